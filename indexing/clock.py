@@ -1,0 +1,42 @@
+"""Moments as the archive writes them and as the index counts them."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+DAY_MS = 86_400_000
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def to_ms(moment: datetime) -> int:
+    return (moment - EPOCH) // _MILLISECOND
+
+
+def from_ms(ms: int) -> datetime:
+    return EPOCH + ms * _MILLISECOND
+
+
+def stamp(moment: datetime) -> str:
+    """The archive's spelling of an aware moment: ISO-8601 in UTC, as precise as it needs."""
+    micro = moment.microsecond
+    precision = "microseconds" if micro % 1000 else "milliseconds" if micro else "seconds"
+    return moment.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def parse_stamp(text: str) -> datetime:
+    """An ISO-8601 moment, taken as UTC when it names no zone. Raises ValueError."""
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def stamp_ms(text: str) -> int:
+    return (parse_stamp(text) - EPOCH) // _MILLISECOND
+
+
+def local_day(ms: int, zone: tzinfo) -> date:
+    return from_ms(ms).astimezone(zone).date()
+
+
+def day_bounds(day: date, zone: tzinfo) -> tuple[int, int]:
+    """The start and exclusive end of a local day, which is not always 24 hours long."""
+    start = datetime.combine(day, time(), zone)
+    return to_ms(start), to_ms(start + timedelta(days=1))

@@ -1,0 +1,41 @@
+"""What an importer yields besides messages."""
+
+from hashlib import sha256
+
+import msgspec
+
+from indexing.message import Message
+
+
+class Blob(msgspec.Struct, frozen=True):
+    """An image or attachment. It comes before the message that lists its name in `blobs`."""
+
+    data: bytes
+    suffix: str = ""
+
+    @property
+    def name(self) -> str:
+        return sha256(self.data).hexdigest() + self.suffix
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """Something that could not be read. `line` counts from 1, and is null for a whole file."""
+
+    path: str
+    line: int | None
+    reason: str
+
+
+class Note(msgspec.Struct, frozen=True):
+    """Something that was read, but that the person should know about."""
+
+    text: str
+
+
+class Cursor(msgspec.Struct, frozen=True):
+    """Where to go on next time. Stored only once all that came before it is in the archive."""
+
+    state: bytes
+
+
+Event = Message | Blob | Problem | Note | Cursor

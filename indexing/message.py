@@ -1,0 +1,68 @@
+"""The archive record. Its fields and ids are a stored format: see docs/archive.md."""
+
+from hashlib import blake2b
+from typing import Any, Literal
+
+import msgspec
+
+Role = Literal["user", "assistant", "system"]
+Type = Literal["text", "action", "meta"]
+
+# Values of `Message.kind` that lmem acts on. Importers may use others, such as a source's own
+# name for a line of an unknown kind.
+TOOL_CALL = "tool_call"
+TOOL_RESULT = "tool_result"
+THINKING = "thinking"
+TITLE = "title"
+SHARED = "shared"
+RECALLED = "recalled"  # lmem's own output, echoed by a transcript: kept, never searched
+
+# Opens every block that lmem hands to a model, so that importers can tell it from speech.
+FENCE_TAG = "lmem-history"
+
+
+class Message(
+    msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
+):
+    """One block of content, verbatim. Text may hold lone surrogates and NUL."""
+
+    ts: str
+    actor: str
+    role: Role
+    type: Type
+    text: str
+    model: str | None
+    session: str | None
+    id: str
+    source: str
+    project: str | None = None
+    kind: str | None = None
+    seq: int | None = None
+    parent: str | None = None
+    agent: str | None = None
+    tool: str | None = None
+    call_id: str | None = None
+    is_error: bool = False
+    git_branch: str | None = None
+    blobs: tuple[str, ...] = ()
+    variant: str | None = None
+    """`edited`, `regenerated` or `rewind` where an alternative begins; `abandoned` off the path."""
+    partial: bool = False
+    """The source held only part of the text, so this never replaces a stored version."""
+    placed: str | None = None
+    """Where the timeline puts it, when its session's clock stepped backwards."""
+    supersedes: str | None = None
+    shares: tuple[str, ...] = ()
+    forgotten: bool = False
+    extra: dict[str, Any] | None = None
+
+    @property
+    def typed(self) -> bool:
+        """Whether the person typed it."""
+        return self.role == "user" and self.type == "text"
+
+
+def make_id(*parts: object) -> str:
+    """A lasting id from what identifies a message, such as (source, its own id, block number)."""
+    joined = "\x1f".join(map(str, parts))
+    return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()

@@ -1,0 +1,71 @@
+"""Messages as JSON lines, for any text that Python can hold."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from indexing.clock import parse_stamp, stamp
+from indexing.message import Message, make_id
+
+_FIELDS = frozenset(Message.__struct_fields__)
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+_decode_message = msgspec.json.Decoder(Message).decode
+
+
+def dumps(value: object) -> bytes:
+    """Compact UTF-8 JSON. Lone surrogates, which msgspec refuses, are written as escapes."""
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
+        return text.encode("utf-8", "backslashreplace")
+
+
+def loads(data: bytes) -> Any:
+    """Parse JSON, keeping lone surrogates, and invalid bytes as U+DC80..DCFF. Raises ValueError."""
+    try:
+        try:
+            return _decode(data)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            text = data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
+            return json.loads(text, strict=False)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def decode_record(line: bytes) -> Message:
+    """One line of a day file. Raises ValueError when it is no record."""
+    try:
+        return _decode_message(line)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return from_fields(loads(line))
+
+
+def from_fields(fields: Any) -> Message:
+    """A record from its fields, of which only `ts`, `role` and `text` are needed."""
+    if not isinstance(fields, dict):
+        raise ValueError("not a JSON object")
+    for name in ("ts", "role", "text"):
+        if not isinstance(fields.get(name), str):
+            raise ValueError(f'no "{name}"')
+    known = {name: value for name, value in fields.items() if name in _FIELDS and value is not None}
+    role = "assistant" if fields["role"] == "ai" else fields["role"]
+    defaults = {"actor": role.title(), "type": "text", "model": None, "session": None}
+    known = defaults | {"source": "generic"} | known | {"role": role}
+    known.setdefault("id", written_id(fields, 0))
+    if unknown := {name: value for name, value in fields.items() if name not in _FIELDS}:
+        known["extra"] = unknown | (known["extra"] if isinstance(known.get("extra"), dict) else {})
+    try:
+        if not known["ts"].endswith("Z"):
+            known["ts"] = stamp(parse_stamp(known["ts"]))
+        return msgspec.convert(known, Message)
+    except (msgspec.ValidationError, OverflowError) as error:
+        raise ValueError(str(error)) from None
+
+
+def written_id(fields: dict[str, Any], identical_before: int) -> str:
+    """The id of a message that came without one: its fields as written, and a count."""
+    names = ("ts", "actor", "role", "type", "text", "session")
+    return make_id("written", *(fields.get(name) or "" for name in names), identical_before)

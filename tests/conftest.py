@@ -1,0 +1,28 @@
+"""Every test runs in a scratch home, away from real assistants' folders."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+MOVES_FOLDERS = ("XDG_", "LMEM_", "CLAUDE", "CODEX", "GEMINI", "OPENCODE")
+REACHES_A_CLIPBOARD = ("TMUX", "DISPLAY", "WAYLAND_DISPLAY", "SSH_")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+os.environ.setdefault("HF_HOME", str(Path(tempfile.gettempdir()) / "lmem-models"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(MOVES_FOLDERS + REACHES_A_CLIPBOARD):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("LMEM_TZ", "UTC")
+    return folder
