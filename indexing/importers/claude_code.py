@@ -10,7 +10,7 @@ import msgspec
 from indexing.importers.claude_blocks import COMMAND, block_blob, result_content, split_prompt
 from indexing.importers.conversation import COMPACTION, CONTEXT, NOTICE, UNKNOWN, Conversation
 from indexing.importers.events import Event
-from indexing.importers.inputs import Input, side_file
+from indexing.importers.inputs import Input, folder_of, side_file
 from indexing.importers.json_lines import Lines, checksum, parse_object
 from indexing.importers.values import listed, mapping, render, string, utc_stamp, without
 from indexing.message import TITLE, Message, Role, make_id
@@ -191,7 +191,7 @@ class _Transcript:
 
     def _describe_subagent(self) -> None:
         place = self.source.place
-        if data := side_file(place.parent, place.name.removesuffix(".jsonl") + ".meta.json"):
+        if data := side_file(folder_of(place), place.name.removesuffix(".jsonl") + ".meta.json"):
             try:
                 text = render(parse_object(data))
             except ValueError:
@@ -276,7 +276,7 @@ class _Transcript:
                 del parents[:-_PROMPTS_REMEMBERED]
 
     def _result(self, id: str, block: dict[str, Any]) -> None:
-        text, partial = block.get("content"), False
+        text = block.get("content")
         names: tuple[str, ...] = ()
         if not isinstance(text, str):
             text, files = result_content(text)
@@ -284,9 +284,10 @@ class _Transcript:
             names = tuple(file.name for file in files)
         if text.startswith("<persisted-output>"):
             whole = self._persisted(text)
-            text, partial = (text, True) if whole is None else (whole, False)
+            text, self.talk.partial = (text, True) if whole is None else (whole, False)
         call_id, is_error = string(block.get("tool_use_id")), block.get("is_error") is True
-        self.out.append(self.talk.result(id, text, call_id, is_error, names, partial=partial))
+        self.out.append(self.talk.result(id, text, call_id, is_error, names))
+        self.talk.partial = False
 
     def _persisted(self, preview: str) -> str | None:
         """The whole of a large result. The path in the preview may be another machine's."""
@@ -294,12 +295,12 @@ class _Transcript:
         if not match:
             return None
         place, name = self.source.place, match[2].strip()
-        own, folder = place.name.removesuffix(".jsonl"), place.parent
+        own, folder = place.name.removesuffix(".jsonl"), folder_of(place)
         for _ in range(5):  # subagents lie up to four folders below their session
             for session in (own, match[1]):
                 if (data := side_file(folder, session, "tool-results", name)) is not None:
                     return data.decode("utf-8", "surrogateescape")
-            folder = folder.parent
+            folder = folder_of(folder)
         return None
 
     def _other(self, line: _Line, fields: dict[str, Any], key: str, id: str) -> None:

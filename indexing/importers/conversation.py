@@ -47,7 +47,9 @@ class Conversation(msgspec.Struct, omit_defaults=True):
     ts: str = ""
     parent: str | None = None
     variant: str | None = None
-    seq: int = 0
+    partial: bool = False
+    seq: int | None = 0
+    """Of the last record. None for a source that holds only part of a session."""
     open_calls: dict[str, str | None] = {}
 
     def set_time(self, value: object, source: Input, line: int | None) -> list[Problem]:
@@ -62,7 +64,7 @@ class Conversation(msgspec.Struct, omit_defaults=True):
         """What the person typed, or a subagent was asked, apart from any output of lmem in it."""
         if FENCE not in text:
             return [self._asked(id, text, kind)]
-        records = []
+        records: list[Message] = []
         for n, piece in enumerate(re.split(_FENCED, text)):
             if piece:
                 piece_id = make_id(id, "piece", n) if records else id
@@ -111,13 +113,12 @@ class Conversation(msgspec.Struct, omit_defaults=True):
         blobs: tuple[str, ...] = (),
         *,
         tool: str | None = None,
-        partial: bool = False,
     ) -> Message:
         tool = self.open_calls.pop(call_id or "", None) or tool
         recalled = FENCE in text or (tool and tool.startswith(_OWN_TOOLS))
         type: Type = "meta" if recalled else "action"
         kind = RECALLED if recalled else TOOL_RESULT
-        return self.record(id, "system", type, text, kind, tool, call_id, is_error, blobs, partial)
+        return self.record(id, "system", type, text, kind, tool, call_id, is_error, blobs)
 
     def record(
         self,
@@ -130,7 +131,6 @@ class Conversation(msgspec.Struct, omit_defaults=True):
         call_id: str | None = None,
         is_error: bool = False,
         blobs: tuple[str, ...] = (),
-        partial: bool = False,
     ) -> Message:
         if role == "assistant":
             actor, model = self.assistant, self.model
@@ -138,12 +138,13 @@ class Conversation(msgspec.Struct, omit_defaults=True):
             actor, model = "User", None
         else:
             actor, model = "Tool" if kind == TOOL_RESULT else "System", None
-        self.seq += 1
+        if self.seq is not None:
+            self.seq += 1
         # In the order of Message's fields: keywords cost a tenth of a Claude Code import.
         return Message(
             self.ts, actor, role, type, text, model, self.session, id, self.source, self.project,
             kind, self.seq, self.parent, self.agent, tool, call_id, is_error, self.git_branch,
-            blobs, self.variant, partial,
+            blobs, self.variant, self.partial,
         )  # fmt: skip
 
     def _asked(self, id: str, text: str, kind: str | None) -> Message:

@@ -21,6 +21,7 @@ Place: TypeAlias = "Path | zipfile.Path"
 MAX_ITEM_BYTES = 128 << 20
 MAX_UNPACKED_BYTES = 16 << 30
 CHUNK = 1 << 20
+SQLITE = b"SQLite format 3\0"
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -58,6 +59,20 @@ class Input(msgspec.Struct, frozen=True):
 
     def problem(self, line: int | None, reason: object) -> Problem:
         return Problem(self.name, line, str(reason))
+
+
+def folder_of(place: Place) -> Place:
+    """The top of a zip is its own folder: nothing in one reaches the files around it."""
+    if isinstance(place, Path):
+        return place.parent
+    return cast("zipfile.Path", place.parent) if place.at else place
+
+
+def children(folder: Place) -> list[Place]:
+    try:
+        return list(folder.iterdir()) if folder.is_dir() else []
+    except OSError:
+        return []
 
 
 def side_file(folder: Place, *names: str) -> bytes | None:

@@ -1,12 +1,14 @@
 """How a file is laid out, going by its first bytes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from itertools import islice
 from typing import Any
 
 from indexing.importers.inputs import Input
 from indexing.importers.json_lines import Lines
+from indexing.importers.values import utc_stamp
 
 _HEAD_BYTES = 1 << 16
 _SAMPLES = 200
@@ -53,3 +55,12 @@ def samples(source: Input, layout: Layout) -> Iterator[dict[str, Any]]:
 
         pieces = islice(json_documents.objects(source), _SAMPLES)
         yield from (piece[1] for piece in pieces if isinstance(piece, tuple))
+
+
+def first_time(source: Input, *names: str) -> str:
+    """The first time that a file gives under one of these names, or else when it was saved."""
+    for fields in samples(source, layout_of(source)):
+        for name in names:
+            with suppress(ValueError):
+                return utc_stamp(fields.get(name))
+    return utc_stamp(int(source.modified()))

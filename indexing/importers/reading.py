@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from indexing.importers.events import Event, Note, Problem
-from indexing.importers.inputs import Input
+from indexing.importers.inputs import SQLITE, Input
 from indexing.importers.json_lines import Lines
 from indexing.importers.layout import Layout, layout_of, samples
 
@@ -33,7 +33,6 @@ _IMPORTERS: dict[str, tuple[str, tuple[str, ...]]] = {
 FORMATS: tuple[str, ...] = tuple(_IMPORTERS)
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_SQLITE = b"SQLite format 3\0"
 
 
 def read(
@@ -56,7 +55,7 @@ def read(
             from indexing.importers import zips
 
             yield from zips.read(source, lambda member: _read_member(member, format))
-        elif head == _SQLITE:
+        elif head == SQLITE:
             yield from _import("opencode", source)
         elif head:
             format = format or _detect(source)
@@ -76,7 +75,7 @@ def is_other_json(path: str) -> bool:
 
 def _head(path: str) -> bytes:
     with open(path, "rb", 0) as file:
-        return file.read(len(_SQLITE))
+        return file.read(len(SQLITE))
 
 
 def _import(format: str, source: Input) -> Iterator[Event]:

@@ -1,12 +1,13 @@
 """Getting text, times and files out of JSON whose shape nobody promised."""
 
 import binascii
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
 from indexing.clock import EPOCH, parse_stamp, stamp
 from indexing.importers.events import Blob
-from indexing.records import dumps
+from indexing.records import dumps, loads
 
 _SUFFIXES = {
     "application/pdf": ".pdf",
@@ -35,6 +36,11 @@ def without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in names}
 
 
+def lasting_key(own_id: str, session: str | None) -> str:
+    """A uuid names one message, whichever session repeats it. A short id such as "1" does not."""
+    return own_id if len(own_id) >= 32 else f"{session}/{own_id}"
+
+
 def render(value: object) -> str:
     """Any JSON value as `path: value` lines. Strings stand unescaped, to be read and searched."""
     if isinstance(value, str):
@@ -53,6 +59,14 @@ def render(value: object) -> str:
         else:
             lines.append(f"{path}: {dumps(item).decode()}" if path else dumps(item).decode())
     return "\n".join(lines)
+
+
+def parsed(value: object) -> object:
+    """What a string holds, if that is a JSON object; otherwise the value itself."""
+    if isinstance(value, str) and value.startswith("{"):
+        with suppress(ValueError):
+            return loads(value.encode("utf-8", "backslashreplace"))
+    return value
 
 
 def blob(media_type: object, data: object) -> Blob | None:

@@ -1,0 +1,162 @@
+"""OpenCode sessions, from whichever of its stores, as records.
+
+Ids count a message's parts of each kind, as 2.x keeps the messages' ids but not the parts'.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from indexing.importers.conversation import (
+    ATTACHMENT,
+    COMPACTION,
+    CONTEXT,
+    NOTICE,
+    UNKNOWN,
+    Conversation,
+)
+from indexing.importers.events import Blob, Event
+from indexing.importers.inputs import Input
+from indexing.importers.opencode_stores import Session, sessions
+from indexing.importers.values import blob, blob_from_url, listed, mapping, render, string, without
+from indexing.message import Message, Role, make_id
+
+SOURCE = "opencode"
+
+_BOOKKEEPING = {"step-start", "step-finish", "snapshot"}
+_ENVELOPE = ("id", "sessionID", "messageID", "type", "time")
+_CLEARED = "[Old tool result content cleared]"
+
+
+def read(source: Input) -> Iterator[Event]:
+    for session in sessions(source):
+        yield from _session(source, session) if isinstance(session, Session) else [session]
+
+
+def _session(source: Input, session: Session) -> Iterator[Event]:
+    info = session.info
+    own, parent = string(info.get("id")), string(info.get("parentID"))
+    talk = Conversation(SOURCE, "OpenCode", parent or own, string(info.get("directory")))
+    talk.agent = own if parent else None
+    talk.set_time(mapping(info.get("time")).get("created"), source, None)
+    title = string(info.get("title"))
+    for item in session.messages:
+        if not isinstance(item, tuple):
+            yield item
+            continue
+        message, parts = item
+        yield from talk.set_time(mapping(message.get("time")).get("created"), source, None)
+        if not talk.ts:
+            yield source.problem(None, f"message {render(message.get('id'))} has no time")
+            continue
+        if title and not title.startswith(("New session - ", "Child session - ")):
+            yield talk.title(title)
+        title, first = None, None
+        talk.seq = talk.seq or 1  # the title's place, whether it has one yet or not
+        for event in _message(source, talk, message, parts):
+            first = first or (event.id if isinstance(event, Message) else None)
+            yield event
+        talk.parent = first or talk.parent
+
+
+def _message(
+    source: Input, talk: Conversation, message: dict[str, Any], parts: list[Any]
+) -> Iterator[Event]:
+    key = string(message.get("id")) or make_id(talk.session, talk.ts)
+    kind = string(message.get("role")) or string(message.get("type")) or UNKNOWN
+    model = mapping(message.get("model"))
+    talk.model = string(message.get("modelID")) or string(model.get("id")) or talk.model
+    talk.project = talk.project or string(mapping(message.get("path")).get("cwd"))
+    if "role" not in message:
+        parts = [*parts, *_parts_of_v2(kind, message)]
+    role: Role = "user" if kind == "user" else "assistant" if kind == "assistant" else "system"
+    counts: Counter[str] = Counter()
+    for item in parts:
+        part = item if isinstance(item, dict) else {"value": item}
+        name = string(part.get("type")) or UNKNOWN
+        if name == "text" and (part.get("synthetic") or part.get("ignored") or role == "system"):
+            name = CONTEXT
+        elif name == "text" and message.get("summary") is True:
+            name = COMPACTION
+        if name not in _BOOKKEEPING:
+            times = mapping(part.get("time")) or mapping(mapping(part.get("state")).get("time"))
+            yield from talk.set_time(times.get("start", times.get("created")), source, None)
+            streaming = "start" in times and "end" not in times and name in ("text", "reasoning")
+            talk.partial = streaming and "completed" not in mapping(message.get("time"))
+            id = make_id(SOURCE, key, name, counts[name])
+            counts[name] += 1
+            if name == "tool":
+                yield from _tool(source, talk, id, part, times.get("end", times.get("completed")))
+            else:
+                yield from _part(talk, id, role, name, part)
+    talk.partial = False
+    if message.get("error"):
+        yield talk.meta(make_id(SOURCE, key, "error"), render(message["error"]), NOTICE)
+
+
+def _parts_of_v2(kind: str, message: dict[str, Any]) -> Iterator[Any]:
+    """In 2.x a message holds its own content."""
+    if kind == "assistant":
+        yield from listed(message.get("content"))
+    elif kind in ("user", "synthetic", "system", "skill") and "text" in message:
+        yield {"type": "text", "text": message["text"]}
+        yield from (mapping(file) | {"type": "file"} for file in listed(message.get("files")))
+    elif kind == COMPACTION and "summary" in message:
+        yield {"type": COMPACTION, "text": message["summary"]}
+    else:
+        yield without(message, *_ENVELOPE) | {"type": kind}
+
+
+def _part(
+    talk: Conversation, id: str, role: Role, name: str, part: dict[str, Any]
+) -> Iterator[Event]:
+    text = part.get("text")
+    if name == "file" and (file := _file(part)):
+        yield from talk.attachment(
+            id, role, file, string(part.get("filename", part.get("name"))) or ""
+        )
+    elif not isinstance(text, str) or name not in ("text", "reasoning", CONTEXT, COMPACTION):
+        yield talk.meta(
+            id, render(without(part, *_ENVELOPE)), ATTACHMENT if name == "file" else name
+        )
+    elif not text:
+        return
+    elif name == "reasoning":
+        yield talk.thinking(id, text)
+    elif name != "text":
+        yield talk.meta(id, text, name)
+    else:
+        yield from talk.prompt(id, text) if role == "user" else [talk.reply(id, text)]
+
+
+def _tool(
+    source: Input, talk: Conversation, id: str, part: dict[str, Any], ended: object
+) -> Iterator[Event]:
+    state = part["state"] if isinstance(part.get("state"), dict) else {"input": part}
+    if state.get("status") in ("pending", "streaming"):
+        return
+    tool = string(part.get("tool")) or string(part.get("name"))
+    call_id = string(part.get("callID")) or string(part.get("id"))
+    yield talk.call(id, render(state.get("input", "")), tool, call_id)
+    texts, files = [], []
+    for name in ("output", "content", "attachments", "error"):
+        for item in listed(state.get(name)):
+            block = mapping(item)
+            if file := _file(block):
+                files.append(file)
+            else:
+                texts.append(render(block["text"] if block.keys() == {"type", "text"} else item))
+    if texts or files:
+        yield from talk.set_time(ended, source, None)
+        yield from files
+        text, names = "\n".join(texts), tuple(file.name for file in files)
+        talk.partial = text == _CLEARED
+        yield talk.result(
+            make_id(id, "result"), text, call_id, state.get("status") == "error", names
+        )
+
+
+def _file(part: dict[str, Any]) -> Blob | None:
+    return blob_from_url(part.get("url", part.get("uri"))) or blob(
+        part.get("mime"), part.get("data")
+    )
