@@ -1,0 +1,1 @@
+"""Lasting statements about the user. Unlike the archive that they point at, they can fade."""

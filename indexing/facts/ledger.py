@@ -1,0 +1,182 @@
+"""The facts journal, folded. Events are a stored format: see docs/facts.md.
+
+Every event moves a value only upwards (the later claim, the later time, a larger set), so the
+result is the same in any order of arrival, and a snapshot can be continued with newer events.
+"""
+
+import os
+from contextlib import suppress
+from zlib import crc32
+
+import msgspec
+
+from indexing.archive import files
+from indexing.archive.journal import Journal
+from indexing.archive.layout import Layout
+from indexing.clock import stamp_ms
+from indexing.errors import LmemError
+from indexing.facts.fact import Category
+from indexing.facts.wording import terms
+from indexing.records import loads
+
+SNAPSHOT_VERSION = 1
+_SNAPSHOT_AFTER_BYTES = 4000
+# An event's `order`, and its id to break ties between machines.
+Claim = tuple[int, str]
+_UNCLAIMED: Claim = (0, "")
+
+
+class _Event(msgspec.Struct, frozen=True):
+    event: str
+    ts: str
+    op: str
+    order: int
+    fact: str = ""
+    facts: tuple[str, ...] = ()
+    other: str | None = None
+    text: str = ""
+    category: Category = "other"
+    importance: float = 0.5
+    message_id: str | None = None
+    said: str | None = None
+    pinned: bool = False
+    likeness: float = 0.0
+
+
+class Record(msgspec.Struct, array_like=True, gc=False):
+    """All that is known of one fact. Times are in milliseconds."""
+
+    added: Claim = _UNCLAIMED
+    category: Category = "other"
+    importance: float = 0.5
+    message_id: str | None = None
+    said: int = 0
+    worded: Claim = _UNCLAIMED
+    text: str = ""
+    terms: str = ""
+    """Each term between spaces, so that ranking can search without splitting."""
+    edited: int = 0
+    blanked: bool = False
+    renewed: int = 0
+    repeats: tuple[str, ...] = ()
+    pin: Claim = _UNCLAIMED
+    pinned: bool = False
+    moved: Claim = _UNCLAIMED
+    retired: int | None = None
+    replaced_by: str | None = None
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.added[1]) and not self.blanked
+
+
+class Ledger(msgspec.Struct):
+    version: int = SNAPSHOT_VERSION
+    size: int = 0
+    crc: int = 0
+    order: int = 0
+    records: dict[str, Record] = {}
+    pairs: dict[str, tuple[Claim, float]] = {}
+    """How alike two facts are, under their sorted ids; 0 once their conflict is settled."""
+
+    def extend(self, data: bytes) -> None:
+        self.size += len(data)
+        self.crc = crc32(data, self.crc)
+        for line in data.splitlines():
+            # A line that is torn, or that a newer lmem wrote, costs only itself.
+            with suppress(ValueError, msgspec.ValidationError):
+                if line:
+                    self._apply(msgspec.convert(loads(line), _Event))
+
+    def _apply(self, event: _Event) -> None:
+        at, claim = stamp_ms(event.ts), (event.order, event.event)
+        self.order = max(self.order, event.order)
+        for name in event.facts or (event.fact,):
+            record = self.records.get(name) or self.records.setdefault(name, Record())
+            if event.op in ("add", "edit", "repeat", "use", "restore", "pin"):
+                record.renewed = max(record.renewed, at)
+            if event.op != "use":
+                _change(record, event, claim, at)
+        if event.op in ("suspect", "both", "replace") and event.other:
+            pair = " ".join(sorted((event.fact, event.other)))
+            self.pairs[pair] = max(self.pairs.get(pair, (_UNCLAIMED, 0.0)), (claim, event.likeness))
+
+
+def _change(record: Record, event: _Event, claim: Claim, at: int) -> None:
+    if event.said:
+        record.said = max(record.said, stamp_ms(event.said))
+    if event.op == "add" and (claim < record.added or not record.added[1]):
+        record.added, record.message_id = claim, event.message_id
+        record.category, record.importance = event.category, event.importance
+    if event.op in ("add", "edit"):
+        record.blanked |= not event.text.strip()
+        if event.op == "edit":
+            record.edited = max(record.edited, event.order)
+        # Another machine's extraction of the same sentence must not undo an edit.
+        wording = claim if event.op == "edit" else (0, event.event)
+        if wording > record.worded:
+            record.worded, record.text = wording, event.text.encode("utf-8", "replace").decode()
+            record.terms = f" {' '.join(terms(record.text))} "
+    elif event.op == "repeat":
+        record.repeats = tuple(sorted({*record.repeats, event.message_id or event.event}))
+    elif event.op == "pin" and claim > record.pin:
+        record.pin, record.pinned = claim, event.pinned
+    elif event.op in ("remove", "restore", "replace") and claim > record.moved:
+        record.moved, record.replaced_by = claim, event.other
+        record.retired = None if event.op == "restore" else at
+
+
+class LedgerReader:
+    """Folds only the events that neither it nor the snapshot has seen."""
+
+    def __init__(self, layout: Layout, journal: Journal) -> None:
+        self._journal = journal.path
+        self._snapshot = os.path.join(layout.index, "facts.snapshot")
+        self._ledger: Ledger | None = None
+
+    def current(self) -> Ledger:
+        content = self._content()
+        ledger = self._ledger or self._load()
+        if crc32(memoryview(content)[: ledger.size]) != ledger.crc or ledger.size > len(content):
+            ledger = Ledger()
+        fresh = self._ledger is not ledger
+        unseen = content[ledger.size :]
+        if not _ends_whole(unseen):
+            unseen = unseen[: unseen.rfind(b"\n") + 1]
+        ledger.extend(unseen)
+        self._ledger = ledger
+        if fresh and len(unseen) > _SNAPSHOT_AFTER_BYTES:
+            self._save(ledger, content)
+        return ledger
+
+    def _content(self) -> bytes:
+        try:
+            with open(self._journal, "rb") as file:
+                return file.read()
+        except FileNotFoundError:
+            return b""
+
+    def _load(self) -> Ledger:
+        with suppress(OSError, ValueError, msgspec.DecodeError), open(self._snapshot, "rb") as file:
+            checksum, body = file.read(4), file.read()
+            if crc32(body).to_bytes(4) == checksum:
+                ledger = msgspec.msgpack.decode(body, type=Ledger)
+                if ledger.version == SNAPSHOT_VERSION:
+                    return ledger
+        return Ledger()
+
+    def _save(self, ledger: Ledger, content: bytes) -> None:
+        with suppress(LmemError, OSError, UnicodeEncodeError, OverflowError):
+            body = msgspec.msgpack.encode(ledger)
+            files.replace(self._snapshot, [crc32(body).to_bytes(4), body])
+            if not self._content().startswith(content):  # `forget` ran meanwhile
+                os.unlink(self._snapshot)
+
+
+def _ends_whole(data: bytes) -> bool:
+    """A last line without its line feed is either being written, or was saved by an editor."""
+    try:
+        loads(data[data.rfind(b"\n") + 1 :] or b"0")
+    except ValueError:
+        return False
+    return True
