@@ -1,0 +1,82 @@
+"""Picking a message's own words: a headline, and the sentences worth a flag."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from indexing.topics.cues import has_cue, plain, subject_words
+
+Kind = Literal["decision", "promise", "correction"]
+KINDS: tuple[Kind, ...] = ("correction", "decision", "promise")
+HEADLINE_LENGTH = 90
+FLAG_LENGTH = 160
+_ENOUGH_WORDS = 2
+
+
+def sentences(text: str) -> Iterator[str]:
+    """The prose of a text, verbatim: no code blocks, quotations, tables or pasted output."""
+    in_code = False
+    for line in text.split("\n"):
+        bare = line.strip()
+        if bare.startswith(("```", "~~~")):
+            in_code = not in_code
+        elif bare and not in_code and bare[0] not in ">|<{}$":
+            bare = re.sub(r"^(?:[-*•]|#+|\d+[.)])\s+", "", bare)
+            for sentence in re.split(r"(?<=[.!?])(?<!\.[a-z]\.)\s+(?![a-z]\.)|(?<=[。！？])", bare):
+                if _is_prose(sentence):
+                    yield sentence.strip()
+
+
+def headline(text: str) -> tuple[str, bool]:
+    """A verbatim clause that stands for a message, and whether it names a subject."""
+    best, most = "", -1
+    for sentence in sentences(text):
+        clause = _clause(sentence)
+        count = len(subject_words(clause))
+        if count >= _ENOUGH_WORDS and not _only_announces(clause):
+            return clause, True
+        if count > most:
+            best, most = clause, count
+    return best or shortened(text.strip().partition("\n")[0].strip(), HEADLINE_LENGTH), False
+
+
+def flagged_sentences(text: str) -> Iterator[tuple[Kind, str]]:
+    whole = plain(text)
+    kinds = [kind for kind in KINDS if has_cue(whole, kind, anywhere=True)]
+    for sentence in sentences(text) if kinds else ():
+        words = plain(sentence)
+        kind = next((kind for kind in kinds if has_cue(words, kind)), None)
+        asks = sentence.rstrip("*_\"') ").endswith(("?", "？"))
+        if kind and not asks and not has_cue(words, "unsure") and subject_words(sentence):
+            yield kind, shortened(sentence, FLAG_LENGTH)
+
+
+def shortened(text: str, length: int) -> str:
+    """The start of a text, ending with a clause or else with a word. Nothing is added."""
+    if len(text) <= length:
+        return text
+    for stops, earliest in (((", ", "; ", ": ", " - ", " — ", " (", "、"), 0.6), ((" ",), 0.5)):
+        end = max(text.rfind(stop, 0, length + 1) for stop in stops)
+        if end >= earliest * length:
+            return text[:end].rstrip()
+    return text[:length]
+
+
+def _clause(sentence: str) -> str:
+    """Without the "ok, thanks, by the way," that it opens with."""
+    while (lead := re.match(r"(.{1,24}?)(?:[,:] +| [-—] |、)(?=\S)", sentence)) and (
+        not subject_words(lead[1]) or has_cue(plain(lead[1]), "new_subject")
+    ):
+        sentence = sentence[lead.end() :]
+    return shortened(sentence, HEADLINE_LENGTH)
+
+
+def _only_announces(clause: str) -> bool:
+    return len(clause) < 24 and has_cue(plain(clause), "new_subject")
+
+
+def _is_prose(sentence: str) -> bool:
+    start = sentence[:120]
+    letters = sum(map(str.isalpha, start))
+    spaced = " " in start or len(start) < 30 or not start.isascii()
+    return spaced and letters > 0.55 * len(start)

@@ -1,0 +1,108 @@
+"""Marks and a person's own topics, kept in journals/marks.jsonl. A stored format."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from indexing.archive.journal import Event, Journal
+from indexing.clock import parse_stamp, to_ms
+from indexing.errors import LmemError
+from indexing.index.catalog import numbers
+from indexing.index.keys import id_hash
+from indexing.memory import Memory
+
+Mark = Literal["priority", "done"]
+MAX_TOPIC_LENGTH = 500
+
+
+class OwnTopic(msgspec.Struct, frozen=True):
+    """A topic that the person added. Without a project it shows in all of them."""
+
+    id: str
+    at: int
+    text: str
+    project: str | None = None
+
+
+def current_marks(memory: Memory) -> dict[str, Mark]:
+    """Marks by message id or own topic's id, the most recently set last."""
+    latest: dict[str, Mark] = {}
+    events = [event for _, event in _events(memory, "mark") if isinstance(event.get("target"), str)]
+    successors = _successors(memory, {event["target"] for event in events})
+    for event in events:
+        target: str = successors.get(event["target"]) or event["target"]
+        latest.pop(target, None)
+        if event.get("mark") in ("priority", "done"):
+            latest[target] = event["mark"]
+    return latest
+
+
+def marked_ids(memory: Memory, which: str) -> set[str]:
+    """`which` is `marked`, `priority` or `done`."""
+    return {target for target, mark in current_marks(memory).items() if which in (mark, "marked")}
+
+
+def set_mark(memory: Memory, target_id: str, mark: Mark | None) -> None:
+    """Mark a message or an own topic, or clear its mark."""
+    if not (memory.catalog.by_id(target_id) or any(t.id == target_id for t in own_topics(memory))):
+        raise LmemError(f'no message or topic has the id "{target_id[:80]}"')
+    # The latest time wins, so a clock that stepped back must not hide this mark behind an old one.
+    earlier = [when for when, event in _events(memory, "mark") if event.get("target") == target_id]
+    when = max([memory.settings.now(), *earlier])
+    _journal(memory).add(when, {"kind": "mark", "target": target_id, "mark": mark})
+
+
+def add_topic(memory: Memory, text: str, *, project: str | None = None) -> OwnTopic:
+    text = text.strip()
+    if not text:
+        raise LmemError("a topic needs some words")
+    if len(text) > MAX_TOPIC_LENGTH:
+        raise LmemError(f"a topic holds at most {MAX_TOPIC_LENGTH} characters, not {len(text):,}")
+    from secrets import token_hex
+
+    now = memory.settings.now()
+    topic = OwnTopic(token_hex(10), to_ms(now), text, project)
+    _journal(memory).add(
+        now, {"event": topic.id, "kind": "topic", "text": text, "project": project}
+    )
+    return topic
+
+
+def own_topics(memory: Memory) -> list[OwnTopic]:
+    return [
+        OwnTopic(str(event["event"]), to_ms(when), event["text"], event.get("project"))
+        for when, event in _events(memory, "topic")
+        if isinstance(event.get("text"), str) and event["text"]
+    ]
+
+
+def _journal(memory: Memory) -> Journal:
+    return Journal(memory.layout, "marks")
+
+
+def _events(memory: Memory, kind: str) -> list[tuple[datetime, Event]]:
+    """In the order of their times: a merged backup appends old events after new ones."""
+    found = []
+    for event in _journal(memory).read():
+        if event.get("kind") == kind:
+            try:
+                found.append((parse_stamp(event["ts"]), event))
+            except (KeyError, TypeError, ValueError):
+                continue
+    return sorted(found, key=lambda pair: pair[0])
+
+
+def _successors(memory: Memory, ids: set[str]) -> dict[str, str]:
+    """A mark follows its message when a fuller copy with another id takes its place."""
+    if not ids:
+        return {}
+    catalog, by_hash = memory.catalog, {id_hash(old): old for old in ids}
+    replaced = catalog.db.execute(
+        f"SELECT id_hash FROM replaced WHERE id_hash IN {numbers(by_hash)}"
+    )
+    successors = {}
+    for old in [by_hash[hashed] for (hashed,) in replaced]:
+        if (entry := catalog.by_id(old)) and (message := catalog.message(entry)):
+            successors[old] = message.id
+    return successors
