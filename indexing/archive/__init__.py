@@ -1,0 +1,1 @@
+"""The files that are the truth. Nothing here knows about the index."""

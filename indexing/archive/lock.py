@@ -1,0 +1,29 @@
+"""One writer at a time. The system frees the lock when its holder dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from indexing.archive import files
+from indexing.archive.layout import Layout
+from indexing.errors import BusyError
+
+WRITER = "writer"
+FOREVER = -1.0
+
+
+@contextmanager
+def locked(layout: Layout, name: str = WRITER, wait: float = 0) -> Iterator[None]:
+    """Hold the named lock, or raise BusyError after `wait` seconds."""
+    from filelock import FileLock, Timeout
+
+    path = layout.lock_file(name)
+    lock = FileLock(path, mode=0o600)
+    with files.writing(path):
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise BusyError("another lmem process is writing to the archive") from None
+    try:
+        yield
+    finally:
+        lock.release()

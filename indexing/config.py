@@ -1,0 +1,109 @@
+"""The settings file. config.example.json lists every setting with its default."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from indexing.errors import ConfigError
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_CONFIG_BYTES = 1 << 20
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+
+
+class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Sources(_Section, frozen=True):
+    discover: bool = True
+    paths: tuple[str, ...] = ()
+
+
+class Embedding(_Section, frozen=True):
+    enabled: bool = True
+    model: str = DEFAULT_MODEL
+
+
+class Assistant(_Section, frozen=True):
+    # Claude Code replaces hook output over 10,000 characters with a preview.
+    hook_budget: Annotated[int, Meta(ge=500, le=10_000)] = 2500
+    mcp_budget: Annotated[int, Meta(ge=1000, le=80_000)] = 12_000
+    all_projects: bool = False
+    mask_secrets: bool = True
+
+
+class Chat(_Section, frozen=True):
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str = "LMEM_API_KEY"
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
+
+
+class Facts(_Section, frozen=True):
+    half_life_days: Annotated[float, Meta(gt=0)] = 60
+
+
+class Config(_Section, frozen=True):
+    timezone: str | None = None
+    week_starts: Weekday = "monday"
+    date_order: Literal["month-first", "day-first"] | None = None
+    theme: Literal["auto", "dark", "light"] = "auto"
+    sources: Sources = Sources()
+    embedding: Embedding = Embedding()
+    assistant: Assistant = Assistant()
+    chat: Chat = Chat()
+    facts: Facts = Facts()
+
+
+def load_config(path: str, *, required: bool) -> Config:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) and not required:
+            return Config()
+        raise ConfigError(f"{path}: {error.strerror}") from None
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{path}: over 1 MB, which is too large for a settings file")
+    try:
+        fields = _parse(data)
+        _check_names(fields, Config(), "")
+        return msgspec.convert(fields, Config, strict=False)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
+
+
+def _parse(data: bytes) -> Any:
+    import json
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        names = [name for name, _ in pairs]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f'"{name}" is set twice')
+        return dict(pairs)
+
+    # Windows editors save UTF-16 or a BOM.
+    text = data.decode(json.detect_encoding(data))
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"not valid JSON at {place}: {error.msg}") from None
+
+
+def _check_names(fields: Any, section: _Section, prefix: str) -> None:
+    if not isinstance(fields, dict):
+        return
+    for name, value in fields.items():
+        if name not in section.__struct_fields__:
+            from difflib import get_close_matches
+
+            close = get_close_matches(name.strip().lower(), section.__struct_fields__, 1)
+            choices = ", ".join(section.__struct_fields__)
+            hint = f'did you mean "{close[0]}"?' if close else f"the settings here are {choices}"
+            raise ValueError(f'unknown setting "{prefix}{name}"; {hint}')
+        if isinstance(inner := getattr(section, name), _Section):
+            _check_names(value, inner, f"{name}.")

@@ -1,0 +1,203 @@
+"""Reading the catalog: which messages exist, when, whose, and where their lines lie."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import apsw
+import msgspec
+
+from indexing.archive.days import DayFiles
+from indexing.index.keys import MAX_LAG_MS, id_hash, key_day
+from indexing.message import Message, Role, Type
+from indexing.records import decode_record
+
+_ENTRY = "key, at, at - lag, session, agent, voice, offset, length, id_hash, digest"
+_SESSION = "id, name, source, project, first, last, coalesce(title, opening, '')"
+# Messages that came without a session are grouped by day, under a name with this prefix.
+NO_SESSION = "\x1f"
+
+
+class Entry(msgspec.Struct, frozen=True, gc=False):
+    """A message without its text. Times are in milliseconds; `agent` is 0 outside subagents."""
+
+    key: int
+    at: int
+    ts: int
+    session: int
+    agent: int
+    voice: int
+    offset: int
+    length: int
+    id_hash: int
+    digest: int
+
+
+class Voice(msgspec.Struct, frozen=True):
+    """The fields that many messages have in common."""
+
+    role: Role
+    type: Type
+    kind: str | None
+    actor: str
+    model: str | None
+    source: str
+    tool: str | None
+    is_error: bool
+    forgotten: bool
+
+    @property
+    def typed(self) -> bool:
+        return self.role == "user" and self.type == "text"
+
+
+class Session(msgspec.Struct, frozen=True):
+    """`first` and `last` leave out subagents and meta, and are null when there is nothing else."""
+
+    id: int
+    name: str
+    source: str
+    project: str | None
+    first: int | None
+    last: int | None
+    title: str
+
+
+class Scope(msgspec.Struct, frozen=True):
+    """A part of the archive. Null means no restriction; `end` is exclusive."""
+
+    start: int | None = None
+    end: int | None = None
+    sessions: tuple[int, ...] | None = None
+    voices: tuple[int, ...] | None = None
+    placed: bool = False
+    """Compare `start` and `end` with places on the timeline, not with messages' own times."""
+
+
+def numbers(values: Iterable[int]) -> str:
+    """An SQL list of integers."""
+    return f"({','.join(map(int.__repr__, values))})"
+
+
+class Catalog:
+    def __init__(self, db: apsw.Connection, days: DayFiles) -> None:
+        self.db = db
+        self._days = days
+
+    def condition(self, scope: Scope) -> str:
+        """SQL that selects the scope's rows of `messages`. It holds nothing but integers."""
+        terms = []
+        if scope.start is not None:
+            terms.append(f"at >= {scope.start:d}")
+            if not scope.placed:
+                terms.append(f"at - lag >= {scope.start:d}")
+        if scope.end is not None:
+            terms.append(f"at < {scope.end + (0 if scope.placed else MAX_LAG_MS):d}")
+            if not scope.placed:
+                terms.append(f"at - lag < {scope.end:d}")
+        if scope.sessions is not None:
+            own = f"session IN {numbers(scope.sessions)}"
+            if self.db.execute(f"SELECT 1 FROM shared WHERE {own} LIMIT 1").get:
+                own = f"({own} OR id_hash IN (SELECT id_hash FROM shared WHERE {own}))"
+            terms.append(own)
+        if scope.voices is not None:
+            terms.append(f"voice IN {numbers(scope.voices)}")
+        return " AND ".join(terms) or "1"
+
+    def entries(self, scope: Scope, *, limit: int = -1, newest: bool = False) -> list[Entry]:
+        """The oldest or newest `limit` messages of a scope, in timeline order."""
+        order = "at DESC, key DESC" if newest else "at, key"
+        found = self._select(f"{self.condition(scope)} ORDER BY {order} LIMIT {limit:d}")
+        return found[::-1] if newest else found
+
+    def walk(self, scope: Scope, size: int = 2000) -> Iterator[list[Entry]]:
+        """A whole scope in timeline order, a page at a time."""
+        condition, after = self.condition(scope), ""
+        while page := self._select(f"{after}{condition} ORDER BY at, key LIMIT {size:d}"):
+            yield page
+            after = f"(at, key) > ({page[-1].at}, {page[-1].key}) AND "
+
+    def count(self, scope: Scope) -> int:
+        sql = f"SELECT count(*) FROM messages WHERE {self.condition(scope)}"
+        return int(self.db.execute(sql).get)
+
+    def edge(self, scope: Scope, *, newest: bool, skip: int = 0) -> int | None:
+        """The place of a scope's first or last message, or of the one `skip` further in."""
+        order = f"ORDER BY at {'DESC' if newest else ''} LIMIT 1 OFFSET {skip:d}"
+        sql = f"SELECT at FROM messages WHERE {self.condition(scope)} {order}"
+        at: int | None = self.db.execute(sql).get
+        return at
+
+    def by_keys(self, keys: Iterable[int], scope: Scope | None = None) -> list[Entry]:
+        condition = self.condition(scope or Scope())
+        return self._select(f"key IN {numbers(keys)} AND {condition}", "NOT INDEXED")
+
+    def by_hashes(self, hashes: Iterable[int]) -> list[Entry]:
+        return self._select(f"id_hash IN {numbers(hashes)}")
+
+    def by_id(self, message_id: str) -> Entry | None:
+        """The message with this id, or the one that has taken its place."""
+        wanted = id_hash(message_id)
+        successor = self.db.execute("SELECT successor FROM replaced WHERE id_hash = ?", (wanted,))
+        found = self.by_hashes([wanted, *(row[0] for row in successor)])
+        return found[0] if found else None
+
+    def voices(self) -> dict[int, Voice]:
+        return {row[0]: Voice(*row[1:]) for row in self._rows("SELECT * FROM voices")}
+
+    def sessions(
+        self, ids: Iterable[int] | None = None, *, since: int | None = None
+    ) -> list[Session]:
+        """Sessions in the order of their start: all, some, or those still going on at `since`."""
+        condition = "1" if ids is None else f"id IN {numbers(ids)}"
+        if since is not None:
+            condition += f" AND last >= {since:d}"
+        sql = f"SELECT {_SESSION} FROM sessions WHERE {condition} ORDER BY first, id"
+        return [Session(*row) for row in self._rows(sql)]
+
+    def session_named(self, name: str) -> Session | None:
+        sql = f"SELECT {_SESSION} FROM sessions WHERE name = ?"
+        rows = self._rows(sql, (storable(name),))
+        return Session(*rows[0]) if rows else None
+
+    def read(self, entries: Sequence[Entry]) -> list[tuple[Entry, Message]]:
+        """Each entry with its message, leaving out any that its day file no longer holds."""
+        found = []
+        for day, group in groupby(entries, lambda entry: key_day(entry.key)):
+            wanted = list(group)
+            lines = self._days.pieces(day, [(entry.offset, entry.length) for entry in wanted])
+            moved: dict[int, Message] | None = None
+            for entry, line in zip(wanted, lines, strict=True):
+                message = _decoded(line)
+                if message is None or id_hash(message.id) != entry.id_hash:
+                    # The file changed since it was indexed.
+                    if moved is None:
+                        moved = {
+                            id_hash(m.id): m for m in map(_decoded, self._days.lines(day)) if m
+                        }
+                    message = moved.get(entry.id_hash)
+                if message is not None:
+                    found.append((entry, message))
+        return found
+
+    def message(self, entry: Entry) -> Message | None:
+        return next((message for _, message in self.read([entry])), None)
+
+    def _select(self, condition: str, hint: str = "") -> list[Entry]:
+        sql = f"SELECT {_ENTRY} FROM messages {hint} WHERE {condition}"
+        return [Entry(*row) for row in self._rows(sql)]
+
+    def _rows(self, sql: str, values: tuple[str, ...] = ()) -> list[Any]:
+        return self.db.execute(sql, values).fetchall()
+
+
+def storable(text: str) -> str:
+    """SQLite takes no lone surrogates."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def _decoded(line: bytes) -> Message | None:
+    try:
+        return decode_record(line)
+    except ValueError:
+        return None

@@ -1,0 +1,55 @@
+"""Text as the word index sees it: no case, no accents, unspaced scripts as pairs of characters.
+
+The index is not stemmed, so it is its own vocabulary, and prefixes and quotes are exact.
+Changing anything here needs a new `database.VERSION`.
+"""
+
+import re
+from functools import cache
+
+TOKENIZER = "unicode61 remove_diacritics 0 categories 'L* N* M*'"
+UNSPACED = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf"
+    "\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+)
+_PLAIN_LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source)
+
+
+def fold(text: str) -> str:
+    """Drop case, accents and width. The result is valid UTF-8."""
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize
+
+    text = normalize("NFKD", text).casefold()
+    text = _pattern("[\u0300-\u036f\ufe00-\ufe0f\u20e3\u00ad]+").sub("", text)
+    text = _pattern("[œæøłđı\ud800-\udfff]").sub(lambda m: _PLAIN_LETTERS.get(m[0], " "), text)
+    return normalize("NFC", text)
+
+
+def pairs(run: str) -> list[str]:
+    return [run[i : i + 2] for i in range(len(run) - 1)]
+
+
+def spell_symbols(text: str) -> str:
+    """Make C++, C# and F# words of their own, since the tokenizer drops punctuation."""
+    if "++" in text:
+        text = _pattern(r"\+\+(?<=\b[cgCG]\+\+)").sub("plusplus ", text)
+    if "#" in text:
+        text = _pattern(r"#(?<=\b[cfCF]#)(?!\w)").sub("sharp", text)
+    return text
+
+
+def indexed_text(text: str) -> str:
+    if "\x1b" in text:  # a colour code would glue its "m" to the next word
+        text = _pattern(r"\x1b\[[0-9;?]*[A-Za-z]").sub(" ", text)
+    if not text.isascii():
+        # A run's last character stands alone too, so that every character begins a token.
+        spread = _pattern(f"[{UNSPACED}]+").sub
+        text = spread(lambda run: f" {' '.join(pairs(run[0]))} {run[0][-1]} ", fold(text))
+    return spell_symbols(text)

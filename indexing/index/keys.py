@@ -1,0 +1,41 @@
+"""A message's key is its UTC day and its line in that day's file, so a time is a key range."""
+
+from hashlib import blake2b
+from zlib import crc32
+
+from indexing.clock import DAY_MS
+
+LINE_BITS = 22
+MAX_LINES_PER_DAY = 1 << LINE_BITS
+FIRST_KEY, LAST_KEY = -(1 << 46), 1 << 46
+
+# How far after its own time a message may be placed, to follow the one before it in its session.
+MAX_LAG_MS = DAY_MS
+
+
+def make_key(day: int, line: int) -> int:
+    return day << LINE_BITS | line
+
+
+def key_day(key: int) -> int:
+    return key >> LINE_BITS
+
+
+def key_range(start_ms: int | None, end_ms: int | None) -> tuple[int, int]:
+    """The lowest and highest key that a message in a time range can have.
+
+    A day to spare on each side covers files copied in from tools that cut days by local time.
+    """
+    low = FIRST_KEY if start_ms is None else make_key(start_ms // DAY_MS - 1, 0)
+    high = LAST_KEY if end_ms is None else make_key((end_ms - 1) // DAY_MS + 2, 0) - 1
+    return low, high
+
+
+def id_hash(message_id: str) -> int:
+    digest = blake2b(message_id.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def text_digest(text: str) -> int:
+    """Tells the versions of one message apart. Signed, so that SQLite stores four bytes."""
+    return crc32(text.encode("utf-8", "surrogatepass")) - (1 << 31)

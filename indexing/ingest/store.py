@@ -1,0 +1,216 @@
+"""The archive and its index, as the holder of the writer's lock changes them.
+
+Lines are fsynced before they are indexed, and a source's cursor is committed with the index, so
+after a crash at any point the next writer indexes what is left and reads the source again.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+from indexing.archive import files
+from indexing.archive.days import DayFiles
+from indexing.archive.layout import Layout
+from indexing.clock import DAY_MS, stamp_ms
+from indexing.errors import LmemError
+from indexing.importers.events import Problem
+from indexing.index import database
+from indexing.index.catalog import Catalog
+from indexing.index.indexer import DayState, Indexer, Line, Rows, SourceState
+from indexing.index.keys import MAX_LINES_PER_DAY, id_hash, make_key
+from indexing.ingest.report import Progress, Report
+from indexing.records import decode_record, dumps
+
+# A small first batch puts the newest days on screen; large ones make few FTS segments.
+_FIRST_BATCH, _LARGEST_BATCH = 1 << 18, 10 << 20
+RECORD_OVERHEAD = 350
+
+
+class Store:
+    def __init__(
+        self, layout: Layout, report: Report, progress: Progress, deadline: float | None = None
+    ) -> None:
+        """With a `deadline` on the monotonic clock, work is left for later once it has passed."""
+        self.layout = layout
+        self.report = report
+        self.progress = progress
+        self.batch_size = _FIRST_BATCH
+        self._deadline = deadline
+        self._files = DayFiles(layout)
+        self._db = database.open_for_writing(layout)
+        self.catalog = Catalog(database.connect(database.index_path(layout)), self._files)
+        self._thread: threading.Thread | None = None
+        self._failure: BaseException | None = None
+        self._in_flight: set[int] = set()
+        self._load()
+
+    def close(self) -> None:
+        try:
+            self.settle()
+        finally:
+            self.catalog.db.close()
+            self._db.close()
+
+    def out_of_time(self) -> bool:
+        return self._deadline is not None and time.monotonic() > self._deadline
+
+    def clear(self, *, keep_cursors: bool) -> None:
+        self.settle()
+        database.clear(self._db, keep_cursors=keep_cursors)
+        self._load()
+
+    def rebuild(self) -> None:
+        """Index everything again. Sources need no new reading if no day file lost a line."""
+        self.clear(keep_cursors=self._only_grew(self._files.stamps()))
+        self.catch_up()
+
+    def catch_up(self) -> bool:
+        """Index what the day files hold beyond the index, newest first. False if time ran out."""
+        stamps = self._files.stamps()
+        if not self._only_grew(stamps):
+            self.report.note("A day file was changed or removed, so the index was built again.")
+            self.clear(keep_cursors=False)
+        stale = [day for day in sorted(stamps, reverse=True) if self._stamp(day) != stamps[day]]
+        total = sum(stamps[day][0] for day in stale)
+        lines: list[Line] = []
+        touched: set[int] = set()
+        done = size = 0
+        for day in stale:
+            for line in self._unindexed(day):
+                lines.append(line)
+                size += line.length
+                if size >= self.batch_size:
+                    self._index(lines, {*touched, day}, may_repeat=True)
+                    self.progress("Indexing", done + line.offset, total)
+                    if self.out_of_time():
+                        return False
+                    lines, touched, size = [], set(), 0
+            touched.add(day)
+            done += stamps[day][0]
+        if touched:
+            self._index(lines, touched, may_repeat=True)
+            self.progress("Indexing", total, total)
+        self.settle()
+        return True
+
+    def append(self, lines: Sequence[Line], sources: Sequence[SourceState]) -> None:
+        by_day: dict[int, list[Line]] = {}
+        for line in lines:
+            by_day.setdefault(line.ts // DAY_MS, []).append(line)
+        new_file = any(day not in self._days for day in by_day)
+        for day, group in by_day.items():
+            self._append_day(day, group)
+        if new_file:
+            files.sync_folder(self.layout.days)
+        may_repeat = any(line.message.supersedes for line in lines)
+        self._index(lines, by_day, sources, may_repeat=may_repeat)
+
+    def settle(self, hashes: Iterable[int] | None = None) -> None:
+        """Wait for the batch being indexed; given `hashes`, only if it holds one of them."""
+        if self._thread and (hashes is None or not self._in_flight.isdisjoint(hashes)):
+            self._thread.join()
+            self._thread = None
+        if self._failure:
+            raise self._failure
+
+    def _load(self) -> None:
+        rows = self._db.execute("SELECT * FROM days").fetchall()
+        self._days: dict[int, DayState] = {row[0]: DayState(*row[1:]) for row in rows}
+        self._indexer = Indexer(self.catalog, Catalog(self._db, self._files))
+
+    def _stamp(self, day: int) -> tuple[int, int] | None:
+        state = self._days.get(day)
+        return (state.size, state.mtime) if state else None
+
+    def _only_grew(self, stamps: dict[int, tuple[int, int]]) -> bool:
+        for day, state in self._days.items():
+            if stamps.get(day) != (state.size, state.mtime):
+                crc = size = 0
+                for line in self._files.lines(day):
+                    if size >= state.size:
+                        break
+                    crc, size = crc32(line, crc), size + len(line)
+                if day not in stamps or (crc, size) != (state.crc, state.size):
+                    return False
+        return True
+
+    def _unindexed(self, day: int) -> Iterable[Line]:
+        """The day's remaining records. Its state is kept true at each one."""
+        state = self._days.get(day, DayState())
+        offset, number, crc = state.size, state.lines, state.crc
+        path = self._files.path(day)
+        for data in self._files.lines(day, offset):
+            torn = not data.endswith(b"\n")
+            if torn:
+                if not self._files.mend_end(day, offset, data):
+                    self.report.note(f"{path} ended in a torn line, which was moved to torn/.")
+                    break
+                data += b"\n"
+            start, key = offset, make_key(day, number)
+            offset, number, crc = offset + len(data), number + 1, crc32(data, crc)
+            try:
+                _check_room(path, number)
+                message = decode_record(data)
+                line = Line(
+                    message, stamp_ms(message.ts), id_hash(message.id), key, start, len(data)
+                )
+            except ValueError as error:
+                if data.strip():
+                    self.report.problem(Problem(path, number, f"not a record: {error}"))
+            else:
+                self._days[day] = DayState(offset, 0, number, crc)
+                yield line
+            if torn:
+                break
+        self._days[day] = DayState(offset, os.stat(path).st_mtime_ns, number, crc)
+
+    def _append_day(self, day: int, lines: list[Line]) -> None:
+        state, path = self._days.get(day, DayState()), self._files.path(day)
+        _check_room(path, state.lines + len(lines))
+        if _size(path) != state.size:
+            raise LmemError(f"{path} was changed while lmem was writing; run the command again")
+        offset, key, encoded = state.size, make_key(day, state.lines), []
+        for line in lines:
+            encoded.append(data := dumps(line.message))
+            line.key, line.offset, line.length = key, offset, len(data) + 1
+            key, offset = key + 1, offset + line.length
+        data = b"\n".join([*encoded, b""])
+        mtime = files.append(path, data).st_mtime_ns
+        self._days[day] = DayState(offset, mtime, state.lines + len(lines), crc32(data, state.crc))
+
+    def _index(
+        self,
+        lines: Sequence[Line],
+        days: Iterable[int],
+        sources: Sequence[SourceState] = (),
+        *,
+        may_repeat: bool,
+    ) -> None:
+        states = {day: self._days[day] for day in days}
+        rows = self._indexer.prepare(lines, states, sources, may_repeat=may_repeat)
+        self.settle()
+        self._in_flight = {line.id_hash for line in lines}
+        self._thread = threading.Thread(target=self._commit, args=(rows,))
+        self._thread.start()
+        if self._deadline is None:
+            self.batch_size = min(self.batch_size * 4, _LARGEST_BATCH)
+
+    def _commit(self, rows: Rows) -> None:
+        try:
+            self._indexer.commit(rows)
+        except BaseException as failure:  # noqa: BLE001 - raised again by settle()
+            self._failure = failure
+
+
+def _check_room(path: str, lines: int) -> None:
+    if lines > MAX_LINES_PER_DAY:
+        raise LmemError(f"{path}: a day holds at most {MAX_LINES_PER_DAY:,} messages")
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except FileNotFoundError:
+        return 0

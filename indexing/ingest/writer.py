@@ -1,0 +1,108 @@
+"""A turn at the writer's lock: catch the index up, take messages in, serve waiting hooks."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from indexing.archive.layout import Layout
+from indexing.archive.lock import locked
+from indexing.errors import BusyError
+from indexing.importers import homes
+from indexing.importers.events import Event
+from indexing.importers.homes import Found
+from indexing.ingest import sources
+from indexing.ingest.intake import Intake
+from indexing.ingest.report import Progress, Report, no_progress
+from indexing.ingest.store import Store
+from indexing.settings import Settings
+
+
+class Writer:
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings = settings
+        self.store = store
+        self.report = store.report
+        self._intake: Intake | None = None
+
+    def take(self, name: str, events: Iterable[Event]) -> int:
+        """Take messages that come from no source file, and count them."""
+        intake = self._ready()
+        return intake.take(name, events) if intake else 0
+
+    def sync(self, found: Iterable[Found]) -> None:
+        """Read what is new in these files."""
+        if self._ready():
+            self.store.settle()
+            self.read(sources.changed(self.store.catalog.db, found), resume=True)
+
+    def read(self, found: Sequence[Found], *, resume: bool = False) -> int:
+        """Read files, whole or from their cursors, and count their messages."""
+        intake = self._ready()
+        if not (intake and found):
+            return 0
+        from indexing.importers.reading import read
+
+        order = self._settings.config.date_order
+        total, done, count = sum(file[2] for file in found), 0, 0
+        for path, format, size, mtime in found:
+            if self.store.out_of_time():
+                break
+            cursor = sources.stored_cursor(self.store.catalog.db, path) if resume else None
+            events = read(
+                path,
+                format=format,
+                zone=self._settings.zone,
+                cursor=cursor,
+                day_first=order == "day-first" if order else None,
+            )
+            self.store.progress("Reading", done, total)
+            stamp = (size, mtime) if resume else None
+            count += intake.take(path, events, stamp, resumed=cursor is not None)
+            done += size
+        intake.flush()
+        self.store.progress("Reading", total, total)
+        return count
+
+    def finish(self) -> None:
+        if not (intake := self._ready()):
+            return
+        intake.flush()
+        requests = sources.pending(self.store.layout)
+        self.sync(file for path in set(requests.values()) for file in homes.with_subagents(path))
+        self.store.settle()
+        if not self.store.out_of_time():
+            for request in requests:
+                with suppress(FileNotFoundError):
+                    os.unlink(request)
+
+    def _ready(self) -> Intake | None:
+        """Nothing is added until the index is whole, since it tells what is already there."""
+        if self._intake is None and self.store.catch_up():
+            self._intake = Intake(self.store)
+        return self._intake
+
+
+@contextmanager
+def writing(
+    settings: Settings,
+    *,
+    wait: float,
+    progress: Progress = no_progress,
+    deadline: float | None = None,
+    report: Report | None = None,
+) -> Iterator[Writer]:
+    """Hold the lock for the block, or raise BusyError after `wait` seconds."""
+    layout = Layout(settings.data_dir)
+    layout.prepare()
+    with locked(layout, wait=wait):
+        store = Store(layout, report or Report(), progress, deadline)
+        try:
+            writer = Writer(settings, store)
+            yield writer
+            writer.finish()
+        finally:
+            store.close()
+    # A hook that found the lock taken a moment ago has left its request too late for finish().
+    if sources.pending(layout) and not store.out_of_time():
+        with suppress(BusyError), writing(settings, wait=0, deadline=deadline, report=store.report):
+            pass

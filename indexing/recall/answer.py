@@ -1,0 +1,57 @@
+"""A query as it was read, and what it found."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from indexing.clock import from_ms, stamp
+from indexing.index.catalog import Entry, Scope
+from indexing.message import Message
+
+Match = Literal["time", "exact", "nearby", "semantic"]
+
+
+class Query(msgspec.Struct, frozen=True):
+    text: str
+    scope: Scope = Scope()
+    """The time range and the filters, resolved against the archive."""
+    phrase: str = ""
+    """The time phrase as typed; empty when the query names no time."""
+    words: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    """Filters and exclusions as typed, such as `role:user`."""
+    notes: tuple[str, ...] = ()
+
+
+class Hit(msgspec.Struct, frozen=True):
+    entry: Entry
+    message: Message
+    rank: int
+    match: Match
+    outside: bool = False
+    weak: bool = False
+    focus: tuple[int, int] | None = None
+    """The part of a long message that matched by meaning."""
+
+
+class Answer(msgspec.Struct, frozen=True):
+    query: Query
+    hits: list[Hit]
+    total: int
+    notes: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        query, scope = self.query, self.query.scope
+        start, end = (None if ms is None else stamp(from_ms(ms)) for ms in (scope.start, scope.end))
+        return {
+            "query": query.text,
+            "range": {"start": start, "end": end, "phrase": query.phrase} if query.phrase else None,
+            "words": query.words,
+            "total": self.total,
+            "notes": self.notes,
+            "hits": [
+                msgspec.to_builtins(hit.message)
+                | {"rank": hit.rank, "match": hit.match, "outside": hit.outside, "weak": hit.weak}
+                for hit in self.hits
+            ],
+        }

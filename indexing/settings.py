@@ -1,0 +1,107 @@
+"""Where the data is, which zone it is shown in and what time it is: options, variables, config."""
+
+import os
+from datetime import UTC, datetime, tzinfo
+from typing import TYPE_CHECKING, get_args
+
+import msgspec
+
+from indexing.config import Config, Weekday, load_config
+from indexing.errors import ConfigError
+
+if TYPE_CHECKING:
+    from indexing.timephrases import Calendar
+
+
+class Settings(msgspec.Struct, frozen=True):
+    data_dir: str
+    config_path: str
+    config: Config
+    zone: tzinfo
+    fixed_now: datetime | None = None
+
+    def now(self) -> datetime:
+        return self.fixed_now or datetime.now(UTC)
+
+    def calendar(self, now: datetime | None = None) -> "Calendar":
+        from indexing.timephrases import Calendar
+
+        week_start = get_args(Weekday).index(self.config.week_starts)
+        day_first = self.config.date_order == "day-first"
+        return Calendar(now or self.now(), self.zone, week_start, day_first)
+
+
+def load_settings(
+    data_dir: str | None = None,
+    config: str | None = None,
+    tz: str | None = None,
+    now: str | None = None,
+) -> Settings:
+    """Each argument falls back to its LMEM_ variable, then to the config or the platform."""
+    data_dir = data_dir or os.environ.get("LMEM_DATA_DIR")
+    named_config = config or os.environ.get("LMEM_CONFIG")
+    config_path = _absolute(named_config or os.path.join(_platform_dir("config"), "config.json"))
+    loaded = load_config(config_path, required=bool(named_config))
+    if tz := tz or os.environ.get("LMEM_TZ"):
+        zone = parse_zone(tz)
+    elif loaded.timezone:
+        zone = parse_zone(loaded.timezone, f"{config_path}: ")
+    else:
+        zone = _machine_zone()
+    now = now or os.environ.get("LMEM_NOW")
+    return Settings(
+        _absolute(data_dir or _platform_dir("data")),
+        config_path,
+        loaded,
+        zone,
+        parse_now(now, zone) if now else None,
+    )
+
+
+def parse_zone(name: str, place: str = "") -> tzinfo:
+    if name.upper() in ("UTC", "Z"):
+        return UTC
+    from zoneinfo import ZoneInfo
+
+    try:
+        if name[0] in "+-":
+            return datetime.strptime(name, "%z").tzinfo or UTC
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ConfigError(f'{place}unknown time zone "{name}"; write it as Europe/Paris') from None
+
+
+def parse_now(text: str, zone: tzinfo) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = None
+    if moment is None or not 1900 <= moment.year <= 9000:
+        raise ConfigError(f'"{text}" is not a moment; write it as 2026-12-17T15:30:00Z')
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _platform_dir(kind: str) -> str:
+    import platformdirs
+
+    find = platformdirs.user_data_dir if kind == "data" else platformdirs.user_config_dir
+    return find("lmem", appauthor=False)
+
+
+def _machine_zone() -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    if "TZ" not in os.environ and os.path.exists("/etc/localtime"):
+        # tzlocal would find the same, after importing the logging package.
+        with open("/etc/localtime", "rb") as file:
+            return ZoneInfo.from_file(file)
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError):  # TZ holds a POSIX rule, such as EST5
+        return datetime.now().astimezone().tzinfo or UTC

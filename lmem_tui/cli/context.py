@@ -1,0 +1,45 @@
+"""What the options before the command add up to."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lmem_tui.cli.output import progress_bar, warn_about
+
+if TYPE_CHECKING:
+    from indexing.memory import Memory
+    from indexing.settings import Settings
+
+
+class Context:
+    def __init__(
+        self,
+        data_dir: str | None = None,
+        config: str | None = None,
+        tz: str | None = None,
+        now: str | None = None,
+        *,
+        sync: bool = True,
+    ) -> None:
+        self._options = (data_dir, config, tz, now)
+        self.sync = sync
+        self.notes: list[str] = []
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from indexing.settings import load_settings
+
+        return load_settings(*self._options)
+
+    def memory(self) -> "Memory":
+        from indexing.memory import Memory
+
+        return Memory(self.settings)
+
+    def caught_up(self) -> "Memory":
+        """The memory, as up to date as it can be without waiting for another writer."""
+        memory = self.memory()
+        with progress_bar() as progress:
+            report = memory.catch_up(sync=self.sync, progress=progress)
+        self.notes = report.notes
+        warn_about(report)
+        return memory

@@ -1,0 +1,111 @@
+"""import, sync and index."""
+
+import os
+import shutil
+import sys
+from contextlib import ExitStack
+
+import click
+from msgspec.structs import replace
+
+from indexing.archive.lock import locked
+from indexing.errors import BusyError
+from indexing.ingest.report import Report
+from indexing.memory import Memory
+from lmem_tui.cli.context import Context
+from lmem_tui.cli.options import json_option
+from lmem_tui.cli.output import print_json, progress_bar, say, warn, warn_about
+from lmem_tui.display import counted
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False))
+@click.option("--format", metavar="NAME", help="The format, if it is not detected.")
+@json_option
+@click.pass_obj
+def import_command(
+    context: Context, paths: tuple[str, ...], format: str | None, as_json: bool
+) -> None:
+    """Add transcripts, exports, folders, zips or a backup. - reads standard input.
+
+    \b
+    lmem import ~/Downloads/chatgpt-export.zip
+    lmem import notes.csv old-laptop/.claude
+    """
+    from indexing.importers.reading import FORMATS
+
+    if format is not None and format not in FORMATS:
+        raise click.BadParameter(f"choose from {', '.join(FORMATS)}", param_hint="--format")
+    with context.memory() as memory, ExitStack() as cleanup:
+        piped = _spool(memory, cleanup) if "-" in paths else "-"
+        _mention_waiting(memory)
+        with progress_bar() as progress:
+            named = [piped if path == "-" else path for path in paths]
+            report, barren = memory.import_paths(named, format=format, progress=progress)
+    report.problems = [replace(p, path="-") if p.path == piped else p for p in report.problems]
+    _print_report(report, as_json)
+    if barren:
+        sys.exit(1)
+
+
+@click.command("sync")
+@json_option
+@click.pass_obj
+def sync_command(context: Context, as_json: bool) -> None:
+    """Read what is new from every assistant and configured source."""
+    with context.memory() as memory:
+        _mention_waiting(memory)
+        with progress_bar() as progress:
+            report = memory.sync(progress=progress)
+    _print_report(report, as_json)
+
+
+@click.command("index")
+@click.option("--rebuild", is_flag=True, help="Build the word index again from the archive.")
+@click.option("--vectors", is_flag=True, help="Also embed everything, for search by meaning.")
+@click.pass_obj
+def index_command(context: Context, rebuild: bool, vectors: bool) -> None:
+    """Bring the index up to date."""
+    from indexing.index.catalog import Scope
+
+    with context.memory() as memory:
+        _mention_waiting(memory)
+        with progress_bar() as progress:
+            warn_about(memory.reindex(rebuild=rebuild, progress=progress))
+            if context.sync:
+                warn_about(memory.catch_up(progress=progress))
+            if vectors:
+                from indexing.meaning.embedding import embed_pending
+
+                embed_pending(memory, progress=progress, wait=True)
+        say(f"The index holds {counted(memory.catalog.count(Scope()), 'message')}.")
+
+
+def _spool(memory: Memory, cleanup: ExitStack) -> str:
+    """Importers need to seek. The copy lies in the data folder, where it is private."""
+    from tempfile import NamedTemporaryFile
+
+    from indexing.archive.files import TEMPORARY
+
+    with NamedTemporaryFile(dir=memory.layout.state, suffix=TEMPORARY, delete=False) as file:
+        cleanup.callback(os.unlink, file.name)
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return file.name
+
+
+def _mention_waiting(memory: Memory) -> None:
+    try:
+        with locked(memory.layout, wait=1):
+            pass
+    except BusyError:
+        warn("waiting for another lmem process to finish writing")
+
+
+def _print_report(report: Report, as_json: bool) -> None:
+    warn_about(report)
+    if as_json:
+        print_json(report)
+    else:
+        unreadable = f", {report.unreadable:,} unreadable" if report.unreadable else ""
+        added = counted(report.added, "message")
+        say(f"Added {added}; {report.already_there:,} already there{unreadable}.")

@@ -1,0 +1,114 @@
+"""Results to stdout; progress, warnings and failures to stderr."""
+
+import io
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from lmem_tui.display import one_line, visible
+
+if TYPE_CHECKING:
+    from indexing.ingest.report import Progress, Report
+
+_QUIET_SECONDS = 0.4
+_LISTED_PROBLEMS = 20
+
+
+def say(text: str = "") -> None:
+    print(visible(text))
+
+
+def warn(text: str) -> None:
+    print(visible(f"lmem: {text}"), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    from indexing.records import dumps
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(dumps(value) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def styled(text: str, code: str) -> str:
+    """Text in an ANSI style, where there is a terminal that wants one."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return f"\x1b[{code}m{text}\x1b[0m" if sys.stdout.isatty() and not plain else text
+
+
+def warn_about(report: "Report") -> None:
+    for problem in report.problems[:_LISTED_PROBLEMS]:
+        place = problem.path if problem.line is None else f"{problem.path}:{problem.line}"
+        warn(f"{place}: {one_line(problem.reason, 400)}")
+    if report.unreadable > _LISTED_PROBLEMS:
+        warn(f"and {report.unreadable - _LISTED_PROBLEMS:,} more problems")
+    for note in report.notes:
+        warn(note)
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """A bar on a terminal's stderr, for work that turns out to be long."""
+    next_draw, drawn = time.monotonic() + _QUIET_SECONDS, False
+
+    def show(work: str, done: int, total: int) -> None:
+        nonlocal next_draw, drawn
+        if time.monotonic() >= next_draw and total and sys.stderr.isatty():
+            share = min(done / total, 1)
+            bar = ("█" * round(30 * share)).ljust(30, "░")
+            print(f"\r{work} {bar} {share:4.0%}\x1b[K", end="", file=sys.stderr, flush=True)
+            next_draw, drawn = time.monotonic() + 0.1, True
+
+    try:
+        yield show
+    finally:
+        if drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def run_guarded(command: Callable[[], object]) -> None:
+    """Run a command so that no traceback reaches the person, unless LMEM_DEBUG is set."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        try:
+            command()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        _leave_closed_pipe()
+    except SystemExit as exit:
+        if not isinstance(exit.__context__, BrokenPipeError):  # click would exit 1 for it
+            raise
+        _leave_closed_pipe()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("LMEM_DEBUG"):
+            raise
+        warn(describe(error))
+        sys.exit(1)
+
+
+def describe(error: BaseException) -> str:
+    import apsw
+
+    from indexing.errors import LmemError
+
+    if isinstance(error, LmemError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    if isinstance(error, apsw.FullError | apsw.IOError):
+        return f"cannot write the index ({error}); is the disk full? The archive is unharmed"
+    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
+        return "the index is damaged; `lmem index --rebuild` mends it, and nothing is lost"
+    return f"unexpected {type(error).__name__}: {error} (LMEM_DEBUG=1 shows where)"
+
+
+def _leave_closed_pipe() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,0 +1,99 @@
+"""The options before the command, and turning failures into messages and exit codes."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from lmem_tui import __version__
+from lmem_tui.cli.context import Context
+from lmem_tui.cli.output import run_guarded
+
+# Command name: the module that has a function of the name `<command>_command`.
+COMMANDS = {
+    "browse": "browsing",
+    "demo": "browsing",
+    "chat": "browsing",
+    "recall": "recalling",
+    "export": "exporting",
+    "sync": "intake",
+    "import": "intake",
+    "index": "intake",
+    "watch": "watching",
+    "now": "topics",
+    "mark": "topics",
+    "topic": "topics",
+    "facts": "facts",
+    "setup": "assistant",
+    "hook": "assistant",
+    "mcp": "assistant",
+    "backup": "backup",
+    "secrets": "privacy",
+    "forget": "privacy",
+    "doctor": "doctor",
+    "completion": "completion",
+}
+EXAMPLES = """\b
+Examples:
+  lmem                                  browse your history
+  lmem demo                             try it on a made-up one
+  lmem recall "last night, the budget"  print the lines
+  lmem import chatgpt-export.zip        add an export
+  lmem export "last week" -o week.md    save a week
+  lmem setup claude-code                give the memory to Claude Code
+"""
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"lmem_tui.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+
+@click.group(
+    cls=LazyGroup,
+    invoke_without_command=True,
+    epilog=EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option("--data-dir", metavar="DIR", help="The archive's folder. [LMEM_DATA_DIR]")
+@click.option("--config", metavar="FILE", help="The settings file. [LMEM_CONFIG]")
+@click.option("--tz", metavar="ZONE", help="The zone that days are cut and shown in. [LMEM_TZ]")
+@click.option("--now", metavar="ISO", help="Act as if it were this moment. [LMEM_NOW]")
+@click.option("--no-sync", is_flag=True, help="Do not catch up with the sources first.")
+@click.version_option(__version__, prog_name="lmem", message="%(prog)s %(version)s")
+@click.pass_context
+def lmem(
+    ctx: click.Context,
+    data_dir: str | None,
+    config: str | None,
+    tz: str | None,
+    now: str | None,
+    no_sync: bool,
+) -> None:
+    """Every word you and your AI assistants said, kept verbatim and given back by time."""
+    from indexing.errors import ConfigError
+    from indexing.settings import parse_now, parse_zone
+
+    try:
+        zone = parse_zone(tz or "UTC")
+        if now:
+            parse_now(now, zone)
+    except ConfigError as error:
+        raise click.UsageError(str(error)) from None
+    ctx.obj = Context(data_dir, config, tz, now, sync=not no_sync)
+    if ctx.invoked_subcommand is None:
+        from lmem_tui.cli.browsing import browse_command
+
+        ctx.invoke(browse_command)
+
+
+def run() -> None:
+    # Windows would otherwise expand the * and ? of a query as file names.
+    run_guarded(lambda: lmem.main(sys.argv[1:], "lmem", windows_expand_args=False))
