@@ -1,0 +1,150 @@
+"""Choosing the phrase that says when, and cutting it out of the text."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from indexing.timephrases.chart import Edge
+from indexing.timephrases.context import Context
+from indexing.timephrases.doubts import ALONE, CUE, NEVER
+from indexing.timephrases.grammar import GRAMMAR
+from indexing.timephrases.other_languages import find_foreign, read_foreign
+from indexing.timephrases.periods import ONE_DAY, Period, Unit, in_utc, midnight
+from indexing.timephrases.reading import Calendar, Reading, SessionSpan, TimeRange
+from indexing.timephrases.times import OpenTime, Sessions, Time, latest
+
+# A longer text is a paste, and only its beginning is searched.
+LONGEST_TEXT = 10_000
+_PHRASES = ("time", "open", "sessions")
+_SEAM = " \t,;、，"
+
+
+def find_time(text: str, calendar: Calendar, *, other_languages: bool = True) -> Reading:
+    """Find the time phrase in a query or a whole question. Doubtful phrases stay words."""
+    calendar = _local(calendar)
+    context = Context(text[:LONGEST_TEXT])
+    taken: set[int] = set()
+    readings: list[tuple[tuple[int, ...], Reading]] = []
+    notes: list[str] = []
+    for edge in _candidates(context):
+        covered = range(edge.start, edge.end)
+        if not taken.isdisjoint(covered) or not context.accepts(edge):
+            continue
+        reading = _reading(text, context, edge, calendar)
+        unsure = edge.value.doubt & (CUE | ALONE)
+        if reading.when is None and (unsure or not _time_of(edge).absolute):
+            continue
+        taken.update(covered)
+        if reading.when is None:
+            notes += reading.notes
+        elif not _is_a_plan(edge, reading, calendar) and not context.is_habit(edge):
+            readings.append((_rank(edge), reading))
+    if readings:
+        best = max(readings, key=lambda pair: pair[0])[1]
+        return replace(best, notes=(*best.notes, *notes[:1]))
+    if other_languages and not taken and (found := find_foreign(context.text, calendar)):
+        start, end, when = found
+        return Reading(when, text[start:end], _without(text, start, end))
+    return Reading(None, "", text, tuple(notes[:1]))
+
+
+def read_time(text: str, calendar: Calendar) -> Reading:
+    """Read a text that is meant as a time and nothing else, so "may" and "2024" count."""
+    calendar = _local(calendar)
+    phrase = text.strip()
+    if not phrase or len(phrase) > 200:
+        return Reading(None, "", text)
+    # A filter's value cannot hold spaces, so it may be spelled last-week or last_week.
+    for spelling in dict.fromkeys((phrase, phrase.replace("_", " ").replace("-", " "))):
+        context = Context(spelling)
+        readings = [
+            _reading(phrase, context, edge, calendar)
+            for edge in _candidates(context)
+            if context.is_whole(edge)
+        ]
+        for reading in readings:
+            if reading.when is not None:
+                return replace(reading, phrase=phrase, rest="")
+        if readings:
+            return readings[0]
+    when = read_foreign(phrase, calendar)
+    return Reading(when, phrase, "") if when else Reading(None, "", text)
+
+
+def _local(calendar: Calendar) -> Calendar:
+    return replace(calendar, now=calendar.now.astimezone(calendar.zone))
+
+
+def _candidates(context: Context) -> list[Edge]:
+    """Every phrase, the longest and then the plainest first."""
+    edges = [edge for edge in GRAMMAR.parse(context.phrase_words()) if edge.category in _PHRASES]
+    return sorted(edges, key=lambda e: (e.start - e.end, e.value.doubt & NEVER, e.cost, e.start))
+
+
+def _time_of(edge: Edge) -> Time:
+    time: Time = edge.value.time if isinstance(edge.value, OpenTime) else edge.value
+    return time
+
+
+def _rank(edge: Edge) -> tuple[int, ...]:
+    """A date or a session says when a thing was said; "a month ago" may be what was said."""
+    if isinstance(edge.value, Sessions):
+        return (2 if edge.value.first > 0 else 1, 1, edge.end - edge.start)
+    time = _time_of(edge)
+    if time.absolute:
+        return (3 if time.grain <= Unit.DAY else 1, 1, edge.end - edge.start)
+    return (0 if time.cycle is Unit.DAY else 1, 0, -edge.start)
+
+
+def _is_a_plan(edge: Edge, reading: Reading, calendar: Calendar) -> bool:
+    """Nothing was said "next week": such a phrase is what the talk was about."""
+    if not isinstance(reading.when, TimeRange):
+        return False
+    time = _time_of(edge)
+    if time.absolute and not time.doubt & CUE:
+        return False
+    period = latest(time, calendar.now, calendar)
+    return period is not None and period.start >= midnight(calendar.now) + ONE_DAY
+
+
+def _reading(text: str, context: Context, edge: Edge, calendar: Calendar) -> Reading:
+    start, end = context.span(edge.start, edge.end)
+    phrase, rest = text[start:end], _without(text, *context.span(*context.with_particles(edge)))
+    if isinstance(edge.value, Sessions):
+        return Reading(SessionSpan(edge.value.first, edge.value.last), phrase, rest)
+    time = _time_of(edge)
+    try:
+        period = latest(time, calendar.now, calendar)
+        when = in_utc(*_edges(period, edge.value)) if period else None
+    except (ValueError, OverflowError):  # before year 1 or after 9999
+        period = when = None
+    if period is None:
+        return Reading(
+            None, "", text, (f'"{phrase}" looks like a date, but there is no such date.',)
+        )
+    earlier = time.earlier and period.end > midnight(calendar.now)
+    return Reading(when, phrase, rest, tuple(_notes(time, phrase, calendar)), earlier)
+
+
+def _edges(period: Period, value: Time | OpenTime) -> tuple[datetime | None, datetime | None]:
+    if not isinstance(value, OpenTime):
+        return period.start, period.end
+    edge = period.opening if value.side in ("since", "before") else period.closing
+    return (edge, None) if value.side in ("since", "after") else (None, edge)
+
+
+def _notes(time: Time, phrase: str, calendar: Calendar) -> Iterator[str]:
+    if time.ambiguous:
+        order = "day/month" if calendar.day_first else "month/day"
+        yield f'"{phrase}" is ambiguous, and was read as {order}.'
+
+
+def _without(text: str, start: int, end: int) -> str:
+    before, after = text[:start].rstrip(_SEAM), text[end:].lstrip(_SEAM)
+    if before[-1:] + after[:1] in ("()", "[]", "（）"):
+        before, after = before[:-1].rstrip(), after[1:].lstrip()
+    if not before:
+        after = after.lstrip(":.?!。？ ")
+    gap = "" if after[:1] in ".?!:)" else " "
+    return f"{before}{gap}{after}".strip()

@@ -1,0 +1,158 @@
+"""French."""
+
+from indexing.timephrases.doubts import ALONE, BREAK, CUE, HOMOGRAPH, NEVER, WORD
+from indexing.timephrases.languages.table import (
+    AFTERNOON,
+    AUTUMN,
+    EARLY,
+    EVENING,
+    FEW,
+    LATE,
+    MID,
+    MORNING,
+    NIGHT,
+    SPRING,
+    SUMMER,
+    WINTER,
+    Language,
+    series,
+)
+from indexing.timephrases.periods import Unit
+from indexing.timephrases.times import Duration
+
+FRENCH = Language(
+    words={
+        "spelled": series(
+            "un|une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze"
+            " quinze seize"
+        )
+        | series(
+            "vingt trente quarante cinquante soixante septante quatre-vingt|quatre-vingts nonante",
+            20,
+            10,
+        ),
+        "scale": {100: "cent|cents", 1000: "mille|mil"},
+        "nth": series(
+            "premier|première|premiers|premières|unième deuxième|second|seconde troisième quatrième"
+            " cinquième sixième septième huitième neuvième dixième onzième douzième treizième"
+            " quatorzième quinzième seizième"
+        )
+        | series("vingtième trentième quarantième cinquantième soixantième", 20, 10),
+        "nth_mark": "er|re|ère|e|ème",
+        "plus": "et|-et-",
+        "count": {FEW: "quelques|plusieurs"},
+        "number": "numéro|no.",
+        "month": series(
+            "janvier|janv.|jan. février|févr.|fév. mars avril|avr. mai juin juillet|juil.|juill."
+            " août septembre|sept.|sep. octobre|oct. novembre|nov. décembre|déc."
+        ),
+        "weekday": series(
+            "lundi|lun. mardi|mar. mercredi|mer. jeudi|jeu. vendredi|ven. samedi|sam. dimanche|dim.",
+            0,
+        ),
+        "weekend": "week-end|weekend|week-ends",
+        "season": {
+            WINTER: "hiver",
+            SPRING: "printemps",
+            SUMMER: "été|l'été|en été",
+            AUTUMN: "automne",
+        },
+        "part": {
+            MORNING: "matin|matinée",
+            AFTERNOON: "après-midi|aprèm",
+            EVENING: "soir|soirée",
+            NIGHT: "nuit|nuits|cette nuit",
+        },
+        "noon": {12: "midi", 24: "minuit"},
+        "now": "maintenant|présent",
+        "unit": {
+            Unit.SECOND: "seconde|secondes",
+            Unit.MINUTE: "minute|minutes|min|mn",
+            Unit.HOUR: "heure|heures|h",
+            Unit.DAY: "jour|jours|journée|j",
+            Unit.WEEK: "semaine|semaines",
+            Unit.MONTH: "mois",
+            Unit.QUARTER: "trimestre|trimestres",
+            Unit.HALF_YEAR: "semestre|semestres",
+            Unit.YEAR: "an|ans|année|années",
+        },
+        "division": {Unit.QUARTER: "t"},
+        "hour_mark": "h|heure|heures",
+        "minutes": {30: "et demie", 15: "et quart", -15: "moins le quart"},
+        "shifted": {
+            (Unit.DAY, 0): "aujourd'hui|aujourdhui|aujourd hui",
+            (Unit.DAY, -1): "hier",
+            (Unit.DAY, -2): "avant-hier",
+            (Unit.DAY, -3): "avant-avant-hier",
+            (Unit.DAY, 1): "demain",
+            (Unit.DAY, 2): "après-demain",
+        },
+        "recent": {
+            Duration(3, 3, Unit.HOUR): "tout à l'heure",
+            Duration(1, 1, Unit.HOUR): "à l'instant",
+        },
+        "duration": {
+            Duration(30, 30, Unit.MINUTE): "une demi-heure",
+            Duration(15, 15, Unit.MINUTE): "un quart d'heure",
+        },
+        "sessions": {
+            -1: "la dernière fois|la fois précédente|la fois passée",
+            -2: "l'avant-dernière fois",
+        },
+        "this": "ce|cet|cette",
+        "this_after": "en cours|actuel|actuelle|courant|courante|-ci",
+        "past": "dernier|dernière|derniers|dernières",
+        "last": "précédent|précédente",
+        "last_after": "dernier|dernière|passé|passée|précédent|précédente|d'avant",
+        "past_after": "derniers|dernières|passés|passées|précédents|précédentes",
+        "next": "prochain|prochaine",
+        "next_after": "prochain|prochaine|suivant|suivante",
+        "nth_back": {-2: "avant-dernier|avant-dernière"},
+        "ago_first": "il y a|il ya|y a|voilà",
+        "earlier": "plus tôt",
+        "earlier_last": "plus tôt",
+        "to_date": "à ce jour",
+        "final": "dernier|dernière",
+        "half": "moitié|quinzaine",
+        "portion": {EARLY: "début|tôt", MID: "mi|milieu", LATE: "fin|tard"},
+        "direction": {-1: "avant|précédant", 1: "après|suivant"},
+        "from": "de|du|d'",
+        "to": "à|au|jusqu'à|jusqu'au|jusqu'en",
+        "between": "entre",
+        "and": "et",
+        "or": "ou",
+        "since": "depuis|dès|à partir de|à partir du|à partir d'",
+        "until": "jusqu'à|jusqu'au|jusqu'en",
+        "session": "session|sessions|conversation|conversations|discussion|discussions|séance|séances|échange|échanges",
+        "our": "notre|nos|ma|mon|mes|ces",
+        "not": "pas",
+        "but": "mais",
+        "one_before": "celle d'avant|celui d'avant|la précédente|le précédent",
+        "the": "le|la|les|l'|ce|cette|ces",
+        "of": "de|du|d'|des",
+        "in": "en|au|dans|pendant|durant",
+        "at": "à",
+        "around": "vers",
+        "about": "environ|à peu près",
+        "cue": "lors de|lors du|au cours de|au cours des|au cours du|courant",
+        "break": "je|j'|tu|il|elle|on|nous|vous|ils|que|qu'|quand|qui|quoi|sur|à propos|au sujet"
+        "|et|ou|mais|le|la|les|l'|avec|pour",
+        "noun": "lignes|octets|fichiers|fois|utilisateurs|tasse|litre|euros|utilisateur",
+        "every": "chaque|tous les|toutes les",
+        "idiom": "mardi gras|vendredi saint|la dernière fois que|la dernière fois qu'|pour la dernière fois"
+        "|dernière minute|à jour|a été",
+        "rival": "ist|sind|der|die|das|den|dem|und|nicht|ein|eine|ich|wir|bitte|mit|wie|gibt|steht|kommt"
+        "|klicken|fehler|auch|noch|het|een|niet|ik|zijn|staat|klik|van",
+    },
+    doubts={
+        CUE: "avril|mai|janv.|jan.|févr.|fév.|avr.|juil.|juill.|sep.|oct.|nov.|déc.",
+        CUE | WORD: "mars|sept.",
+        NEVER | WORD: "lun.|mar.|mer.|jeu.|ven.|sam.|dim.",
+        CUE | BREAK: "week-end|weekend|hiver|printemps|l'été|automne",
+        BREAK: "en été",
+        ALONE: "matin|matinée|après-midi|aprèm|soir|soirée|nuit|minuit",
+        ALONE | WORD: "midi",
+        HOMOGRAPH: "hier",
+        NEVER: "maintenant|présent|été|nuits|week-ends",
+    },
+)

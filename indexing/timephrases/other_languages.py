@@ -1,0 +1,148 @@
+"""Languages with no table, read by dateparser.
+
+Loading dateparser takes about half a second, and left to itself it finds dates in
+anything. So it sees only the few words around a telltale word of one language.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+from indexing.timephrases.periods import ONE_DAY, Period, Unit, containing, in_utc, shift
+from indexing.timephrases.reading import Calendar, TimeRange
+from indexing.timephrases.telltales import TELLTALES, UNSPACED
+
+_WORD = r"(?<![\w/.\\-])\w+(?:-\w+)?(?![\w/\\(-]|\.\w)"
+_GRAINS = {"time": Unit.HOUR, "week": Unit.WEEK, "month": Unit.MONTH, "year": Unit.YEAR}
+_UNITS = (Unit.HOUR, Unit.DAY, Unit.WEEK, Unit.MONTH, Unit.YEAR)
+_MOST_TRIES = 12
+
+
+class _Guess(NamedTuple):
+    """Where a phrase may stand, and what to ask dateparser about it."""
+
+    start: int
+    end: int
+    phrase: str
+    language: str
+    grain: Unit | None = None
+    weekday: bool = False
+
+
+def find_foreign(text: str, calendar: Calendar) -> tuple[int, int, TimeRange] | None:
+    """The offsets and range of the first time phrase in another language."""
+    for _, guess in zip(range(_MOST_TRIES), _guesses(text), strict=False):
+        if when := _parse(guess.phrase, [guess.language], calendar, guess.grain):
+            today = containing(calendar.now, Unit.DAY, calendar)
+            # dateparser takes a bare weekday to exclude today.
+            if guess.weekday and when.start == today.start - 7 * ONE_DAY:
+                when = in_utc(today.start, today.end)
+            return guess.start, guess.end, when
+    return None
+
+
+def read_foreign(text: str, calendar: Calendar) -> TimeRange | None:
+    """A text that is all one time, in any language that has telltale words or a table."""
+    found = find_foreign(text, calendar)
+    if found and not text[: found[0]] + text[found[1] :]:
+        return found[2]
+    if not any(char.isalpha() for char in text):
+        return None
+    return _parse(text, ["en", "fr", "es", *TELLTALES, *UNSPACED], calendar, None)
+
+
+@cache
+def _telltales() -> dict[str, list[tuple[str, str | Unit]]]:
+    index: dict[str, list[tuple[str, str | Unit]]] = {}
+    for language, words in TELLTALES.items():
+        kinds: list[tuple[str | Unit, str]] = [
+            ("day", words.days),
+            ("weekday", words.weekdays),
+            ("month", words.months),
+            *zip(_UNITS, words.units.split(","), strict=True),
+        ]
+        for kind, spellings in kinds:
+            for word in spellings.split():
+                index.setdefault(word, []).append((language, kind))
+    return index
+
+
+def _guesses(text: str) -> Iterator[_Guess]:
+    telltales = _telltales()
+    if not text.isascii() and max(text) >= "\u2e80":
+        for language, pattern in UNSPACED.items():
+            for found in re.finditer(pattern, text):
+                yield _Guess(*found.span(), found[0], language, weekday=bool(found["weekday"]))
+    if telltales.keys().isdisjoint(re.findall(r"\w+", text.lower())):
+        return
+    words = list(re.finditer(_WORD, text))
+    for position, word in enumerate(words):
+        for language, kind in telltales.get(word[0].lower().removesuffix("-feira"), ()):
+            yield from _around(text, words, position, language, kind)
+
+
+def _around(
+    text: str, words: list[re.Match[str]], position: int, language: str, kind: str | Unit
+) -> Iterator[_Guess]:
+    """The stretches around a telltale word that could be a phrase, longest first."""
+    table = TELLTALES[language]
+    markers, leads = table.markers.split(), table.leads.split()
+    spelled = [word[0].lower() for word in words]
+
+    def guess(first: int, last: int, grain: Unit | None) -> _Guess:
+        phrase = text[words[first].start() : words[last].end()]
+        weekday = kind == "weekday" and not (first and spelled[first - 1] in markers)
+        while first and spelled[first - 1] in leads + markers:
+            first -= 1
+        return _Guess(words[first].start(), words[last].end(), phrase, language, grain, weekday)
+
+    if kind in ("day", "weekday"):
+        yield guess(position, position, Unit.DAY)
+        return
+    for before, after in ((2, 2), (2, 1), (1, 2), (1, 1), (2, 0), (0, 2), (1, 0), (0, 1)):
+        first, last = position - before, position + after
+        if first < 0 or last >= len(words):
+            continue
+        if isinstance(kind, Unit):
+            if spelled[first] in markers or spelled[last] in markers:
+                yield guess(first, last, kind)
+        elif (not before or spelled[first].isdigit()) and (
+            not after or (spelled[last].isdigit() and len(spelled[last]) == 4)
+        ):
+            yield guess(first, last, None)
+    if kind == "month" and (len(words) == 1 or (position and spelled[position - 1] in leads)):
+        yield guess(position, position, Unit.MONTH)
+
+
+def _parse(
+    phrase: str, languages: list[str], calendar: Calendar, grain: Unit | None
+) -> TimeRange | None:
+    from dateparser.date import DateDataParser
+
+    parser = DateDataParser(
+        languages=languages,
+        settings={
+            "RELATIVE_BASE": calendar.now.replace(tzinfo=None),
+            "PREFER_DATES_FROM": "past",
+            "RETURN_TIME_AS_PERIOD": True,
+            "TIMEZONE": "UTC",  # only to keep the machine's own zone out of it
+            "PARSERS": ["relative-time", "absolute-time"],
+        },
+    )
+    try:
+        found = parser.get_date_data(phrase)
+        if found.date_obj is None:
+            return None
+        moment: datetime = found.date_obj
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=calendar.zone)
+        grain = grain or _GRAINS.get(found.period or "", Unit.DAY)
+        if grain is Unit.HOUR:
+            period = Period(shift(moment, -30, Unit.MINUTE), shift(moment, 30, Unit.MINUTE))
+        else:
+            period = containing(moment.astimezone(calendar.zone), grain, calendar)
+        return in_utc(period.start, period.end)
+    except (ValueError, OverflowError):  # a year out of range, or a lone surrogate
+        return None
