@@ -61,6 +61,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     spawned_by: str | None = None
     replaying: bool = False
     rewound: bool = False
+    after_prompt: bool = False
     scope: str = ""
     counts: dict[str, list[int]] = {}
 
@@ -83,6 +84,7 @@ def read(source: Input) -> Iterator[Event]:
                 yield event
                 if isinstance(event, Message):
                     talk.parent, talk.variant = event.id, None
+                    rollout.state.after_prompt = event.type == "text" and event.role != "assistant"
         yield from lines.finish(rollout.state)
 
 
@@ -162,7 +164,11 @@ class _Rollout:
         ordered = all(re.fullmatch(_TIME_ORDERED_UUID, id) for id in (turn, thread))
         if self.state.replaying and ordered and turn >= thread:
             self._set_replaying(False)
+        # A prompt's two copies may stand on either side of the line that starts its turn.
+        last = list(self.state.counts.items())[-1:] if self.state.after_prompt else []
         self._set_scope(turn)
+        for key, counts in last:
+            self.state.counts.setdefault(key, [count - min(counts) for count in counts])
 
     def _new_id(self, channel: int, *content: object) -> str | None:
         """None when the other channel has brought this already."""

@@ -1,9 +1,12 @@
 """Messages with a time, a role and a text: anyone's, lossless-memory's, and lmem's own records."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from indexing.importers.events import Event, Note, Problem
 from indexing.importers.inputs import Input
@@ -46,7 +49,7 @@ _MAX_NESTING = 100
 
 def recognises(fields: dict[str, Any]) -> bool:
     fields = (_wrapped(fields) or [fields])[0]
-    return _is_header(list(fields))
+    return {"role", "text"} <= _columns(tuple(fields)).keys()
 
 
 def is_table(source: Input) -> bool:
@@ -86,7 +89,7 @@ def _rows(source: Input, layout: Layout) -> Iterator[Row | Problem | Note]:
         from indexing.importers import json_documents
 
         yield from json_documents.objects(source)
-    else:
+    elif layout is Layout.OTHER:
         from indexing.importers import tables
 
         if header := tables.find_header(source, _is_header):
@@ -137,7 +140,7 @@ class _Reader:
             raise ValueError('no "text"')
         if not isinstance(ours.get("role"), str) or not ours["role"].strip():
             raise ValueError('no "role"')
-        role_name = ours["role"].strip().lower()
+        role_name = _plain(ours["role"])
         if role_name not in _ROLES:
             raise ValueError(f"the role {shown(ours['role'])} is not user, assistant or system")
         if ours.get("ts") in (None, ""):
@@ -189,10 +192,14 @@ def _own_record(fields: dict[str, Any]) -> Message | None:
     if not (fields.get("id") and "source" in fields):
         return None
     try:
-        record = from_fields(fields)
-        for moment in (record.ts, record.placed or record.ts):
-            if utc_stamp(moment) != moment:
-                return None
+        try:
+            record = msgspec.convert(fields, Message)
+        except msgspec.ValidationError:
+            record = from_fields(fields)
+        if utc_stamp(record.ts) != record.ts:
+            record = msgspec.structs.replace(record, ts=utc_stamp(record.ts))
+        if record.placed is not None:
+            utc_stamp(record.placed)
     except ValueError:
         return None
     return record if record.id == fields["id"] and abs(record.seq or 0) < 1 << 62 else None
@@ -211,7 +218,7 @@ def _sorted_out(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
 
 @lru_cache(maxsize=64)
 def _columns(written: tuple[str, ...]) -> dict[str, str]:
-    plain = {"".join(filter(str.isalnum, name.lower())): name for name in reversed(written)}
+    plain = {_plain(name): name for name in reversed(written)}
     plain |= {name: name for name in written if name in _NAMES}
     found = {}
     for name, spellings in _NAMES.items():
@@ -220,6 +227,10 @@ def _columns(written: tuple[str, ...]) -> dict[str, str]:
     if "date" in plain and "time" in plain and found["ts"] == plain["time"]:
         found["date"] = plain["date"]
     return found
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
 
 
 def _is_header(names: list[str]) -> bool:

@@ -95,8 +95,9 @@ def _logs_in(folder: str, format: str | None, visited: set[str]) -> Iterator[Fou
         not names.isdisjoint(("projects", "sessions", "storage"))
         and not names.isdisjoint(("history.jsonl", "settings.json", "config.toml", "auth.json"))
     )
-    # Codex keeps a prompt history too, which only repeats its rollouts.
+    # Codex and Gemini CLI keep lists of prompts too, which repeat their sessions.
     repeats = "history.jsonl" if is_home and "sessions" in names and "projects" not in names else ""
+    repeats = "logs.json" if "chats" in names else repeats
     for entry in sorted(entries, key=lambda entry: entry.name == "history.jsonl"):
         if os.path.isdir(entry.path):
             if entry.name not in _NEVER_LOGS and not (is_home and entry.name in _HOUSEKEEPING):

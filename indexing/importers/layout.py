@@ -1,5 +1,6 @@
 """How a file is laid out, going by its first bytes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
@@ -12,6 +13,8 @@ from indexing.importers.values import utc_stamp
 
 _HEAD_BYTES = 1 << 16
 _SAMPLES = 200
+# Comments and a Markdown fence: reported as unreadable, but no clue to what follows.
+_PREAMBLE = rb"^(?:(?:#|//|```)[^\n]*\n\s*)+"
 
 
 class Layout(Enum):
@@ -27,21 +30,18 @@ def layout_of(source: Input) -> Layout:
     text = head.strip()
     if not text:
         return Layout.EMPTY if len(head) < _HEAD_BYTES else Layout.LINES
+    text = re.sub(_PREAMBLE, b"", text)
     first, _, rest = text.partition(b"\n")
     first = first.rstrip()
-    if text.startswith(b"[") and text[1:].lstrip()[:1] in b'{]"0123456789[n':
+    if re.match(rb'\[\s*([{\[\]"\d]|null|$)', text):
         return Layout.DOCUMENT
     if text.startswith(b"{"):
-        # Spread over lines, or with bare carriage returns or commas between its objects.
-        spread = first.endswith((b"{", b"[", b",")) and not rest.startswith(b'{"')
-        return (
-            Layout.DOCUMENT if spread or b"}\r{" in first or first.endswith(b"},") else Layout.LINES
-        )
-    return (
-        Layout.LINES
-        if b'\n{"' in text and text.count(b'\n{"') * 2 >= text.count(b"\n")
-        else Layout.OTHER
-    )
+        spread_over_lines = first.endswith((b"{", b"[", b",")) and not rest.startswith(b'{"')
+        oddly_separated = b"}\r{" in first or first.endswith(b"},")
+        return Layout.DOCUMENT if spread_over_lines or oddly_separated else Layout.LINES
+    # JSON Lines with a damaged first line, rather than a table with JSON in a cell.
+    objects = text.count(b'\n{"')
+    return Layout.LINES if objects and objects * 2 >= text.count(b"\n") else Layout.OTHER
 
 
 def samples(source: Input, layout: Layout) -> Iterator[dict[str, Any]]:

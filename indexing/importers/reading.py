@@ -10,6 +10,7 @@ from indexing.importers.events import Event, Note, Problem
 from indexing.importers.inputs import SQLITE, Input
 from indexing.importers.json_lines import Lines
 from indexing.importers.layout import Layout, layout_of, samples
+from indexing.importers.values import shown
 
 # A format's module, which has `read(source)`, and sets of keys that mark an object as its own.
 _IMPORTERS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -145,4 +146,5 @@ def _explain(source: Input) -> Iterator[Event]:
         yield source.problem(None, "a list of links: download the conversations zip that it names")
     elif first is not None or layout is Layout.OTHER:
         needs = "an assistant's log or export, nor JSON or CSV with ts, role and text"
-        yield source.problem(None, f"unknown format: not {needs}")
+        has = f" (its fields: {shown(', '.join(first))})" if first else ""
+        yield source.problem(None, f"unknown format: not {needs}{has}")

@@ -46,14 +46,15 @@ def render(value: object) -> str:
     if isinstance(value, str):
         return value
     lines = []
-    stack: list[tuple[str, object]] = [("", value)]
+    stack: list[tuple[str, object]] = (
+        list(reversed(value.items())) if value and isinstance(value, dict) else [("", value)]
+    )
     while stack:
         path, item = stack.pop()
         if isinstance(item, str):
             lines.append(f"{path}:\n{item}" if "\n" in item else f"{path}: {item}")
         elif item and isinstance(item, dict):
-            pairs = reversed(item.items())
-            stack += [(f"{path}.{name}", inner) for name, inner in pairs] if path else pairs
+            stack += [(f"{path}.{name}", inner) for name, inner in reversed(item.items())]
         elif item and isinstance(item, list):
             stack += [(f"{path}[{n}]", item[n]) for n in reversed(range(len(item)))]
         else:
