@@ -1,5 +1,6 @@
 """A bottom-up chart parser: every rule is tried on every stretch of known words."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -23,6 +24,9 @@ class Edge(NamedTuple):
     cost: int = 0
 
 
+_Chart = dict[int, dict[str, list[Edge]]]
+
+
 class _Symbol(NamedTuple):
     categories: list[str]
     optional: bool
@@ -34,6 +38,8 @@ class _Rule(NamedTuple):
     symbols: list[_Symbol]
     build: Build
     cost: int
+    # What must end where the last symbol starts, if anything: a quick way to skip the rule.
+    needs: set[str] | None
 
 
 class Grammar:
@@ -53,8 +59,9 @@ class Grammar:
             for word in pattern.split()
         ]
         while True:
+            rule = _Rule(category, symbols, build, cost, _preceding(symbols))
             for last in symbols[-1].categories:
-                self._ending_in.setdefault(last, []).append(_Rule(category, symbols, build, cost))
+                self._ending_in.setdefault(last, []).append(rule)
             if not symbols[-1].optional:
                 return
             symbols = symbols[:-1]
@@ -69,7 +76,7 @@ class Grammar:
 
     def parse(self, words: list[Edge]) -> list[Edge]:
         """The words, and every phrase that they make."""
-        ending_at: dict[tuple[int, str], list[Edge]] = {}
+        ending_at: _Chart = defaultdict(dict)
         cheapest: dict[tuple[Any, ...], int] = {}
         edges: list[Edge] = []
         steps = 0
@@ -82,8 +89,11 @@ class Grammar:
                 continue
             cheapest[key] = edge.cost
             edges.append(edge)
-            ending_at.setdefault((edge.end, edge.category), []).append(edge)
-            for category, symbols, build, cost in self._ending_in.get(edge.category, ()):
+            ending_at[edge.end].setdefault(edge.category, []).append(edge)
+            before = ending_at[edge.start]
+            for category, symbols, build, cost, needs in self._ending_in.get(edge.category, ()):
+                if needs and needs.isdisjoint(before):
+                    continue
                 seed = (edge.value,) if symbols[-1].kept else ()
                 for start, values, languages, spent in _matches(
                     symbols, len(symbols) - 2, edge.start, seed, edge.languages, ending_at
@@ -94,6 +104,15 @@ class Grammar:
                     spent += edge.cost + cost
                     agenda.append(Edge(start, edge.end, category, value, languages, spent))
         return edges
+
+
+def _preceding(symbols: list[_Symbol]) -> set[str] | None:
+    categories: set[str] = set()
+    for symbol in reversed(symbols[:-1]):
+        categories.update(symbol.categories)
+        if not symbol.optional:
+            return categories
+    return None
 
 
 def _likeness(value: Any) -> Any:
@@ -109,7 +128,7 @@ def _matches(
     position: int,
     values: tuple[Any, ...],
     languages: int,
-    ending_at: dict[tuple[int, str], list[Edge]],
+    ending_at: _Chart,
 ) -> Iterator[tuple[int, tuple[Any, ...], int, int]]:
     """Each way for the symbols up to `index` to end at a position."""
     if index < 0:
@@ -117,7 +136,7 @@ def _matches(
         return
     categories, optional, kept = symbols[index]
     for category in categories:
-        for edge in ending_at.get((position, category), ()):
+        for edge in ending_at[position].get(category, ()):
             if shared := edge.languages & languages:
                 more = (edge.value, *values) if kept else values
                 for start, found, left, cost in _matches(

@@ -63,7 +63,7 @@ def inside(inner: Time, outer: Time) -> Time | None:
 
 
 def same_day(name: Time, date: Time) -> Time | None:
-    """ "Friday the 13th" must be a Friday; in "Friday 12 May" the date has the last word."""
+    """A "Friday 13th" must be a Friday; in "Friday 12 May" the date has the last word."""
     if not (name.grain is date.grain is Unit.DAY) or name.ranged or date.ranged or name.absolute:
         return None
     if date.absolute and name.cycle is not Unit.MONTH:
@@ -97,7 +97,6 @@ def between(first: Time, last: Time) -> Time | None:
         start = max((p.opening for p in starts if p), default=None)
         return Period(start, end.closing) if start else None
 
-    # "From Monday to today" leans on today, but "from March to last week" must not move March.
     lead, reach = (last, backward) if _vagueness(last) < _vagueness(first) else (first, forward)
     grain = min(first.grain, last.grain)
     return derived(lead, grain, reach)._replace(

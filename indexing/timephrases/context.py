@@ -32,7 +32,7 @@ _ANCHORS = frozenset(
         "hour_mark",
     ]
 )
-_CONTEXT_ONLY = frozenset(("idiom", "noun", "break", "rival", "every", "lead", "cue_last"))
+_CONTEXT_ONLY = frozenset(("idiom", "noun", "break", "rival", "every", "label", "lead", "cue_last"))
 _CUES = ("in", "from", "cue")
 _LEADING = ("in", "from", "of", "the", "our", "lead", "at", "around", "cue")
 _TRAILING = ("s", "particle")
@@ -92,7 +92,7 @@ class Context:
         return not self._folded[:start].strip(" ¿") and not self._folded[end:].strip(" \n.?!。")
 
     def is_habit(self, edge: Edge) -> bool:
-        """ "Every Monday" names no one day."""
+        """A habit such as "every Monday" names no one day."""
         return bool(self._before(edge.start, edge, ("every",)))
 
     def accepts(self, edge: Edge) -> bool:
@@ -102,6 +102,9 @@ class Context:
             return False
         if not doubt:
             return True
+        labelled = self._before(edge.start, edge, ("label",))
+        if labelled and self._tokens[edge.start].text.isdigit():
+            return False
         cued = self._is_cued(edge)
         if self.is_whole(edge) and (cued or not doubt & doubts.WORD):
             return True

@@ -15,4 +15,4 @@ NEVER = 128  # to be part of a longer phrase: "now", "the first"
 HOMOGRAPH = 256  # no sign of the language that has the same word: German "hier"
 
 # The doubts about what follows, which a longer phrase takes over from its last part.
-TRAILING = BREAK | NOUN | END
+TRAILING = BREAK | NOUN | END | CUE_OR_BREAK

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from indexing.timephrases.chart import Edge
 from indexing.timephrases.context import Context
-from indexing.timephrases.doubts import ALONE, CUE, NEVER
+from indexing.timephrases.doubts import ALONE, CUE, END, NEVER
 from indexing.timephrases.grammar import GRAMMAR
 from indexing.timephrases.other_languages import find_foreign, read_foreign
 from indexing.timephrases.periods import ONE_DAY, Period, Unit, in_utc, midnight
@@ -29,7 +29,11 @@ def find_time(text: str, calendar: Calendar, *, other_languages: bool = True) ->
     notes: list[str] = []
     for edge in _candidates(context):
         covered = range(edge.start, edge.end)
-        if not taken.isdisjoint(covered) or not context.accepts(edge):
+        if not taken.isdisjoint(covered):
+            continue
+        if not context.accepts(edge):
+            if edge.value.doubt & END:  # "the last time I ran it" holds no "last time" either
+                taken.update(covered)
             continue
         reading = _reading(text, context, edge, calendar)
         unsure = edge.value.doubt & (CUE | ALONE)
@@ -56,18 +60,14 @@ def read_time(text: str, calendar: Calendar) -> Reading:
     if not phrase or len(phrase) > 200:
         return Reading(None, "", text)
     # A filter's value cannot hold spaces, so it may be spelled last-week or last_week.
-    for spelling in dict.fromkeys((phrase, phrase.replace("_", " ").replace("-", " "))):
+    spaced = phrase.replace("_", " ").replace("-", " ")
+    for spelling in dict.fromkeys((phrase, f"{phrase}th" if phrase.isdigit() else spaced)):
         context = Context(spelling)
-        readings = [
-            _reading(phrase, context, edge, calendar)
-            for edge in _candidates(context)
-            if context.is_whole(edge)
-        ]
-        for reading in readings:
-            if reading.when is not None:
-                return replace(reading, phrase=phrase, rest="")
-        if readings:
-            return readings[0]
+        if edge := next(filter(context.is_whole, _candidates(context)), None):
+            reading = _reading(spelling, context, edge, calendar)
+            if reading.when is None:
+                return replace(reading, rest=text)
+            return replace(reading, phrase=phrase, rest="")
     when = read_foreign(phrase, calendar)
     return Reading(when, phrase, "") if when else Reading(None, "", text)
 
@@ -79,7 +79,15 @@ def _local(calendar: Calendar) -> Calendar:
 def _candidates(context: Context) -> list[Edge]:
     """Every phrase, the longest and then the plainest first."""
     edges = [edge for edge in GRAMMAR.parse(context.phrase_words()) if edge.category in _PHRASES]
-    return sorted(edges, key=lambda e: (e.start - e.end, e.value.doubt & NEVER, e.cost, e.start))
+    return sorted(edges, key=_precedence)
+
+
+def _precedence(edge: Edge) -> tuple[int, ...]:
+    # Of one word's two senses, the recurring one can lie in the past: "mañana".
+    recurs = (
+        isinstance(edge.value, Time) and edge.value.cycle is not None and edge.end - edge.start == 1
+    )
+    return (edge.start - edge.end, edge.value.doubt & NEVER, edge.cost, not recurs, edge.start)
 
 
 def _time_of(edge: Edge) -> Time:

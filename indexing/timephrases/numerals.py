@@ -52,10 +52,10 @@ def read_digits(text: str, start: int, end: int) -> Iterator[tuple[int, str, Any
         time = _three_fields(first, second, third, mark) if third else _two(first, second, mark)
         if time:
             yield found.end(), "time", time
-        if stamp := re.compile(_STAMP).match(text, start):
-            # With no Z or seconds, "14:00-15:00" is a range and not an offset.
-            if stamp[1] or stamp[3][0] != "-" or "T" in stamp[0]:
-                yield stamp.end(), "time", _moment(stamp[0])
+        stamp = re.compile(_STAMP).match(text, start)
+        # With no T or seconds, "14:00-15:00" is a range and not an offset.
+        if stamp and (stamp[1] or stamp[3][0] != "-" or "T" in stamp[0]):
+            yield stamp.end(), "time", _moment(stamp[0])
 
 
 def _moment(stamp: str) -> Time:
@@ -99,7 +99,7 @@ def _three_fields(first: str, second: str, third: str, mark: str) -> Time | None
     if _is_year(first) and len(third) <= 2:
         like_a_version = mark == "." and len(second + third) < 4
         date = _date(int(first), int(second), int(third))
-        return date.doubted(CUE if like_a_version else SURE)
+        return date.doubted(CUE | WORD if like_a_version else SURE)
     if len(first) > 2 or not (_is_year(third) or len(third) == 2):
         return None
     date = _either_order(full_year(int(third)), int(first), int(second), mark)
@@ -124,5 +124,5 @@ def _two(first: str, second: str, mark: str) -> Time | None:
         return date.doubted(NEVER) if len(first + second) == 4 else None
     fraction = left == right or (left < right and right in _DENOMINATORS)
     if first[0] != "0" and second[0] != "0" and (fraction or (left, right) in _RATIOS):
-        return date.doubted(CUE | BREAK | (WORD if right <= 4 or right == 7 else SURE))
+        return date.doubted(CUE | BREAK | (WORD if right <= 7 or left > 12 else SURE))
     return date.doubted(NOUN)

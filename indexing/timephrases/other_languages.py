@@ -75,11 +75,11 @@ def _guesses(text: str) -> Iterator[_Guess]:
         for language, pattern in UNSPACED.items():
             for found in re.finditer(pattern, text):
                 yield _Guess(*found.span(), found[0], language, weekday=bool(found["weekday"]))
-    if telltales.keys().isdisjoint(re.findall(r"\w+", text.lower())):
+    if telltales.keys().isdisjoint(re.findall(r"\w+(?:-\w+)?", text.lower())):
         return
     words = list(re.finditer(_WORD, text))
     for position, word in enumerate(words):
-        for language, kind in telltales.get(word[0].lower().removesuffix("-feira"), ()):
+        for language, kind in telltales.get(word[0].lower(), ()):
             yield from _around(text, words, position, language, kind)
 
 

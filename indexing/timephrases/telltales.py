@@ -35,7 +35,7 @@ TELLTALES = {
     ),
     "pt": Telltales(
         "hoje ontem anteontem",
-        "terça",
+        "segunda-feira terça-feira quarta-feira quinta-feira sexta-feira",
         "janeiro fevereiro março maio junho julho setembro outubro novembro dezembro",
         "hora horas minutos, dia dias, semana semanas, mês meses, ano anos",
         "há passada passado",

@@ -36,7 +36,8 @@ ENGLISH = Language(
             " twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
         )
         | series(
-            "twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth hundredth",
+            "twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth"
+            " hundredth",
             20,
             10,
         ),
@@ -112,7 +113,8 @@ ENGLISH = Language(
         },
         "this": "this|current|this current",
         "last": "last|previous|prior|preceding",
-        "past": "past|the last|this past|this last|this previous|these last|these past|recent|within the last",
+        "past": "past|the last|this past|this last|this previous|these last|these past|recent"
+        "|within the last",
         "next": "next|coming|this coming|upcoming|following",
         "nth_back": {-2: "penultimate|next-to-last"},
         "before_last": "before last|before the last one",
@@ -128,6 +130,7 @@ ENGLISH = Language(
         },
         "bounded": {1: "beginning|starting|commencing", -1: "ending|ended"},
         "from": "from",
+        "counting_from": "from",
         "to": "to|through|thru|till|til|until|up to|up until|through to",
         "between": "between",
         "and": "and|&",
@@ -138,7 +141,8 @@ ENGLISH = Language(
             "since": "onward|onwards|or later|and later",
             "until": "or earlier|and earlier",
         },
-        "session": "session|sessions|conversation|conversations|discussion|discussions|chat|chats|convo",
+        "session": "session|sessions|conversation|conversations|discussion|discussions|chat|chats"
+        "|convo",
         "our": "our|my|your",
         "latest": "latest|most recent",
         "not": "not|not in|not during",
@@ -156,18 +160,21 @@ ENGLISH = Language(
         "lead": "for",
         "break": "i|we|you|he|she|they|it|what|when|who|which|where|why|how|did|about|regarding"
         "|concerning|and|or|but|the|a|an|my|our|your|that|with|at|in|on|for|please|re",
-        "noun": "cup|cups|tsp|tbsp|inch|inches|mile|miles|bytes|bits|lines|rows|items|records|requests|users"
-        "|tokens|words|characters|chars|files|steps|times|iterations|pixels|milliseconds|stars|points"
-        "|passed|passing|failed|failing|done|complete|ratio|cookie|cookies|token|id|ids|key|keys"
-        "|timeout|store|storage|state|variable|object|handler|manager|data|expiry|expires|window|bot",
-        "every": "every|each|every other|version",
+        "noun": "cup|cups|tsp|tbsp|inch|inches|mile|miles|bytes|bits|lines|rows|items|records"
+        "|requests|users|tokens|words|characters|chars|files|steps|times|iterations|pixels"
+        "|milliseconds|stars|points|passed|passing|failed|failing|done|complete|ratio|cookie"
+        "|cookies|token|id|ids|key|keys|timeout|store|storage|state|variable|object|handler"
+        "|manager|data|expiry|expires|window|bot",
+        "every": "every|each|every other",
+        "label": "version|release|page|step|part|slide|epoch|attempt|retry|score|scored|rated"
+        "|rating",
         "idiom": "black friday|cyber monday|good friday|taco tuesday|patch tuesday|super tuesday"
         "|wednesday addams|saturday night live|saturday night fever|monday night football"
         "|usa today|today show|today i learned|red october|eternal september|may day"
         "|last week of|last month of|last year of|last night of|last quarter of|the last week of"
         "|the last month of|the last year of|the last night of|the last quarter of|the last hour of"
-        "|for the last time|one last time|was the last time|is the last time|last time i|last time it"
-        "|last time zone|last time step|last time stamp|ago format|back-off",
+        "|for the last time|one last time|was the last time|is the last time|last time i|last time"
+        " it|last time zone|last time step|last time stamp|ago format|back-off",
     },
     doubts={
         CUE: "march|april|june|august|jan.|feb.|apr.|jun.|jul.|aug.|sep.|sept.|oct.|nov.|dec."
@@ -178,7 +185,8 @@ ENGLISH = Language(
         ALONE: "morning|afternoon|evening|night|at night|noon|midday|midnight|12 noon|lunchtime"
         "|lunch time|at lunch|at lunchtime|overnight|ytd",
         END: "the last time|just now",
-        NEVER: "now|right now|present|the present|spring|fall|springs|summers|winters|weekends|mornings"
-        "|afternoons|evenings|nights|mondays|tuesdays|wednesdays|thursdays|fridays|saturdays|sundays",
+        NEVER: "now|right now|present|the present|spring|fall|springs|summers|winters|weekends"
+        "|mornings|afternoons|evenings|nights|mondays|tuesdays|wednesdays|thursdays|fridays"
+        "|saturdays|sundays",
     },
 )

@@ -47,7 +47,8 @@ FRENCH = Language(
             " août septembre|sept.|sep. octobre|oct. novembre|nov. décembre|déc."
         ),
         "weekday": series(
-            "lundi|lun. mardi|mar. mercredi|mer. jeudi|jeu. vendredi|ven. samedi|sam. dimanche|dim.",
+            "lundi|lun. mardi|mar. mercredi|mer. jeudi|jeu. vendredi|ven. samedi|sam. dimanche"
+            "|dim.",
             0,
         ),
         "weekend": "week-end|weekend|week-ends",
@@ -102,7 +103,7 @@ FRENCH = Language(
         "this": "ce|cet|cette",
         "this_after": "en cours|actuel|actuelle|courant|courante|-ci",
         "past": "dernier|dernière|derniers|dernières",
-        "last": "précédent|précédente",
+        "last": "précédent|précédente|ce dernier",
         "last_after": "dernier|dernière|passé|passée|précédent|précédente|d'avant",
         "past_after": "derniers|dernières|passés|passées|précédents|précédentes",
         "next": "prochain|prochaine",
@@ -123,12 +124,13 @@ FRENCH = Language(
         "or": "ou",
         "since": "depuis|dès|à partir de|à partir du|à partir d'",
         "until": "jusqu'à|jusqu'au|jusqu'en",
-        "session": "session|sessions|conversation|conversations|discussion|discussions|séance|séances|échange|échanges",
+        "session": "session|sessions|conversation|conversations|discussion|discussions|séance"
+        "|séances|échange|échanges",
         "our": "notre|nos|ma|mon|mes|ces",
         "not": "pas",
         "but": "mais",
         "one_before": "celle d'avant|celui d'avant|la précédente|le précédent",
-        "the": "le|la|les|l'|ce|cette|ces",
+        "the": "le|la|les|l'|ces",
         "of": "de|du|d'|des",
         "in": "en|au|dans|pendant|durant",
         "at": "à",
@@ -139,10 +141,10 @@ FRENCH = Language(
         "|et|ou|mais|le|la|les|l'|avec|pour",
         "noun": "lignes|octets|fichiers|fois|utilisateurs|tasse|litre|euros|utilisateur",
         "every": "chaque|tous les|toutes les",
-        "idiom": "mardi gras|vendredi saint|la dernière fois que|la dernière fois qu'|pour la dernière fois"
-        "|dernière minute|à jour|a été",
-        "rival": "ist|sind|der|die|das|den|dem|und|nicht|ein|eine|ich|wir|bitte|mit|wie|gibt|steht|kommt"
-        "|klicken|fehler|auch|noch|het|een|niet|ik|zijn|staat|klik|van",
+        "idiom": "mardi gras|vendredi saint|la dernière fois que|la dernière fois qu'|pour la"
+        " dernière fois|dernière minute|à jour|a été",
+        "rival": "ist|sind|der|die|das|den|dem|und|nicht|ein|eine|ich|wir|bitte|mit|wie|gibt|steht"
+        "|kommt|klicken|fehler|auch|noch|het|een|niet|ik|zijn|staat|klik|van",
     },
     doubts={
         CUE: "avril|mai|janv.|jan.|févr.|fév.|avr.|juil.|juill.|sep.|oct.|nov.|déc.",

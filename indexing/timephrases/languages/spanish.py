@@ -53,10 +53,12 @@ SPANISH = Language(
         "number": "número|núm.",
         "month": series(
             "enero|ene. febrero|feb. marzo|mar. abril|abr. mayo|may. junio|jun. julio|jul."
-            " agosto|ago. septiembre|setiembre|sep.|sept. octubre|oct. noviembre|nov. diciembre|dic."
+            " agosto|ago. septiembre|setiembre|sep.|sept. octubre|oct. noviembre|nov. diciembre"
+            "|dic."
         ),
         "weekday": series(
-            "lunes|lun. martes|mar. miércoles|mié. jueves|jue. viernes|vie. sábado|sáb. domingo|dom.",
+            "lunes|lun. martes|mar. miércoles|mié. jueves|jue. viernes|vie. sábado|sáb. domingo"
+            "|dom.",
             0,
         ),
         "weekend": "fin de semana|finde|fines de semana",
@@ -102,7 +104,7 @@ SPANISH = Language(
         "sessions": {-1: "la última vez|la vez pasada|la vez anterior"},
         "this": "este|esta|presente|actual",
         "this_after": "actual|en curso|corriente",
-        "last": "pasado|pasada|anterior",
+        "last": "pasado|pasada|anterior|este pasado|esta pasada",
         "past": "último|última|últimos|últimas|pasados|pasadas",
         "last_after": "pasado|pasada|anterior|último",
         "past_after": "pasados|pasadas|anteriores",
@@ -135,23 +137,26 @@ SPANISH = Language(
         "since": "desde|a partir de|a partir del",
         "until": "hasta",
         "side_last": {"since": "en adelante"},
-        "session": "sesión|sesiones|conversación|conversaciones|charla|charlas|discusión|discusiones|chat",
+        "session": "sesión|sesiones|conversación|conversaciones|charla|charlas|discusión"
+        "|discusiones|chat",
         "our": "nuestra|nuestro|nuestras|nuestros|mi|mis",
         "not": "no",
         "but": "sino",
         "one_before": "la anterior|el anterior|la de antes",
-        "the": "el|la|los|las|este|estos|estas|el día",
+        "the": "el|la|los|las|estos|estas|el día",
         "of": "de|del",
         "in": "en|durante|por",
         "at": "a las|a la|al",
+        "hour_first": "las|la",
         "around": "sobre las|hacia las|alrededor de las|como a las",
         "about": "unos|unas|como|aproximadamente",
         "lead": "a|para",
-        "break": "yo|tú|me|te|nos|que|cuando|sobre|acerca|y|o|pero|el|la|los|las|con|para|hablamos|dijimos",
+        "break": "yo|tú|me|te|nos|que|cuando|sobre|acerca|y|o|pero|el|la|los|las|con|para|hablamos"
+        "|dijimos",
         "noun": "líneas|archivos|veces|usuarios|taza|litro|euros|filas",
         "every": "cada|todos los|todas las",
-        "idiom": "santo domingo|viernes santo|hoy en día|la última vez que|por última vez|última hora de"
-        "|más tarde",
+        "idiom": "santo domingo|viernes santo|hoy en día|la última vez que|por última vez|última"
+        " hora de|más tarde",
     },
     doubts={
         CUE: "abril|julio|ene.|feb.|abr.|jun.|jul.|sep.|sept.|oct.|nov.|dic.",

@@ -5,21 +5,22 @@ spellings. Case, accents, hyphens and an abbreviation's dot are optional for the
 A category ending in `_first`, `_last` or `_after` is the same word on the other side.
 
 Numbers    spelled, digit, scale, nth; nth_mark (th), plus (the "y" of "treinta y uno"),
-           count (a, a few), number (no.)
+           count (a, a few), number (no.), counter (the 回 of 3回)
 Names      month, weekday, weekend, season (its first month), part (its hours), noon, now,
            unit, division (the Q of Q3), era; year_mark, month_mark, day_mark, hour_mark,
-           minute_mark, minutes (half past)
+           minute_mark, hour_first (las), minutes (half past), meridiem
 Ready-made shifted (yesterday), nth_part (tonight), nth_weekend, recent (just now),
            duration (half an hour), sessions (last time)
 Relation   this, last (a calendar unit), past (a stretch until now), next, nth_back,
-           before_last, ago, earlier, to_date, final, half, portion (early, late),
-           direction (before, after), bounded (beginning, ending)
+           these, before_last, ago, earlier, to_date, final, half, portion (early, late),
+           direction (before, after), counting_from, bounded (beginning, ending)
 Ranges     from, to, between, and, or, range_end, since, until, side_last (onwards)
 Sessions   session, our, latest, not, but, one_before, before_that
 Joining    the, of, s (the owner first), in, at, around, about
 Context    cue and lead (prepositions that do, and do not, vouch for a date), particle,
            break (words that cannot continue a noun phrase), noun (units, and heads of
-           compounds), every, idiom, rival (words of a language with a homograph)
+           compounds), label (page, version), every, idiom, rival (words of a language that
+           has a homograph)
 
 `doubts` gives the words that are also ordinary words, by what they need (see doubts.py).
 """
