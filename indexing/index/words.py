@@ -7,6 +7,7 @@ from its newest messages, and only the rows asked for are scored.
 from collections.abc import Sequence
 from math import log
 from typing import Any
+from weakref import WeakSet
 
 import apsw
 import msgspec
@@ -19,6 +20,7 @@ from indexing.index.vocabulary import Vocabulary
 _RARITY_SAMPLE = 1000
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
 _OTHER_FORM = 0.6  # what "budgets" counts for when "budget" was typed
+_SCORING: WeakSet[apsw.Connection] = WeakSet()
 
 
 class Area(msgspec.Struct, frozen=True):
@@ -101,17 +103,14 @@ class WordTable:
         fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
         per_token = _SATURATION * _LENGTH_WEIGHT / self.mean_length
 
-        def score(row: apsw.FTS5ExtensionApi, *_: object) -> float:
-            damping, total = fixed + per_token * row.column_size(0), 0.0
-            for weight, phrases in groups:
-                times = 0.0
-                for phrase, share in phrases:
-                    times += share * len(row.phrase_column_offsets(phrase, 0))
-                total += weight * times / (times + damping)
-            return total
-
-        self._db.register_fts5_function("score", score)
-        return dict(self._matches(f"t.rowid, score({self.name})", expression, area, limit))
+        # FTS5 keeps every function that it is ever given, so there is one, with an argument.
+        if self._db not in _SCORING:
+            self._db.register_fts5_function("score", _score)
+            _SCORING.add(self._db)
+        weights = apsw.pyobject((groups, fixed, per_token))
+        return dict(
+            self._matches(f"t.rowid, score({self.name}, ?)", expression, area, limit, weights)
+        )
 
     def rarity(self, term: Term) -> float:
         """BM25's inverse document frequency, over the whole table."""
@@ -134,11 +133,13 @@ class WordTable:
         since, lines = self._db.execute(sql, (day,)).get
         return float(max(since - (key - (day << LINE_BITS)), 1) / max(lines, 1))
 
-    def _matches(self, columns: str, expression: str, area: Area, limit: int) -> list[Any]:
+    def _matches(
+        self, columns: str, expression: str, area: Area, limit: int, *values: Any
+    ) -> list[Any]:
         if not expression:
             return []
         sql = f"SELECT {columns} {self._source(area)} ORDER BY t.rowid DESC LIMIT {limit:d}"
-        return self._db.execute(sql, (expression,)).fetchall()
+        return self._db.execute(sql, (*values, expression)).fetchall()
 
     def _source(self, area: Area, *, joined: bool = False) -> str:
         joined = joined or area.condition != "1"
@@ -147,6 +148,17 @@ class WordTable:
             f"FROM {self.name} AS t {join} WHERE {self.name} MATCH ? "
             f"AND t.rowid BETWEEN {area.low:d} AND {area.high:d} AND {area.condition}"
         )
+
+
+def _score(row: apsw.FTS5ExtensionApi, *arguments: Any) -> float:
+    groups, fixed, per_token = arguments[0]
+    damping, total = fixed + per_token * row.column_size(0), 0.0
+    for weight, phrases in groups:
+        times = 0.0
+        for phrase, share in phrases:
+            times += share * len(row.phrase_column_offsets(phrase, 0))
+        total += weight * times / (times + damping)
+    return total
 
 
 def _varints(record: bytes) -> list[int]:

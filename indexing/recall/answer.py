@@ -6,6 +6,7 @@ import msgspec
 
 from indexing.clock import from_ms, stamp
 from indexing.index.catalog import Entry, Scope
+from indexing.index.terms import Term
 from indexing.message import Message
 
 Match = Literal["time", "exact", "nearby", "semantic"]
@@ -21,6 +22,28 @@ class Query(msgspec.Struct, frozen=True):
     filters: tuple[str, ...] = ()
     """Filters and exclusions as typed, such as `role:user`."""
     notes: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
+    """How each of `words` is matched."""
+    excluded: tuple[Term, ...] = ()
+    only: frozenset[int] | None = None
+    """The id hashes of the messages that `is:` allows."""
+    question: bool = False
+    speakers: tuple[str, ...] = ()
+    """The actors that a question names, folded. They are preferred, not required."""
+    gist: str = ""
+    """What is compared by meaning: the text without its time, filters and speakers."""
+    counted: tuple[tuple[int, ...], tuple[int, ...] | None] | None = None
+    """For sessions named by order: those sessions, and what the filters alone would allow."""
+
+
+class Pick(msgspec.Struct, frozen=True, gc=False):
+    """A hit before its text is read."""
+
+    entry: Entry
+    match: Match
+    outside: bool = False
+    weak: bool = False
+    focus: tuple[int, int] | None = None
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -36,9 +59,12 @@ class Hit(msgspec.Struct, frozen=True):
 
 class Answer(msgspec.Struct, frozen=True):
     query: Query
+    """As it was searched, with spellings corrected: use it for highlights and `hit_places`."""
     hits: list[Hit]
     total: int
     notes: list[str]
+    more: bool = False
+    """Counting stopped early, so `total` is a lower bound."""
 
     def as_json(self) -> dict[str, Any]:
         query, scope = self.query, self.query.scope
@@ -48,6 +74,7 @@ class Answer(msgspec.Struct, frozen=True):
             "range": {"start": start, "end": end, "phrase": query.phrase} if query.phrase else None,
             "words": query.words,
             "total": self.total,
+            "more": self.more,
             "notes": self.notes,
             "hits": [
                 msgspec.to_builtins(hit.message)

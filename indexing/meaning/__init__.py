@@ -1,0 +1,1 @@
+"""Search by meaning: the embedding model, and the vectors of what was said."""

@@ -1,0 +1,95 @@
+"""The default model's files: found in Hugging Face's cache without its library, or downloaded."""
+
+import os
+from contextlib import suppress
+from functools import lru_cache
+
+from indexing.config import DEFAULT_MODEL
+from indexing.errors import LmemError
+
+TOKENIZER = "tokenizer.json"
+# The same weights, quantised to int8 by the model's authors and by a mirror of theirs.
+SOURCES = (
+    (DEFAULT_MODEL, "onnx/model_quint8_avx2.onnx"),
+    ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
+)
+_TIMEOUT_SECONDS = 5
+
+
+class ModelUnavailable(LmemError):
+    """The embedding model cannot be used. Everything but search by meaning works without it."""
+
+
+def cached_files() -> tuple[str, str] | None:
+    """The paths of the network and its tokenizer."""
+    for repository, network in SOURCES:
+        snapshots = os.path.join(_cache(), f"models--{repository.replace('/', '--')}", "snapshots")
+        with suppress(OSError):
+            for revision in sorted(os.listdir(snapshots)):
+                paths = [os.path.join(snapshots, revision, name) for name in (network, TOKENIZER)]
+                if all(map(os.path.isfile, paths)):
+                    return paths[0], paths[1]
+    return None
+
+
+def download_files(*, again: bool = False) -> tuple[str, str]:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import disable_progress_bars, logging  # type: ignore[attr-defined]
+
+    disable_progress_bars()
+    logging.set_verbosity(logging.ERROR)
+    check_hub(DEFAULT_MODEL)
+    reason = ""
+    for repository, network in SOURCES:
+        try:
+            paths = [
+                hf_hub_download(repository, name, cache_dir=_cache(), force_download=again)
+                for name in (network, TOKENIZER)
+            ]
+        except Exception as error:  # noqa: BLE001 - its HTTP library differs between versions
+            reason = first_line(error.__cause__ or error)
+        else:
+            return paths[0], paths[1]
+    raise ModelUnavailable(f"cannot download the embedding model {DEFAULT_MODEL}: {reason}")
+
+
+def check_hub(model: str) -> None:
+    """Fail at once without a network, where the hub's library would retry for minutes."""
+    import httpx
+    from huggingface_hub import constants
+
+    cannot = f"cannot download the embedding model {model}"
+    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        raise ModelUnavailable(f"{cannot}: HF_HUB_OFFLINE is set")
+    endpoint = (os.environ.get("HF_ENDPOINT") or constants.ENDPOINT).rstrip("/")
+    try:
+        httpx.head(f"{endpoint}/{model}/resolve/main/config.json", timeout=_TIMEOUT_SECONDS)
+    except httpx.ReadTimeout:
+        pass  # reached, and only slow
+    except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        raise ModelUnavailable(f"{cannot}: cannot reach {endpoint} ({first_line(error)})") from None
+
+
+def dictionary() -> bytes:
+    """The tokenizer's file, which lists some 20,000 English words; empty if it is not here."""
+    files = cached_files()
+    return _contents(files[1]) if files else b""
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+
+
+@lru_cache(maxsize=1)
+def _contents(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _cache() -> str:
+    get = os.environ.get
+    home = get("HF_HOME") or os.path.join(get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    return os.path.expanduser(get("HF_HUB_CACHE") or os.path.join(home, "hub"))

@@ -1,0 +1,153 @@
+"""Ranking the messages that hold every word, and those of a query with no words."""
+
+import msgspec
+from msgspec.structs import replace
+
+from indexing.index.catalog import Entry, Scope, Voice
+from indexing.index.database import SAID
+from indexing.index.folding import fold
+from indexing.index.terms import Term, tokens_of
+from indexing.index.words import WordTable
+from indexing.recall.selection import Selection, timeline_order
+
+# These bound a search's work, whatever the size of the archive. A limit of 0 lifts them.
+RANKED = 400  # of each table's matches, the newest
+COUNTED = 100_000
+COUNTED_IN_SCOPE = 20_000  # each costs a look-up in the catalog
+READ = 20_000  # messages read to find what the index cannot
+
+_TYPED, _SUBAGENT, _META, _IN_A_ROW = 1.15, 0.7, 0.8, 2.0
+_PASTED_TOKENS = 4
+
+
+class Found(msgspec.Struct):
+    """Best first."""
+
+    entries: list[Entry]
+    total: int
+    more: bool = False
+    pasted: bool = False
+    """The whole query stands in a message word for word, as a pasted error does."""
+    unranked: bool = False
+
+
+def exact_matches(selection: Selection, limit: int) -> Found:
+    if not selection.indexed:
+        return _by_reading(selection, limit)
+    found = Found([], 0)
+    ranked: list[tuple[bool, bool, float, int, Entry]] = []
+    for table in selection.tables():
+        in_a_row = _in_a_row(selection, table, limit)
+        pasted = bool(in_a_row) and len(tokens_of(selection.query.gist)) >= _PASTED_TOKENS
+        for entry, score in _table_matches(selection, table, in_a_row, limit, found):
+            whole = entry.key in in_a_row
+            found.pasted |= whole and pasted
+            score *= _weight(selection.archive.voices[entry.voice], entry) * _IN_A_ROW**whole
+            ranked.append((whole and pasted, table.name == SAID, score, entry.key, entry))
+    ranked.sort(reverse=True)
+    found.entries = [row[-1] for row in ranked]
+    return found
+
+
+def range_messages(selection: Selection, limit: int) -> Found:
+    """A range from its start, or else the newest messages. What was said is the last to be cut."""
+    archive, query = selection.archive, selection.query
+    shown = archive.voices_of(query.scope, lambda voice: not voice.forgotten)
+    shown_scope = replace(query.scope, voices=shown)
+    plain = archive.voices_of(shown_scope, lambda voice: voice.type != "meta")
+    asked_for_meta = query.only is not None or any(
+        one.lower().startswith(("type:", "role:system")) for one in query.filters
+    )
+    scope = replace(query.scope, voices=shown if asked_for_meta or not plain else plain)
+    if selection.needs_text or query.only is not None:
+        return _by_reading(Selection(archive, replace(query, scope=scope)), limit)
+
+    def preference(voice: Voice) -> tuple[bool, bool]:
+        return voice.type != "text", bool(query.speakers) and fold(
+            voice.actor
+        ) not in query.speakers
+
+    groups: dict[tuple[bool, bool], list[int]] = {}
+    for number in scope.voices or ():
+        groups.setdefault(preference(archive.voices[number]), []).append(number)
+    newest = scope.start is None
+    entries: list[Entry] = []
+    for _, voices in sorted(groups.items()):
+        if (room := limit - len(entries)) > 0 or not limit:
+            part = replace(scope, voices=tuple(voices))
+            some = archive.catalog.entries(part, limit=room if limit else -1, newest=newest)
+            entries += some[::-1] if newest else some
+    if len(entries) < limit or not limit:
+        return Found(entries, len(entries))
+    total = _count(selection, scope, COUNTED)
+    return Found(entries, max(total, len(entries)), total == COUNTED)
+
+
+def _count(selection: Selection, scope: Scope, most: int) -> int:
+    catalog = selection.archive.catalog
+    rows = f"SELECT 1 FROM messages WHERE {catalog.condition(scope)} LIMIT {most:d}"
+    return int(catalog.db.execute(f"SELECT count(*) FROM ({rows})").get)
+
+
+def _table_matches(
+    selection: Selection, table: WordTable, in_a_row: set[int], limit: int, found: Found
+) -> list[tuple[Entry, float]]:
+    """A table's newest matches with their scores. Adds the table's count to `found`."""
+    expression, area = selection.expression(table), selection.area
+    step = max(RANKED, limit) if limit else -1
+    scores: dict[int, float] = {}
+    entries: list[Entry] = []
+    while True:
+        page = table.scores(selection.indexed, expression, area, step)
+        scores |= page
+        entries += selection.confirmed(selection.archive.catalog.by_keys(page))
+        exhausted = len(page) != step
+        if exhausted or len(entries) >= limit or len(scores) >= READ:
+            break
+        area = area.before(min(page))
+    if not exhausted:
+        older = [key for key in in_a_row if key not in scores]
+        entries += selection.confirmed(selection.archive.catalog.by_keys(older))
+    if exhausted or selection.needs_text:
+        found.total += len(entries)
+        found.more |= not exhausted
+    else:
+        most = max(COUNTED if area.condition == "1" else COUNTED_IN_SCOPE, len(entries))
+        count = table.count(expression, selection.area, most)
+        found.total += count
+        found.more |= count == most
+    found.unranked |= not exhausted
+    usual = sum(scores.values()) / max(len(scores), 1)
+    return [(entry, scores.get(entry.key, usual)) for entry in entries]
+
+
+def _in_a_row(selection: Selection, table: WordTable, limit: int) -> set[int]:
+    """The matches that hold the query as it was typed, small words and all."""
+    query = selection.query
+    tokens = tokens_of(query.gist)
+    if len(tokens) < 2 or (len(selection.indexed) == 1 and tokens == selection.indexed[0].tokens):
+        return set()
+    terms = [*selection.indexed, Term(query.gist, "phrase", tokens)]
+    return set(table.keys(selection.expression(table, terms), selection.area, limit or -1))
+
+
+def _weight(voice: Voice, entry: Entry) -> float:
+    if entry.agent:
+        return _SUBAGENT
+    return _TYPED if voice.typed else _META if voice.type == "meta" else 1
+
+
+def _by_reading(selection: Selection, limit: int) -> Found:
+    """Where the index cannot help, read the scope's messages, newest first."""
+    catalog, voices = selection.archive.catalog, selection.archive.voices
+    sql = f"SELECT key FROM messages WHERE {selection.area.condition} ORDER BY at DESC, key DESC"
+    keys = [key for (key,) in catalog.db.execute(f"{sql} LIMIT {READ + 1 if limit else -1}")]
+    entries: list[Entry] = []
+    more = bool(limit) and len(keys) > READ
+    for start in range(0, len(keys), RANKED):
+        if limit and len(entries) >= limit and selection.needs_text:
+            more = True
+            break
+        entries += selection.confirmed(catalog.by_keys(keys[start : start + RANKED]))
+    entries.sort(key=lambda e: (voices[e.voice].type == "text", timeline_order(e)), reverse=True)
+    return Found(entries, len(entries), more)

@@ -1,0 +1,136 @@
+"""The messages that a query selects exactly: in its scope, with all its words and none excluded."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import apsw
+
+from indexing.index.catalog import Catalog, Entry, Scope, Voice, numbers
+from indexing.index.database import OUTPUT, SAID
+from indexing.index.keys import MAX_LAG_MS, key_range
+from indexing.index.terms import Term
+from indexing.index.words import Area, WordTable
+from indexing.recall.answer import Query
+from indexing.recall.spotting import FoldedText
+
+Cancelled = Callable[[], bool] | None
+_PAGE = 500
+
+
+class Archive:
+    """What the steps of one search share."""
+
+    def __init__(self, catalog: Catalog, cancelled: Cancelled = None) -> None:
+        self.catalog = catalog
+        self.voices = catalog.voices()
+        self.cancelled = cancelled
+
+    @cached_property
+    def said(self) -> WordTable:
+        return WordTable(self.catalog.db, SAID)
+
+    @cached_property
+    def output(self) -> WordTable:
+        return WordTable(self.catalog.db, OUTPUT)
+
+    def voices_of(self, scope: Scope, wanted: Callable[[Voice], bool]) -> tuple[int, ...]:
+        allowed = self.voices if scope.voices is None else scope.voices
+        return tuple(n for n in allowed if n in self.voices and wanted(self.voices[n]))
+
+    def go_on(self) -> None:
+        """For loops outside SQLite, which its progress handler cannot stop."""
+        if self.cancelled and self.cancelled():
+            raise apsw.InterruptError("the search was cancelled")
+
+
+class Selection:
+    def __init__(self, archive: Archive, query: Query) -> None:
+        self.archive = archive
+        self.query = query
+        self.indexed = [term for term in query.terms if term.tokens]
+        """The terms that the index knows. One that is all symbols, such as `=>`, is not."""
+        self._unwanted = [term for term in query.excluded if self.indexed and not term.checked]
+        self._checked = [term for term in query.terms if term.checked]
+        self._checked_unwanted = [term for term in query.excluded if term not in self._unwanted]
+        self.needs_text = bool(self._checked or self._checked_unwanted)
+        self.area = self._area()
+
+    def tables(self) -> list[WordTable]:
+        """Speech, then output, unless the filters rule one out."""
+        archive, scope = self.archive, self.query.scope
+        said = archive.voices_of(scope, lambda voice: voice.type == "text")
+        output = archive.voices_of(scope, lambda voice: voice.type != "text")
+        return [archive.said] * bool(said) + [archive.output] * bool(output)
+
+    def expression(self, table: WordTable, terms: Sequence[Term] = ()) -> str:
+        return table.all_of(terms or self.indexed, self._unwanted)
+
+    def confirmed(self, entries: list[Entry]) -> list[Entry]:
+        """Of the index's matches, those whose text bears it out."""
+        return self.holding(entries, self._checked, self._checked_unwanted)
+
+    def holding(
+        self, entries: list[Entry], wanted: Sequence[Term], unwanted: Sequence[Term]
+    ) -> list[Entry]:
+        if not (wanted or unwanted):
+            return entries
+        kept = []
+        for start in range(0, len(entries), 50):
+            for entry, message in self.archive.catalog.read(entries[start : start + 50]):
+                self.archive.go_on()
+                text = FoldedText(message.text)
+                if all(map(text.holds, wanted)) and not any(map(text.holds, unwanted)):
+                    kept.append(entry)
+        return kept
+
+    def entries(self, keys: Sequence[int]) -> list[Entry]:
+        """Those of these messages that lie in the scope."""
+        return self.allowed(self.archive.catalog.by_keys(keys, self.query.scope))
+
+    def allowed(self, entries: list[Entry]) -> list[Entry]:
+        only = self.query.only
+        return entries if only is None else [entry for entry in entries if entry.id_hash in only]
+
+    def places(self) -> list[tuple[int, int]]:
+        """Every selected message's place on the timeline and key, in order."""
+        catalog = self.archive.catalog
+        found: list[tuple[int, int]]
+        if self.indexed:
+            found = [p for t in self.tables() for p in t.places(self.expression(t), self.area)]
+        else:
+            sql = f"SELECT at, key FROM messages WHERE {self.area.condition}"
+            found = list(catalog.db.execute(sql))
+        found.sort()
+        if not self.needs_text:
+            return found
+        return [(e.at, e.key) for page in self._pages(found) for e in self.confirmed(page)]
+
+    def pages(self) -> Iterator[list[Entry]]:
+        if self.query.terms or self.needs_text or self.query.only is not None:
+            return self._pages(self.places())
+        return self.archive.catalog.walk(self.query.scope)
+
+    def _pages(self, places: list[tuple[int, int]]) -> Iterator[list[Entry]]:
+        for start in range(0, len(places), _PAGE):
+            page = self.archive.catalog.by_keys(key for _, key in places[start : start + _PAGE])
+            yield sorted(page, key=timeline_order)
+
+    def _area(self) -> Area:
+        catalog, scope = self.archive.catalog, self.query.scope
+        condition, start, end = catalog.condition(scope), scope.start, scope.end
+        if scope.placed and start is not None:
+            start -= MAX_LAG_MS
+        low, high = key_range(start, end)
+        if self.query.only is not None:
+            keys = [entry.key for entry in catalog.by_hashes(self.query.only)]
+            condition += f" AND key IN {numbers(keys)}"
+            low, high = max(low, min(keys, default=0)), min(high, max(keys, default=-1))
+        elif scope.sessions is not None and len(scope.sessions) <= 50 and self.indexed:
+            sql = f"SELECT min(key), max(key) FROM messages WHERE {condition}"
+            first, last = catalog.db.execute(sql).get
+            low, high = (0, -1) if first is None else (first, last)
+        return Area(low, high, condition)
+
+
+def timeline_order(entry: Entry) -> tuple[int, int]:
+    return entry.at, entry.key

@@ -1,0 +1,97 @@
+"""Correcting a word that the archive never holds to one that it does."""
+
+from itertools import islice
+from string import ascii_lowercase
+
+from msgspec.structs import replace
+
+from indexing.index.terms import Term
+from indexing.index.words import Area, WordTable
+from indexing.recall.answer import Query
+from indexing.recall.selection import Archive
+from indexing.recall.wording import make_term
+
+_SHORTEST, _LONGEST = 4, 30
+_TWO_SLIPS_FROM = 8  # letters
+_MOST_CORRECTIONS = 4
+_NEIGHBOURS = 150
+
+
+def corrected(archive: Archive, query: Query) -> Query:
+    unknown = [term for term in query.terms if _is_unknown(archive, term)]
+    for term in unknown[:_MOST_CORRECTIONS]:
+        if _is_a_word(archive, term.tokens[0]):
+            continue
+        may_be_unfinished = query.text.endswith(term.text)
+        if spelling := _spelling(archive, term.tokens[0], may_be_unfinished):
+            better = replace(make_term(archive.catalog.db, spelling), required=False)
+            terms = tuple(dict.fromkeys(better if one == term else one for one in query.terms))
+            note = f'No message has "{term.text}"; searched for "{spelling}" instead.'
+            query = replace(
+                query,
+                terms=terms,
+                words=tuple(one.text for one in terms),
+                notes=(*query.notes, note),
+                gist=query.gist.replace(term.text, spelling.rstrip("*")),
+            )
+    return query
+
+
+def _is_unknown(archive: Archive, term: Term) -> bool:
+    if term.kind != "word" or not term.text.isalpha():
+        return False
+    known = archive.said.phrases(term) or archive.output.phrases(term)
+    return _SHORTEST <= len(term.text) <= _LONGEST and not known
+
+
+def _is_a_word(archive: Archive, word: str) -> bool:
+    """A real word that nobody used is no slip: "horse" is not "house"."""
+    from indexing.meaning.model_files import dictionary
+    from indexing.recall.inflections import forms_of
+
+    known = dictionary()
+    forms = [form for form in forms_of(archive.catalog.db, word) if word.startswith(form[:-1])]
+    regular = {form for form in forms if word.removeprefix(form) in ("", "s", "d", "ed", "ing")}
+    return any(f'"{form}":'.encode() in known for form in regular)
+
+
+def _spelling(archive: Archive, word: str, may_be_unfinished: bool) -> str | None:
+    slips = _one_slip_from(word)
+    tables = (archive.said, archive.output)
+    for table in tables:
+        near = table.vocabulary.among(slips)
+        if may_be_unfinished and (longer := next(table.vocabulary.starting(word), None)):
+            return longer if [longer] == near else word + "*"
+        if near:
+            return _commonest(table, near)
+    if len(word) >= _TWO_SLIPS_FROM:
+        for table in tables:
+            others = islice(table.vocabulary.starting(word[:4]), _NEIGHBOURS)
+            near = [other for other in others if abs(len(other) - len(word)) <= 2]
+            if near := [other for other in near if not slips.isdisjoint(_one_slip_from(other))]:
+                return _commonest(table, near)
+    return None
+
+
+def _one_slip_from(word: str) -> set[str]:
+    """A letter dropped, added, changed or swapped with the next."""
+    letters = set(word).union(ascii_lowercase if word.isascii() else _alphabet_near(word[0]))
+    slips = set()
+    for place in range(len(word) + 1):
+        head, tail = word[:place], word[place:]
+        slips.add(head + tail[1:2] + tail[:1] + tail[2:])
+        slips.update(head + letter + tail for letter in letters)
+        if len(word) > _SHORTEST:  # too many short words are a letter apart
+            slips.add(head + tail[1:])
+            slips.update(head + letter + tail[1:] for letter in letters)
+    return slips - {word}
+
+
+def _alphabet_near(letter: str) -> list[str]:
+    """Greek and Cyrillic letters lie together in Unicode."""
+    around = map(chr, range(max(ord(letter) - 32, 0), ord(letter) + 32))
+    return [other for other in around if other.islower()]
+
+
+def _commonest(table: WordTable, words: list[str]) -> str:
+    return max(words, key=lambda word: table.count(f'"{word}"', Area(), 1000))
