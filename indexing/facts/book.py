@@ -129,14 +129,14 @@ class FactBook:
     def learn(self, statements: Sequence[Statement]) -> list[Fact]:
         """Take what was extracted from one message, unless it gave facts before. Lists the new."""
         with locked(self._memory.layout, "facts", FOREVER):
-            if not statements or statements[0].message_id in self.mined():
+            if not statements or statements[0].message_id in self.mined(statements[0].origin):
                 return []
             return [self.get(s.id) for s in statements if self._admit(s) == s.id]
 
-    def mined(self) -> set[str | None]:
-        """The messages that gave or reinforced a fact, whatever became of it."""
-        records = self._reader.current().records.values()
-        return {name for record in records for name in (record.message_id, *record.repeats)}
+    def mined(self, origin: Origin) -> set[str]:
+        """The messages that this origin or the user made facts of, whatever became of those."""
+        sources = self._reader.current().sources
+        return sources.get(origin, set()) | sources.get("user", set())
 
     def edit(self, id: str, text: str) -> Fact:
         fact, text = self.get(id), _checked(text)
@@ -183,7 +183,8 @@ class FactBook:
     def _admit(self, statement: Statement) -> str:
         records, words = self._records(), wording.terms(statement.text)
         cosines = self._cosines(statement.text, records)
-        source = {"message_id": statement.message_id, "said": stamp(from_ms(statement.said))}
+        said = stamp(from_ms(statement.said))
+        source = {"message_id": statement.message_id, "said": said, "origin": statement.origin}
         for name, record in records.items():
             known = record.terms.split()
             if (
@@ -199,7 +200,6 @@ class FactBook:
             "text": statement.text,
             "category": statement.category,
             "importance": statement.importance,
-            "origin": statement.origin,
         }
         self._write(added | source, *self._suspects(statement.id, statement.text, records, cosines))
         return statement.id

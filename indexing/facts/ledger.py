@@ -41,6 +41,7 @@ class _Event(msgspec.Struct, frozen=True):
     said: str | None = None
     pinned: bool = False
     likeness: float = 0.0
+    origin: str = "user"
 
 
 class Record(msgspec.Struct, array_like=True, gc=False):
@@ -78,6 +79,8 @@ class Ledger(msgspec.Struct):
     records: dict[str, Record] = {}
     pairs: dict[str, tuple[Claim, float]] = {}
     """How alike two facts are, under their sorted ids; 0 once their conflict is settled."""
+    sources: dict[str, set[str]] = {}
+    """By origin, the messages that gave or reinforced a fact."""
 
     def extend(self, data: bytes) -> None:
         self.size += len(data)
@@ -97,6 +100,8 @@ class Ledger(msgspec.Struct):
                 record.renewed = max(record.renewed, at)
             if event.op != "use":
                 _change(record, event, claim, at)
+        if event.op in ("add", "repeat") and event.message_id:
+            self.sources.setdefault(event.origin, set()).add(event.message_id)
         if event.op in ("suspect", "both", "replace") and event.other:
             pair = " ".join(sorted((event.fact, event.other)))
             self.pairs[pair] = max(self.pairs.get(pair, (_UNCLAIMED, 0.0)), (claim, event.likeness))

@@ -1,0 +1,244 @@
+"""facts and its subcommands."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import click
+
+from indexing.errors import LmemError
+from indexing.facts.book import FactBook
+from indexing.facts.fact import Category, Fact, Keep
+from indexing.settings import Settings
+from lmem_tui.cli.context import Context
+from lmem_tui.cli.options import json_option
+from lmem_tui.cli.output import print_json, progress_bar, say, warn
+from lmem_tui.display import counted, one_line
+
+_id_argument = click.argument("id")
+_text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True)
+
+
+@click.group("facts", invoke_without_command=True)
+@click.pass_context
+def facts_command(ctx: click.Context) -> None:
+    """What lmem knows about you. An ID can be cut short.
+
+    \b
+    lmem facts extract
+    lmem facts add "I always fly aisle"
+    lmem facts top "book me a flight"
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_command)
+
+
+@facts_command.command("list")
+@click.option("--all", "everything", is_flag=True, help="Replaced and archived facts too.")
+@json_option
+@click.pass_obj
+def list_command(context: Context, everything: bool, as_json: bool) -> None:
+    """Show the active facts, oldest first."""
+    book = _book(context)
+    _print([fact for fact in book.all() if everything or fact.state == "active"], as_json)
+    if not as_json:
+        _mention_conflicts(book)
+
+
+@facts_command.command("top")
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@json_option
+@click.pass_obj
+def top_command(context: Context, words: tuple[str, ...], as_json: bool) -> None:
+    """Show the five best facts for a prompt, without renewing them."""
+    _print(_book(context).top(" ".join(words), by_meaning=True), as_json)
+
+
+@facts_command.command("add")
+@_text_argument
+@click.option("--category", type=click.Choice(get_args(Category)), help="Guessed if left out.")
+@click.option("--importance", type=click.FloatRange(0, 1), help="By its category if left out.")
+@json_option
+@click.pass_obj
+def add_command(
+    context: Context,
+    words: tuple[str, ...],
+    category: Category | None,
+    importance: float | None,
+    as_json: bool,
+) -> None:
+    """Add a fact, or reinforce the one that says the same."""
+    book = _book(context)
+    known = {fact.id for fact in book.all()}
+    fact = book.add(" ".join(words), category=category, importance=importance)
+    if fact.id in known:
+        warn("known already, and now reinforced")
+    _judge(context.settings, book, fact)
+    _print([book.get(fact.id)], as_json)
+    _mention_conflicts(book)
+
+
+@facts_command.command("edit")
+@_id_argument
+@_text_argument
+@click.pass_obj
+def edit_command(context: Context, id: str, words: tuple[str, ...]) -> None:
+    """Reword a fact. The line that it came from stays as it is."""
+    book = _book(context)
+    _print([book.edit(id, " ".join(words))])
+    _mention_conflicts(book)
+
+
+@facts_command.command("remove")
+@_id_argument
+@click.pass_obj
+def remove_command(context: Context, id: str) -> None:
+    """Archive a fact now. `lmem forget` erases words for good."""
+    _print([_book(context).remove(id)])
+
+
+@facts_command.command("restore")
+@_id_argument
+@click.pass_obj
+def restore_command(context: Context, id: str) -> None:
+    """Bring back an archived or replaced fact, at full strength."""
+    _print([_book(context).restore(id)])
+
+
+@facts_command.command("pin")
+@_id_argument
+@click.pass_obj
+def pin_command(context: Context, id: str) -> None:
+    """Keep a fact from fading."""
+    _print([_book(context).pin(id, True)])
+
+
+@facts_command.command("unpin")
+@_id_argument
+@click.pass_obj
+def unpin_command(context: Context, id: str) -> None:
+    """Let a fact fade again."""
+    _print([_book(context).pin(id, False)])
+
+
+@facts_command.command("conflicts")
+@json_option
+@click.pass_obj
+def conflicts_command(context: Context, as_json: bool) -> None:
+    """Show the pairs of facts that may contradict each other."""
+    conflicts = _book(context).conflicts()
+    if as_json:
+        print_json([{"old": c.old.as_json(), "new": c.new.as_json()} for c in conflicts])
+        return
+    for conflict in conflicts:
+        say(f"old  {_line(conflict.old)}\nnew  {_line(conflict.new)}")
+        say(f"     lmem facts settle {conflict.old.id} {conflict.new.id} --keep new|old|both\n")
+    if not conflicts:
+        say("No conflicts.")
+
+
+@facts_command.command("settle")
+@click.argument("old")
+@click.argument("new")
+@click.option("--keep", type=click.Choice(get_args(Keep)), required=True)
+@click.pass_obj
+def settle_command(context: Context, old: str, new: str, keep: Keep) -> None:
+    """Let one of two facts replace the other, or keep both."""
+    from indexing.facts.fact import Conflict
+
+    book = _book(context)
+    pair = book.get(old), book.get(new)
+    if pair[0].id == pair[1].id:
+        raise click.UsageError("OLD and NEW are the same fact")
+    for fact in pair:
+        if fact.state != "active":
+            raise LmemError(f"{fact.id} is {fact.state}; `lmem facts restore` brings it back")
+    book.settle(Conflict(*pair), keep)
+    _print([book.get(fact.id) for fact in pair])
+
+
+@facts_command.command("extract")
+@click.option("--rules-only", is_flag=True, help="Send nothing to the chat endpoint.")
+@json_option
+@click.pass_obj
+def extract_command(context: Context, rules_only: bool, as_json: bool) -> None:
+    """Find facts in the messages that you typed and that were not read yet.
+
+    With a chat endpoint configured, its model reads them too, one call for each.
+    """
+    from indexing.facts.extraction import extract_by_rules
+
+    with context.caught_up() as memory:
+        book = FactBook(memory)
+        known = {fact.id for fact in book.all()}
+        with progress_bar() as progress:
+            extract_by_rules(memory, progress=progress)
+    try:
+        if context.settings.config.chat.base_url and not rules_only:
+            _ask_model(context.settings)
+    except LmemError as error:
+        raise LmemError(f"{error}. What was found is kept, and the next run goes on") from None
+    finally:
+        learned = [fact for fact in book.all() if fact.id not in known]
+        if learned or as_json:
+            _print(learned, as_json)
+        if not as_json:
+            say(f"Found {counted(len(learned), 'new fact')}.")
+    _mention_conflicts(book)
+
+
+def _ask_model(settings: Settings, about: Fact | None = None) -> None:
+    """Have the model judge one fact's conflicts, or read and judge everything outstanding."""
+    import asyncio
+
+    from indexing.chat.endpoint import Endpoint
+    from indexing.chat.mining import Miner
+
+    async def work() -> int:
+        async with Endpoint(settings) as endpoint:
+            miner = Miner(settings, endpoint)
+            with progress_bar() as progress:
+                if about is None:
+                    await miner.extract(progress=progress)
+                await miner.judge({about.id} if about else None, progress)
+            return miner.unanswered
+
+    if unanswered := asyncio.run(work()):
+        questions = counted(unanswered, "question")
+        warn(f"the model gave no usable answer to {questions}; `lmem facts extract` asks again")
+
+
+def _judge(settings: Settings, book: FactBook, fact: Fact) -> None:
+    if settings.config.chat.base_url:
+        try:
+            _ask_model(settings, fact)
+        except LmemError as error:
+            warn(f"the fact is stored, but the model could not compare it: {error}")
+        for old in book.all():
+            if old.replaced_by == fact.id:
+                warn(f"it replaces {old.id}: {one_line(old.text)}")
+
+
+def _book(context: Context) -> FactBook:
+    with context.memory() as memory:
+        return FactBook(memory)
+
+
+def _print(facts: Sequence[Fact], as_json: bool = False) -> None:
+    if as_json:
+        print_json([fact.as_json() for fact in facts])
+    elif facts:
+        say("\n".join(map(_line, facts)))
+    else:
+        say("No active facts. `lmem facts extract` finds some, and `lmem facts add` takes one.")
+
+
+def _line(fact: Fact) -> str:
+    active = "pinned" if fact.pinned else f"{fact.strength:.0%}"
+    standing = active if fact.state == "active" else fact.state
+    successor = f"  (replaced by {fact.replaced_by})" if fact.replaced_by else ""
+    return f"{fact.id}  {standing:>8}  {fact.category:<10}  {one_line(fact.text, 1000)}{successor}"
+
+
+def _mention_conflicts(book: FactBook) -> None:
+    if conflicts := book.conflicts():
+        warn(f"{counted(len(conflicts), 'possible conflict')}; see `lmem facts conflicts`")
