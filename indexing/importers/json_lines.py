@@ -72,6 +72,8 @@ class Lines:
 
     def unreadable(self, error: ValueError) -> Problem | Note:
         """Report the current line, unless it is still being written."""
+        if b"}\r{" in self._line:
+            return self.problem("lines end in a bare carriage return: save them with line feeds")
         if self._line.endswith(b"\n") or not self._line.lstrip().startswith(b"{"):
             return self.problem(error)
         self.hold()
@@ -112,6 +114,10 @@ def parse_object(data: bytes) -> dict[str, Any]:
     try:
         value = loads(data)
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            raise ValueError(
+                "not valid JSON Lines: a line must hold one object and no more"
+            ) from None
         raise ValueError(f"not valid JSON: {error.msg.removesuffix(' at')}") from None
     if not isinstance(value, dict):
         raise ValueError("not a JSON object")

@@ -95,7 +95,8 @@ def utc_stamp(value: object) -> str:
             if value[4::3].startswith("--T::") and value[-1] == "Z" and "1970" <= value < "9999":
                 datetime.fromisoformat(value)
                 return value
-            return checked_stamp(parse_stamp(value))
+            is_count = len(value) > len("20260131") and value.replace(".", "", 1).isdigit()
+            return checked_stamp(from_epoch(float(value)) if is_count else parse_stamp(value))
         if isinstance(value, int | float) and not isinstance(value, bool):
             return checked_stamp(from_epoch(value))
     except (ValueError, OverflowError):

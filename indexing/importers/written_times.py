@@ -125,7 +125,7 @@ class WrittenTimes:
             return True  # nobody writes month.day.year
         if self._day_first is None:
             raise _Unclear(
-                "could be day/month or month/day: set the order in the config, or write year first"
+                "could be day/month or month/day: set date_order in the config, or write year first"
             )
         order = "day/month" if self._day_first else "month/day"
         self.notes[f"dates that could be read both ways were read as {order}"] = None

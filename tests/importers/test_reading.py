@@ -104,6 +104,19 @@ def test_nothing_and_nonsense(tmp_path, format):
         assert (reading.messages, bool(reading.problems)) == ([], True)
 
 
+def test_a_transcript_saved_in_another_layout_is_refused_by_name(tmp_path):
+    lines = [claude(0, "user", "a"), claude(1, "user", "b")]
+    returns = Reading(save(tmp_path / "x", jsonl(lines).replace(b"\n", b"\r")))
+    assert "carriage return" in returns.problems[0].reason
+    commas = Reading(save(tmp_path / "x", jsonl(lines).replace(b"\n", b",\n")))
+    assert "one object" in commas.problems[0].reason
+
+
+def test_times_counted_from_1970_may_be_in_quotes(tmp_path):
+    path = save(tmp_path / "history.jsonl", [{"display": "a", "timestamp": "1772359200500"}])
+    assert Reading(path).messages[0].ts == "2026-03-01T10:00:00.500Z"
+
+
 def test_limits(tmp_path, monkeypatch):
     deep = b'{"ts": 1772359200, "role": "user", "text": "x", "more": %s}\n'
     lines = [deep % (b"[" * n + b"]" * n) for n in (200, 5000)]
