@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from indexing.topics.cues import has_cue, plain, subject_words
 
 Kind = Literal["decision", "promise", "correction"]
 KINDS: tuple[Kind, ...] = ("correction", "decision", "promise")
-HEADLINE_LENGTH = 90
+HEADLINE_LENGTH = 100
 FLAG_LENGTH = 160
-_ENOUGH_WORDS = 2
+_ENOUGH_WORDS, _PLENTY_OF_WORDS = 2, 3
+_HEADLINE_SENTENCES = 4
+_CLAUSE_ENDS = (", ", "; ", ": ", " - ", " — ", " (", "、", " and ", " but ", " mais ", " pero ")
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -30,14 +33,16 @@ def sentences(text: str) -> Iterator[str]:
 def headline(text: str) -> tuple[str, bool]:
     """A verbatim clause that stands for a message, and whether it names a subject."""
     best, most = "", -1
-    for sentence in sentences(text):
+    for sentence in islice(sentences(text), _HEADLINE_SENTENCES):
         clause = _clause(sentence)
-        count = len(subject_words(clause))
-        if count >= _ENOUGH_WORDS and not _only_announces(clause):
-            return clause, True
-        if count > most:
+        count = 0 if _only_announces(clause) else len(subject_words(clause))
+        # People lead with their subject, so a later sentence must say clearly more.
+        if count > most + (most >= _ENOUGH_WORDS):
             best, most = clause, count
-    return best or shortened(text.strip().partition("\n")[0].strip(), HEADLINE_LENGTH), False
+        if most >= _PLENTY_OF_WORDS:
+            break
+    first_line = text.strip().partition("\n")[0].strip()
+    return best or shortened(first_line, HEADLINE_LENGTH), most >= _ENOUGH_WORDS
 
 
 def flagged_sentences(text: str) -> Iterator[tuple[Kind, str]]:
@@ -55,10 +60,10 @@ def shortened(text: str, length: int) -> str:
     """The start of a text, ending with a clause or else with a word. Nothing is added."""
     if len(text) <= length:
         return text
-    for stops, earliest in (((", ", "; ", ": ", " - ", " — ", " (", "、"), 0.6), ((" ",), 0.5)):
+    for stops, earliest in ((_CLAUSE_ENDS, 0.45), ((" ",), 0.5)):
         end = max(text.rfind(stop, 0, length + 1) for stop in stops)
         if end >= earliest * length:
-            return text[:end].rstrip()
+            return text[:end].rstrip(" ,")
     return text[:length]
 
 

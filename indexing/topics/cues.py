@@ -20,6 +20,8 @@ class Language(msgspec.Struct, frozen=True):
     unsure: str
     """Wording that makes a sentence none of the three above."""
     new_subject: str
+    same_subject: str
+    """Wording that leans on what was just said."""
     looking_back: str
     filler: str
     """Words that say nothing about a subject, separated by spaces."""
@@ -42,6 +44,11 @@ ENGLISH = Language(
     new_subject="by the way|btw|^new topic|different topic|another topic|^unrelated|"
     "on another note|on a different note|^separately|^moving on|changing the subject|"
     "switching gears|^switching to|^next topic|^different question|^another thing|let's talk about",
+    same_subject="also|too|instead|again|still|^and|^but|^so|^then|^yes|^yeah|^no|^nope|^actually|"
+    "^why|^it|^it's|^that|^that's|^this|^these|^those|^they|fair enough|the same|what about|"
+    "how about|about it|about that|about this|with it|with that|on that|on this|of that|of those|"
+    "of these|of them|make it|do it|do that|try it|fix it|fix that|fix these|fix this|you just|"
+    "i meant|let's go with|we'll go with",
     looking_back="remember|recall what|remind me what|remind me how|remind me why|remind me of|"
     "remind me which|remind me about|did we|did i|had we|have we ever|were we|was i|"
     "did you say|did you tell|did you suggest|did you recommend|did you mention|did you promise|"
@@ -52,7 +59,8 @@ ENGLISH = Language(
     filler="a about above actually add after again ahead all already also an and another any "
     "anything are as at back be because been before being better both but by can can't cannot "
     "check continue cool could did didn't do does doesn't doing don't done each else even "
-    "everything few fine first fix for from get give go going good got great had has have hello "
+    "enough fair everything few fine first fix for from get give go going good got great "
+    "had has have hello "
     "help her here hey hi him his how i i'd i'll i'm i've if in instead into is isn't it it's its "
     "just keep know let let's lets like look looks lot make many may maybe me might more morning "
     "most much must my need needs new next nice no nope not now of off ok okay on one only or "
@@ -73,6 +81,7 @@ FRENCH = Language(
     unsure="pas decide|pas encore decide|^peut-etre|^si on|^si tu|^si vous",
     new_subject="^au fait|autre sujet|^autre chose|rien a voir|changeons de sujet|^passons a|"
     "^autre question|^parlons de",
+    same_subject="aussi|plutot|encore|^et|^mais|^donc|^oui|^non|^en fait|^pourquoi|ca|cela|pareil",
     looking_back="souviens|souvenez|te rappelles|rappelles-tu|vous rappelez|rappelle-moi ce|"
     "on a dit|on avait|a-t-on|avons-nous|avait-on|on a parle|on a decide|on a discute|j'ai dit|"
     "t'ai dit|ai-je|tu as dit|m'as dit|tu avais|la derniere fois|l'autre jour|en etions",
@@ -92,6 +101,7 @@ SPANISH = Language(
     unsure="no hemos decidido|no he decidido|no decidimos|no esta decidido|^quizas|^tal vez",
     new_subject="^por cierto|otro tema|^otra cosa|cambiando de tema|^otra pregunta|^pasemos a|"
     "^hablemos de",
+    same_subject="tambien|otra vez|^y|^pero|^entonces|^en realidad|^por que|eso|lo mismo",
     looking_back="recuerdas|te acuerdas|recuerdame lo|recuerdame cual|dijimos|hablamos|decidimos|"
     "acordamos|comentamos|dijiste|dije|mencione|mencionaste|sugeriste|la ultima vez|el otro dia|"
     "la otra vez|nos quedamos ayer",
@@ -109,6 +119,7 @@ JAPANESE = Language(
     "^やっぱり|^やはり|勘違い",
     unsure="決めていな|決めてな|決まっていな|かもしれ|ますか|ですか|しょうか|ようかな",
     new_subject="ところで|話は変わ|話変わ|別件|別の話|それはそうと|^次の話",
+    same_subject="それ|その|^でも|^はい|^いいえ|^いや|^じゃあ|^では|^あと|^なぜ|^やっぱり|代わりに",
     looking_back="覚えて|思い出|っけ|前回|この前|以前|さっき|先日|話した|話しました|言った|言ってた|"
     "言いました|言っていた|決めた|決めました",
     filler="お願 了解 確認 大丈 丈夫",

@@ -19,6 +19,7 @@ READ_BYTES = 4 << 20
 _COMPARED_CHARACTERS = 500
 _COMPARED_TURNS = 4
 _NEW_WORDS = 3
+_COMMAND = "command"
 
 
 class Turn(msgspec.Struct, gc=False):
@@ -66,6 +67,12 @@ class Texts:
     def start(self, key: int | None) -> str:
         found = self.get(key)
         return found[1].text[:_COMPARED_CHARACTERS] if found else ""
+
+    def is_chore(self, key: int) -> bool:
+        """Whether it is a command with no words of the person's, such as /clear or !ls."""
+        if not (found := self.get(key)) or found[1].kind != _COMMAND:
+            return False
+        return found[1].text.startswith("!") or len(subject_words(found[1].text)) < _NEW_WORDS
 
 
 def recent_turns(catalog: Catalog, scope: Scope, without: int | None) -> list[Turn]:
@@ -127,7 +134,7 @@ def cut(turns: list[Turn], texts: Texts, current: int | None) -> list[Stretch]:
         own = words_of(turn.key)
         if own and has_cue(plain(text[:60]), "new_subject"):
             return True
-        if len(own) < _NEW_WORDS:
+        if len(own) < _NEW_WORDS or has_cue(plain(text[:100]), "same_subject"):
             return False
         earlier = stretch.turns[:1] + stretch.turns[-_COMPARED_TURNS:]
         # A stretch of greetings has no subject to change from.
@@ -137,10 +144,17 @@ def cut(turns: list[Turn], texts: Texts, current: int | None) -> list[Stretch]:
         return len(shared) < 0.15 * len(own)
 
     for turn in turns:
-        if turn.after_pause or changes_subject(going_on[turn.session], turn):
-            stretches.append(Stretch([]))
-            going_on[turn.session] = stretches[-1]
-        going_on[turn.session].turns.append(turn)
+        if turn.after_pause:
+            going_on.pop(turn.session, None)
+        stretch = going_on.get(turn.session)
+        if texts.is_chore(turn.key):
+            if stretch:
+                stretch.turns[-1].end = turn.end
+            continue
+        if stretch is None or changes_subject(stretch, turn):
+            stretch = going_on[turn.session] = Stretch([])
+            stretches.append(stretch)
+        stretch.turns.append(turn)
     return sorted(stretches, key=lambda stretch: stretch.end)
 
 

@@ -107,14 +107,15 @@ def where_we_are(
     scope = Scope(start, now + (1 if memory.settings.fixed_now else 300_000), sessions, placed=True)
     asked = asked_key(memory, prompt, session)
     texts = Texts(catalog)
-    stretches = cutting.cut(cutting.recent_turns(catalog, scope, asked), texts, current_id)
+    turns = cutting.recent_turns(catalog, scope, asked)
+    stretches = cutting.cut(turns, texts, current_id)
     shown = _chosen(stretches, limit or len(stretches), current_id)
     texts.load(key for stretch in shown for key in _keys_read(stretch))
     marks = current_marks(memory)
     topics = [topic for stretch in shown if (topic := _topic(stretch, texts, marks, mask))]
     left_out = len(stretches) - len(topics)
     topics += _kept_by_hand(memory, marks, {t.id for t in topics}, project, session, start, mask)
-    last = max((stretch.end for stretch in stretches), default=None)
+    last = max((turn.end for turn in turns), default=None)
     if last is None:
         last = _last_said(catalog, project, session, scope.end, asked)
     gap = now - last if last is not None and now - last >= PAUSE_MS else None
