@@ -16,12 +16,14 @@ _FOOTER_ROOM = 60
 
 def recall_answer(memory: Memory, text: str, limit: int, notes: list[str]) -> str:
     quoter, now = Quoter(memory.settings), memory.settings.now()
-    query = parse_query(memory, text, now=now, as_words=False, other_languages=True)
+    query = parse_query(memory, text, now=now)
     answer = recall(memory, query, limit=limit, meaning="auto")
     found = "Found" if answer.hits else "Nothing found"
     lines = [f"{quoter.now(to_ms(now))}.", f"{found} for: {how_read(answer.query, quoter)}"]
     for note in notes + answer.notes:
-        if size([*lines, line := quoter.label(note, 300)]) <= _room(memory) // 2:
+        # The search counts what its limit left out; the count below adds what the budget did.
+        line = quoter.label(note.rpartition("left out.")[2], 300)
+        if line and size([*lines, line]) <= _room(memory) // 2:
             lines.append(line)
     room = _room(memory) - size(lines)
     longest = max(400, room // (len(answer.hits) or 1) - 90)

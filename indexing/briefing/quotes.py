@@ -43,7 +43,8 @@ def excerpt_lines(
     kept.sort(key=lambda pair: (pair[0].entry.at, pair[0].entry.key))
     lines = [text for _, text in kept]
     if (more := answer.total - len(kept)) > 0:
-        lines.append(f"{more:,} more left out; lmem's recall and read tools have them.")
+        least = "At least " * answer.more
+        lines.append(f"{least}{more:,} more left out; a narrower `recall` in lmem finds them.")
     return lines
 
 

@@ -105,7 +105,7 @@ def where_we_are(
     sessions = None if project is None else project_sessions(catalog, project, session, since=start)
     # Another machine's clock may run a little ahead, but a fixed moment means just that.
     scope = Scope(start, now + (1 if memory.settings.fixed_now else 300_000), sessions, placed=True)
-    asked = asked_key(memory, prompt, session)
+    asked = entry.key if (entry := asked_entry(memory, prompt, session)) else None
     texts = Texts(catalog)
     turns = cutting.recent_turns(catalog, scope, asked)
     stretches = cutting.cut(turns, texts, current_id)
@@ -122,8 +122,8 @@ def where_we_are(
     return Now(now, sorted(topics, key=lambda topic: topic.at), left_out, gap)
 
 
-def asked_key(memory: Memory, prompt: str, session: str | None) -> int | None:
-    """The key of the prompt being asked, if it is the last thing said in its session."""
+def asked_entry(memory: Memory, prompt: str, session: str | None) -> Entry | None:
+    """The prompt being asked, if it is the last thing said in its session."""
     catalog = memory.catalog
     if not (prompt and session and (current := catalog.session_named(session))):
         return None
@@ -132,7 +132,7 @@ def asked_key(memory: Memory, prompt: str, session: str | None) -> int | None:
     scope = Scope(since, sessions=(current.id,), voices=said, placed=True)
     last = catalog.entries(scope, limit=1, newest=True)
     digests = {text_digest(prompt), text_digest(prompt.strip())}
-    return last[0].key if last and last[0].digest in digests else None
+    return last[0] if last and last[0].digest in digests else None
 
 
 def _chosen(stretches: list[Stretch], limit: int, current: int | None) -> list[Stretch]:

@@ -1,0 +1,109 @@
+import os
+import re
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from indexing.archive.lock import locked
+from indexing.briefing.pages import read_page
+from indexing.errors import LmemError
+from indexing.memory import Memory
+from tests.support import memory_with, message, transcript_line, write_transcript
+
+pytestmark = pytest.mark.usefixtures("configure")
+KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+async def test_every_tool_through_the_real_client(home, configure):
+    configure(mcp_budget=1500)
+    write_transcript(home, "s1", transcript_line("u1", f"We decided the budget \ud83d, key {KEY}"))
+    server = StdioServerParameters(
+        command=sys.executable, args=["-m", "lmem_tui", "mcp"], env=dict(os.environ)
+    )
+    async with Client(server) as client:
+
+        async def call(name, *, fails=False, **arguments):
+            result = await client.call_tool(name, arguments)
+            text = result.content[0].text
+            assert result.is_error == fails, text
+            if not fails:
+                assert text.startswith("<lmem-history>")
+                assert len(text) <= 1500
+                assert "ghp_" not in text
+            return text
+
+        tools = (await client.list_tools()).tools
+        assert [tool.name for tool in tools] == ["recall", "read", "now", "facts", "remember"]
+        assert all(50 < len(tool.description) < 2000 for tool in tools)
+
+        found = await call("recall", query="budget yesterday")
+        id = re.search(r"\[Wed 2026-12-16 10:00 \| user \| id (\w+)", found)[1]
+        assert "We decided the budget" in await call("read", id=id)
+        assert "We decided the budget" in await call("read", day="yesterday", session="s1")
+        assert id in await call("now")
+        assert "No topics" in await call("now", project="/srv/bank")
+        assert "No facts" in await call("facts")
+        await call("remember", text="I am vegetarian")
+        assert "I am vegetarian" in await call("facts", query="dinner")
+
+        assert "no message has the id" in await call("read", id="nothing", fails=True)
+        assert "needs some text" in await call("remember", text=" ", fails=True)
+
+        more = (transcript_line(f"m{n}", f"venue option {n} " * 20) for n in range(40))
+        write_transcript(home, "s1", *more)
+        with locked(Memory().layout):
+            assert "Another lmem process is writing" in await call("recall", query="venue")
+        found = await call("recall", query="venue")
+        assert found.count("| id ") + int(re.search(r"(\d+) more left out", found)[1]) >= 40
+
+        (home / "data" / "index" / "index.db").write_bytes(b"\xaa" * 50_000)
+        assert "We decided the budget" in await call("recall", query="budget")
+
+
+def pages(memory, **arguments):
+    cursor = None
+    while True:
+        yield (page := read_page(memory, cursor=cursor, notes=[], **arguments))
+        if not (more := re.search(r'cursor="(.*)"', page)):
+            return
+        cursor = more[1]
+
+
+@pytest.mark.parametrize("where", [{"day": "2026-12-16"}, {"session": "session-"}])
+def test_pages_hold_every_character_once(where, configure):
+    configure(mcp_budget=1000)
+    texts = ["".join(chr(0x4E00 + n * 90 + i % 90) for i in range(n * n * 3)) for n in range(1, 30)]
+    memory = memory_with(*(message(text, session="session-1") for text in texts))
+    read = list(pages(memory, **where))
+    assert max(map(len, read)) <= 1000
+    assert "".join(re.findall("[\u4e00-\u9fff]", "".join(read))) == "".join(texts)
+
+
+def test_reading_around_a_message():
+    lines = [message(f"line {n}.", f"2026-12-16T10:{n:02}:00Z") for n in range(10)]
+    tool = message("tool output", "2026-12-16T10:07:30Z", "system", type="action")
+    memory = memory_with(*lines, tool, message("other session", session="s2"))
+    [page] = pages(memory, message_id=lines[6].id)
+    assert re.findall(r"line (\d)", page) == list("3456789")
+    assert f'3 earlier in this session, the last at id="{lines[2].id}"' in page
+    assert "1 tool calls and results left out" in page
+    assert "tool output" in next(pages(memory, message_id=lines[6].id, tools=True))
+    assert "tool output" in next(pages(memory, message_id=tool.id))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({}, "give either"),
+        ({"day": "blue"}, "not a day"),
+        ({"session": "s"}, "2 sessions"),
+        ({"session": "%"}, "no session"),
+        ({"session": "s1", "cursor": "3"}, "no message"),
+        ({"session": "s1", "cursor": "a@b"}, "cursor"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(arguments, cause):
+    memory = memory_with(message("one"), message("two", session="s2"))
+    with pytest.raises(LmemError, match=cause):
+        read_page(memory, notes=[], **arguments)
