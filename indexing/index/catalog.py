@@ -73,6 +73,13 @@ class Scope(msgspec.Struct, frozen=True):
     placed: bool = False
     """Compare `start` and `end` with places on the timeline, not with messages' own times."""
 
+    def within(self, start: int | None, end: int | None) -> "Scope":
+        """The part of this scope that lies in a time range."""
+        starts = [ms for ms in (start, self.start) if ms is not None]
+        ends = [ms for ms in (end, self.end) if ms is not None]
+        start, end = max(starts, default=None), min(ends, default=None)
+        return msgspec.structs.replace(self, start=start, end=end)
+
 
 def numbers(values: Iterable[int]) -> str:
     """An SQL list of integers."""
@@ -137,10 +144,14 @@ class Catalog:
 
     def by_id(self, message_id: str) -> Entry | None:
         """The message with this id, or the one that has taken its place."""
-        wanted = id_hash(message_id)
-        successor = self.db.execute("SELECT successor FROM replaced WHERE id_hash = ?", (wanted,))
-        found = self.by_hashes([wanted, *(row[0] for row in successor)])
-        return found[0] if found else None
+        wanted: int | None = id_hash(message_id)
+        seen = set()
+        while wanted is not None and wanted not in seen:
+            if found := self.by_hashes([wanted]):
+                return found[0]
+            seen.add(wanted)
+            wanted = self.db.execute(f"SELECT successor FROM replaced WHERE id_hash = {wanted}").get
+        return None
 
     def voices(self) -> dict[int, Voice]:
         return {row[0]: Voice(*row[1:]) for row in self._rows("SELECT * FROM voices")}
@@ -170,11 +181,10 @@ class Catalog:
             for entry, line in zip(wanted, lines, strict=True):
                 message = _decoded(line)
                 if message is None or id_hash(message.id) != entry.id_hash:
-                    # The file changed since it was indexed.
+                    # The file changed since it was indexed, or repeats a line that has no id.
                     if moved is None:
-                        moved = {
-                            id_hash(m.id): m for m in map(_decoded, self._days.lines(day)) if m
-                        }
+                        records = (record for _, record in self._days.scan(day))
+                        moved = {id_hash(m.id): m for m in records if isinstance(m, Message)}
                     message = moved.get(entry.id_hash)
                 if message is not None:
                     found.append((entry, message))

@@ -30,6 +30,15 @@ class Context:
 
         return load_settings(*self._options)
 
+    def variables(self) -> dict[str, str]:
+        """The options as environment variables, for a child process."""
+        names = ("LMEM_DATA_DIR", "LMEM_CONFIG", "LMEM_TZ", "LMEM_NOW")
+        return {name: value for name, value in zip(names, self._options, strict=True) if value}
+
+    def elsewhere(self, data_dir: str) -> "Context":
+        """The same options for another archive, which reads no sources."""
+        return Context(data_dir, *self._options[1:], sync=False)
+
     def memory(self) -> "Memory":
         from indexing.memory import Memory
 

@@ -1,0 +1,81 @@
+"""Going somewhere by a dialog: a time phrase, the calendar, a project or a session."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from indexing.clock import local_day, to_ms
+from indexing.errors import LmemError
+from indexing.index.catalog import Scope
+from indexing.memory import Memory
+from lmem_tui.browser.calendar import Calendar
+from lmem_tui.browser.dialogs import Ask, Pick
+from lmem_tui.display import counted, day_label, one_line
+from lmem_tui.reading import range_label
+from lmem_tui.transcript import session_label
+
+if TYPE_CHECKING:
+    from lmem_tui.browser.browse_screen import BrowseScreen
+
+Only = tuple[tuple[int, ...] | None, str]
+
+
+async def ask_for_time(screen: "BrowseScreen") -> None:
+    memory, settings = screen.memory, screen.memory.settings
+
+    def explain(text: str) -> str:
+        scope = _scope_of(memory, text)
+        label = range_label(scope.start, scope.end, settings.zone, settings.now())
+        within = screen.timeline.scope.within(scope.start, scope.end)
+        empty = memory.catalog.edge(within, newest=False) is None
+        return f"{label} has no messages; Enter goes to the nearest" if empty else label
+
+    def go(text: str | None) -> None:
+        if text:
+            scope = _scope_of(memory, text)
+            first = memory.catalog.entries(scope, limit=1) if scope.sessions else []
+            screen.go_to_moment(first[0].at if first else scope.start or 0)
+
+    examples = "last Tuesday evening, 19 July, 3 weeks ago, our first session"
+    await screen.app.push_screen(Ask("Go to", explain, placeholder=examples), go)
+
+
+def _scope_of(memory: Memory, text: str) -> Scope:
+    from indexing.recall.query import parse_query
+
+    phrase = text.replace('"', " ")
+    query = parse_query(memory, f'on:"{phrase}"')
+    if query.scope.start is None and query.scope.end is None:
+        raise LmemError(" ".join(query.notes) or "That is no date or time yet")
+    return query.scope
+
+
+async def open_calendar(screen: "BrowseScreen") -> None:
+    settings, cursor = screen.memory.settings, screen.reader.view.cursor
+    day = local_day(cursor.item.entry.at if cursor else to_ms(settings.now()), settings.zone)
+    calendar = Calendar(screen.activity, day, settings.calendar().week_start)
+    await screen.app.push_screen(calendar, lambda day: screen.pick_day(day) if day else None)
+
+
+async def pick_sessions(screen: "BrowseScreen") -> None:
+    zone = screen.memory.settings.zone
+    sessions = sorted(screen.memory.catalog.sessions(), key=lambda s: s.last or 0, reverse=True)
+    projects: dict[str, list[int]] = defaultdict(list)
+    listed: list[tuple[str, str, Only]] = []
+    for session in sessions:
+        if session.project:
+            projects[session.project].append(session.id)
+        if session.last is not None:
+            label = session_label(session)
+            day = day_label(local_day(session.last, zone)).ljust(15)
+            listed.append((label, day, ((session.id,), label)))
+    choices: list[tuple[str, str, Only]] = [("Everything", " " * 15, (None, ""))]
+    for path, ids in projects.items():
+        name = one_line(path)
+        choices.append((name, counted(len(ids), "session").ljust(15), (tuple(ids), name)))
+
+    def show(only: Only | None) -> None:
+        if only:
+            screen.show_only(*only)
+            screen.reader.jump(screen.reader.timeline.edge(newest=len(only[0] or ()) != 1))
+
+    await screen.app.push_screen(Pick("Projects and sessions", choices + listed), show)

@@ -1,0 +1,69 @@
+"""The help screen and the command palette, both made from the key declarations."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from lmem_tui.browser import keys
+from lmem_tui.browser.dialogs import Dialog, Pick
+from lmem_tui.browser.keys import key, key_label
+from lmem_tui.browser.reader_screen import ReaderScreen
+
+_QUERIES = {
+    "last night": "A time, anywhere in the query",
+    '"as it is"': "Exactly this, never a date",
+    "auth*": "Words that begin so",
+    "not:test": "Without this word",
+    "role:user": "Also type: actor: model:",
+    "project:shop": "Also source: session:",
+    "since:monday": "Also on: until:",
+    "is:marked": "Also is:priority is:done",
+}
+_MOUSE = {"Click": "Cursor, fold, day or time", "Drag": "Select text or a span"}
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("q,?", "cancel", "Close"),
+        key("j", "scroll(1)", "Down"),
+        key("k", "scroll(-1)", "Up"),
+        key("space", "scroll(15)", "Page down"),
+        key("b", "scroll(-15)", "Page up"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("Keys", "j k scroll · Esc")
+
+    def content(self) -> ComposeResult:
+        groups = {
+            title: {key_label(binding): binding.description for binding in bindings}
+            for title, bindings in keys.GROUPS.items()
+        }
+        sections = [
+            _section(*group) for group in (groups | {"Queries": _QUERIES, "Mouse": _MOUSE}).items()
+        ]
+        columns = [sections[:3], sections[3:]] if self.app.size.width >= 100 else [sections]
+        with VerticalScroll():
+            yield Horizontal(*(Static(Content("\n\n").join(column)) for column in columns))
+
+    def action_scroll(self, rows: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=rows, animate=False)
+
+
+def _section(title: str, entries: dict[str, str]) -> Content:
+    lines = [Content.assemble((name.ljust(14), "$accent"), text) for name, text in entries.items()]
+    return Content("\n").join([Content.styled(title, "bold $primary"), *lines])
+
+
+async def open_palette(screen: ReaderScreen) -> None:
+    async def run(binding: Binding | None) -> None:
+        if binding:
+            await (screen.reader if binding in keys.READING else screen).run_action(binding.action)
+
+    bindings = [b for b in (*keys.BROWSING, *reversed(keys.READING)) if b.action != "palette"]
+    choices = [(b.description, key_label(b).ljust(11), b) for b in bindings]
+    await screen.app.push_screen(Pick("Commands", choices), run)

@@ -1,0 +1,52 @@
+"""The one-line widgets above and below the timeline."""
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+from textual.widget import Widget
+
+from lmem_tui.browser.colours import palette
+
+Part = tuple[str, str]
+"""Text that is safe to show, and the name of its style in the palette."""
+
+
+class InfoLine(Widget):
+    """Text at the left and at the right. Changing it needs no new layout, unlike a Static's."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.left: list[Part] = []
+        self.right: list[Part] = []
+
+    def show(self, left: list[Part], right: list[Part]) -> None:
+        if (left, right) != (self.left, self.right):
+            self.left, self.right = left, right
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        colours, width = palette(self.app.current_theme.dark), self.size.width
+        ground = colours.surface
+
+        def strip(parts: list[Part]) -> Strip:
+            styles: list[Style] = [getattr(colours, name) for _, name in parts]
+            return Strip(Segment(p[0], ground + s) for p, s in zip(parts, styles, strict=True))
+
+        left, right = strip([(" ", "text"), *self.left]), strip([*self.right, (" ", "text")])
+        room = width - right.cell_length - 1
+        if left.cell_length > room:
+            room, right = width, Strip([])
+        if left.cell_length > room:
+            left = left.crop(0, room - 1) + strip([("…", "muted")])
+        return left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right
+
+
+def hints(*pairs: str) -> list[Part]:
+    """Keys with what they do, each given as "key meaning"."""
+    parts = []
+    for pair in pairs:
+        key, _, meaning = pair.partition(" ")
+        parts += [(f"  {key}", "accent"), (f" {meaning}", "muted")]
+    return parts

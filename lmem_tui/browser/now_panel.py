@@ -1,0 +1,94 @@
+"""Where we are now, beside the timeline."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import BindingType
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from indexing.clock import from_ms
+from indexing.topics.flow import Topic, where_we_are
+from indexing.topics.marks import Mark, add_topic
+from lmem_tui.browser.dialogs import Ask
+from lmem_tui.browser.keys import key
+from lmem_tui.display import counted, one_line, project_label
+
+if TYPE_CHECKING:
+    from lmem_tui.browser.browse_screen import BrowseScreen
+
+_SIGNS = {"priority": "★ ", "done": "✓ ", None: ""}
+
+
+class NowPanel(OptionList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("j", "cursor_down", "Next"),
+        key("k", "cursor_up", "Previous"),
+        key("!", "mark('priority')", "Mark as priority"),
+        key("x", "mark('done')", "Mark as done"),
+    ]
+
+    def __init__(self, screen: "BrowseScreen") -> None:
+        super().__init__()
+        self._browser = screen
+        self._targets: list[tuple[str, str | None]] = []  # what to mark, and where to go
+        self.border_title = Content("Where we are now")
+        self.border_subtitle = Content("Enter go · ! priority · x done · t add")
+
+    async def load(self) -> None:
+        now = await self._browser.lane.run(where_we_are)
+        before = self._targets[self.highlighted] if self.highlighted is not None else None
+        options, self._targets = [], []
+        for topic in now.topics:
+            options.append(Option(self._headline(topic)))
+            self._targets.append((topic.id, topic.message_id))
+            for line in topic.flagged:
+                options.append(
+                    Option(
+                        Content.assemble(
+                            (f"  {line.kind}: ", "$accent"), (one_line(line.text), "$muted")
+                        )
+                    )
+                )
+                self._targets.append((line.message_id, line.message_id))
+        asides = (
+            "" if now.topics else "Nothing was said in the last 48 hours",
+            f"{counted(now.left_out, 'older topic')} left out" if now.left_out else "",
+            now.resuming.capitalize(),
+        )
+        options += [Option(Content(f"\n{aside}"), disabled=True) for aside in asides if aside]
+        self.set_options(options)
+        if self._targets:
+            kept = before in self._targets
+            self.highlighted = (
+                self._targets.index(before) if before and kept else len(self._targets) - 1
+            )
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self._browser.open_message(self._targets[event.option_index][1])
+
+    def action_mark(self, mark: Mark) -> None:
+        if self.highlighted is not None:
+            self._browser.toggle_mark(self._targets[self.highlighted][0], mark)
+
+    def _headline(self, topic: Topic) -> Content:
+        when = from_ms(topic.at).astimezone(self._browser.memory.settings.zone)
+        return Content.assemble(
+            (f"{when:%a %H:%M} ", "$muted"),
+            (project_label(topic.project), "$primary"),
+            "\n",
+            (_SIGNS[topic.mark], "$accent"),
+            (one_line(topic.headline), "strike $muted" if topic.mark == "done" else ""),
+        )
+
+
+async def ask_for_topic(screen: "BrowseScreen") -> None:
+    async def add(text: str) -> None:
+        await screen.lane.run(lambda memory: add_topic(memory, text))
+        screen.archive_changed()
+        screen.say("Topic added; w shows it")
+
+    dialog = Ask("Add a topic", lambda _: "It joins where we are now, in every project")
+    await screen.app.push_screen(
+        dialog, lambda text: screen.attempt(lambda: add(text)) if text else None
+    )

@@ -1,0 +1,69 @@
+"""One row as it appears: the cursor's mark, the time, the session's bar, then the text."""
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from lmem_tui.browser.colours import Palette
+from lmem_tui.browser.sheets import GUTTER, Row, Sheet
+from lmem_tui.browser.styling import segments
+
+
+def paint_day(row: Row, width: int, colours: Palette) -> Strip:
+    ground = colours.panel
+    pieces = [
+        Segment(" " + row.text[: row.end], ground + colours.strong),
+        Segment(row.text[row.end :], ground + colours.muted),
+    ]
+    return Strip(pieces).adjust_cell_length(width, ground)
+
+
+def paint(
+    sheet: Sheet,
+    row: Row,
+    width: int,
+    colours: Palette,
+    *,
+    cursor: bool,
+    spanned: bool,
+    dragged: tuple[int, int] | None,
+) -> Strip:
+    page = colours.page
+    if row.kind == "day":
+        return paint_day(row, width, colours)
+    if row.kind == "gap":
+        if row.time:
+            return Strip.blank(width, page)
+        ground = page + colours.selection if spanned and not cursor else page
+        pieces = [Segment(" " * (GUTTER - 2), page), Segment("│", ground + sheet.colour)]
+        return Strip(pieces).adjust_cell_length(width, ground)
+    if row.kind == "session":
+        pieces = [Segment("╭ ".rjust(GUTTER), page + sheet.colour)]
+        return _fit(pieces + segments(row.text, 0, row.end, row.spans, page), width, page)
+    typed = sheet.voice.typed
+    if spanned:
+        ground = page + colours.selection
+    elif cursor:
+        ground = colours.cursor
+    else:
+        ground = colours.prompt if typed else colours.code if row.code else page
+    spans = row.spans
+    if dragged and row.offset >= 0:
+        spans = [*spans, (dragged[0] - row.offset, dragged[1] - row.offset, colours.selection)]
+    pieces = [
+        Segment("▌" if cursor else "▏" if spanned else " ", page + colours.accent),
+        Segment(row.time.ljust(GUTTER - 3), page + (colours.accent if cursor else colours.muted)),
+        Segment(("┃ " if typed else "│ ") + " " * sheet.indent, ground + sheet.colour),
+        *segments(row.text, row.start, row.end, spans, ground),
+    ]
+    if row.kind == "label":
+        return _fit(pieces, width, ground)
+    return Strip(pieces).adjust_cell_length(width, ground)
+
+
+def _fit(pieces: list[Segment], width: int, ground: Style) -> Strip:
+    """Labels do not wrap: one that is too long ends in an ellipsis."""
+    strip = Strip(pieces)
+    if strip.cell_length >= width:
+        strip = Strip([*strip.crop(0, width - 2), Segment("…", pieces[-1].style)])
+    return strip.adjust_cell_length(width, ground)

@@ -1,0 +1,90 @@
+"""Searching as one types: words at once, then meaning and every hit once the typing pauses."""
+
+import asyncio
+from array import array
+from bisect import bisect_left
+from collections.abc import AsyncIterator
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from indexing.index.catalog import Entry
+from indexing.memory import Memory
+from indexing.recall.answer import Answer, Query
+from indexing.settings import Settings
+from lmem_tui.browser.lanes import Cancelled, Lane
+
+LISTED_HITS = 50
+_PAUSE_SECONDS = 0.25
+
+
+class Request(msgspec.Struct, frozen=True):
+    text: str
+    sessions: tuple[int, ...] | None = None
+    as_words: bool = False
+    by_meaning: bool = False
+
+
+class Found(msgspec.Struct, frozen=True):
+    """An answer, and the time and key of each hit in timeline order."""
+
+    answer: Answer
+    times: "array[int]"
+    keys: "array[int]"
+    final: bool
+
+    def beside(self, entry: Entry, *, forward: bool) -> int:
+        """The number of the next or previous hit, going round at the ends."""
+        here = (entry.at, entry.key + forward)
+        places = range(len(self.keys))
+        number = bisect_left(places, here, key=lambda n: (self.times[n], self.keys[n]))
+        return (number - (not forward)) % len(self.keys)
+
+
+class Search:
+    def __init__(self, settings: Settings) -> None:
+        # Loading the model cannot be cancelled, so it must not share a thread with keystrokes.
+        self._quick, self._slow = Lane(settings), Lane(settings)
+
+    def close(self) -> None:
+        self._quick.close()
+        self._slow.close()
+
+    async def warm_up(self) -> None:
+        """Load the query code before the first letter needs it."""
+        await self._quick.run_cancellable(lambda m, stop: _find(m, Request("today a"), False, stop))
+
+    async def answers(self, request: Request, *, pause: bool) -> AsyncIterator[Found]:
+        yield await self._quick.run_cancellable(lambda m, stop: _find(m, request, False, stop))
+        await asyncio.sleep(_PAUSE_SECONDS if pause else 0)
+        yield await self._slow.run_cancellable(lambda m, stop: _find(m, request, True, stop))
+
+
+def names_only_a_time(query: Query) -> bool:
+    return bool(query.phrase) and not (query.words or query.filters)
+
+
+def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -> Found:
+    from indexing.recall.query import parse_query
+    from indexing.recall.search import hit_places, recall
+
+    query = parse_query(memory, request.text, as_words=request.as_words, other_languages=final)
+    if request.sessions is not None:
+        asked = query.scope.sessions
+        sessions = tuple(s for s in request.sessions if asked is None or s in asked)
+        query = replace(query, scope=replace(query.scope, sessions=sessions))
+    meaning: Literal["auto", "always", "never"] = "never"
+    if final:
+        meaning = "always" if request.by_meaning else "auto"
+    answer = recall(memory, query, limit=LISTED_HITS, meaning=meaning, cancelled=cancelled)
+    times, keys = array("q"), array("q")
+    if final and not names_only_a_time(query):
+        times, keys = hit_places(memory, query, cancelled)
+    for hit in answer.hits:
+        place = (hit.entry.at, hit.entry.key)
+        number = bisect_left(range(len(keys)), place, key=lambda n: (times[n], keys[n]))
+        if number == len(keys) or keys[number] != hit.entry.key:
+            times.insert(number, hit.entry.at)
+            keys.insert(number, hit.entry.key)
+    return Found(answer, times, keys, final)

@@ -1,0 +1,87 @@
+"""A made-up archive that ends at the present moment."""
+
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from importlib.resources import files
+from random import Random
+
+from indexing.clock import stamp
+from indexing.facts.book import FactBook
+from indexing.facts.extraction import extract_by_rules
+from indexing.memory import Memory
+from indexing.message import THINKING, TITLE, TOOL_CALL, TOOL_RESULT, Message, Role, Type, make_id
+
+_ASSISTANTS = {"codex": "Codex", "gemini": "Gemini", "chatgpt": "ChatGPT"}
+_SPEAKERS: dict[str, tuple[Role, Type, str | None]] = {
+    "you": ("user", "text", None),
+    "ai": ("assistant", "text", None),
+    "agent": ("assistant", "text", None),
+    "thinking": ("assistant", "meta", THINKING),
+    "title": ("system", "meta", TITLE),
+    "call": ("assistant", "action", TOOL_CALL),
+    "result": ("system", "action", TOOL_RESULT),
+    "failed": ("system", "action", TOOL_RESULT),
+}
+_MODULES = ("basket", "invoices", "shipping", "stock", "refunds", "accounts", "reviews", "tax")
+_CHORES = (
+    ("Add type hints to {}.py.", "`{}.py` is typed now, and the checker is content."),
+    ("Is anything in {}.py unused?", "Two helpers in `{}.py` had no callers, so I removed them."),
+    ("Cover the empty case in {}.", "I added a test for empty input to `test_{}.py`. It passes."),
+    (
+        "Log slow queries in {}.",
+        "Queries in `{}` that take over 200 ms are logged with their plan.",
+    ),
+)
+
+
+def fill_demo(memory: Memory) -> None:
+    now = memory.settings.now().astimezone(memory.settings.zone)
+    written = files(__name__).joinpath("conversations.txt").read_text(encoding="utf-8")
+    sessions = [*written.split("\n== ")[1:], *_chores()]
+    memory.add(message for script in sessions for message in _session(script, now))
+    extract_by_rules(memory)
+    FactBook(memory).add("Prefers short answers with the code first.")
+
+
+def _chores() -> Iterator[str]:
+    """Routine work, so that the sidebar and the calendar have something to show."""
+    chance = Random(7)
+    for days_ago in chance.sample(range(2, 80), 42):
+        script = f"{days_ago} | {chance.randrange(8, 17):02}:45 | claude-code | /srv/shop | Chores (made up)"
+        for module in chance.sample(_MODULES, chance.randint(1, len(_MODULES))):
+            prompt, reply = (line.format(module) for line in chance.choice(_CHORES))
+            script += f"\n@ you\n{prompt}\n@ call Edit\nshop/{module}.py\n@ result Edit\nSaved.\n@ ai\n{reply}"
+        yield script
+
+
+def _session(script: str, now: datetime) -> Iterator[Message]:
+    heading, *turns = script.split("\n@ ")
+    days_ago, clock, source, project, title = (part.strip() for part in heading.split("|"))
+    if clock.startswith("-"):  # so long before now
+        moment = now - timedelta(minutes=time.fromisoformat(clock[1:]).minute)
+    else:
+        day = now.date() - timedelta(int(days_ago))
+        moment = datetime.combine(day, time.fromisoformat(clock), now.tzinfo)
+    session = make_id("demo", heading)
+    for seq, turn in enumerate([f"title\n{title}", *turns]):
+        label, _, text = turn.partition("\n")
+        speaker, _, tool = label.partition(" ")
+        role, type, kind = _SPEAKERS[speaker]
+        moment += timedelta(seconds=200 if speaker == "you" else 17)
+        yield Message(
+            ts=stamp(moment.replace(microsecond=0)),
+            actor="User" if speaker == "you" else _ASSISTANTS.get(source, "Claude"),
+            role=role,
+            type=type,
+            text=text.strip(),
+            model=None,
+            session=session,
+            id=make_id(session, seq),
+            source=source,
+            project=project or None,
+            kind=kind,
+            seq=seq,
+            agent="explorer" if speaker == "agent" else None,
+            tool=tool or None,
+            is_error=speaker == "failed",
+        )
