@@ -23,11 +23,12 @@ def _any(words: str) -> str:
     return f"(?:{'|'.join(' '.join(word.split()) for word in words.split(','))})\\b"
 
 
-_EN_AM = r"i(?:'?m| am) (?:(?:a|an|also|now|still|not|no longer|very|\w+ly) )*"
+_EN_AM = r"i(?:'?m| am|'ve been| have been) (?:(?:a|an|also|now|still|not|no longer|very|\w+ly) )*"
 _EN_I = r"i (?:(?:\w+ly|also|still|now|much|do) )*"
-_EN_VAGUE = _any("""it, this, that, these, those, them, you, your, what, how, where, so, both,
-    the (?:\\w+ )?(?:first|second|third|last|former|latter|other|new|old|idea|look|way|one|version|option |approach|design|result|plan|suggestion),
-    option, version""")
+_EN_AT_HAND = _any("""first, second, third, last, former, latter, other, new, old, idea, look, way,
+    one, version, option, approach, design, result, plan, suggestion""")
+_EN_VAGUE = _any("it, this, that, these, those, them, you, your, what, how, where, so, both")
+_EN_VAGUE += rf"|option|version|the (?:\w+ )?{_EN_AT_HAND}"
 _EN_ORDERS = """use, write, run, answer, reply, respond, prefer, add, include, put, keep, ask,
     commit, push, deploy, give, show, explain, check, call, book, suggest, recommend, format,
     name, indent, merge, test, pin, store, log, send, schedule, delete, edit, modify, touch,
@@ -38,6 +39,8 @@ _EN_TRADES = """engineer, developer, programmer, designer, nurse, doctor, teache
     freelancer, professor, pharmacist, journalist, photographer, translator, chef, founder,
     dad, mom, mum, father, mother, parent, dentist, electrician, musician, librarian, pilot,
     farmer, sysadmin"""
+_EN_PIECES = _any("""time, one, file, function, case, bug, error, pr, branch, task, test, session,
+    chat, conversation, line, page, script, morning, week""")
 _EN_KIN = """wife, husband, partner, son, daughter, kids?, children, girlfriend, boyfriend,
     dog, cat, mother, mom, mum, father, dad, sister, brother, twins"""
 
@@ -48,7 +51,7 @@ ENGLISH = Language(
         one more thing, heads up, thanks, no, yes, correction, update, these days, nowadays,
         at work, at home, important"""),
     remember=r"(?:remember|keep in mind|bear in mind|don'?t forget|do not forget)"
-    r"(?: this)?(?::|,| that| (?=i\b|my |we |our ))\s*\S+ \S+",
+    r"(?: this)?(?::| that|,? (?=i\b|my |we |our ))\s*\S+ \S+",
     lasting=(
         _EN_AM
         + _any("""allergic, \\w+.intolerant, intolerant, vegetarian, vegan, pescatarian,
@@ -60,7 +63,8 @@ ENGLISH = Language(
         _EN_AM + rf"an? (?:[\w-]+ ){{0,3}}{_any(_EN_TRADES)}",
         _EN_I
         + r"(?:don'?t |do not |no longer )?(?:really )?"
-        + rf"(?:prefer|like|love|hate|dislike|enjoy|can'?t stand) (?!{_EN_VAGUE})\w",
+        + r"(?:prefer|(?:like|love|hate|dislike|enjoy|can'?t stand)(?! (?:the|all the|his|her)\b))"
+        + rf" (?!{_EN_VAGUE})\w",
         _EN_I
         + r"(?:always|never|usually|normally|only|mostly) "
         + _any(f"""{_EN_ORDERS}, fly, eat, drink, take, work, travel, drive, buy, cook, wear,
@@ -77,9 +81,10 @@ ENGLISH = Language(
         _EN_I
         + r"have (?:an? |\d+ |two |three |four )?(?:[\w-]+ ){0,3}"
         + _any("""allergy, allergies, intolerance, diabetes, asthma, adhd, dyslexia, co?eliac,
-            kids, son, sons, daughters?, dogs?, cats?, twins"""),
+            kids, son, sons, daughters?, dogs?, cats?, twins""")
+        + r"(?! (?!and|but|who|named|called|aged|to|at|so)\w)",
         rf"(?:{_EN_I}|we (?:all |only |always |never )?)(?:use|deploy (?:with|to|on|via)|host on"
-        rf"|code in) (?!{_EN_VAGUE}|the )\w",
+        rf"|code in) (?!{_EN_VAGUE}|the |an? |`)\w",
         r"(?:my|our) (?:team|company) (?:only |always |never )?(?:uses|deploys|works|prefers)\b",
         r"my (?:name|birthday|time ?zone|native language|pronouns|blood type|favou?rite [\w ]{2,25}"
         r"|preferred [\w ]{2,25}|(?:main |default )?(?:editor|shell)|(?:long.term |life )?(?:dream"
@@ -89,14 +94,16 @@ ENGLISH = Language(
         rf"|named|allergic"
         r"|vegan|vegetarian|diabetic|\d)| has an? \w+ allergy)",
         r"(?:you can )?call me (?!when|if|back|at|later|tomorrow|crazy|an? )\w+",
-        rf"(?:you (?:should|must) |i want you to )?(?:always|never|don'?t ever) {_any(_EN_ORDERS)}",
+        rf"(?:you (?:should|must) |i want you to )?(?:always|never|don'?t ever) "
+        rf"(?!give up){_any(_EN_ORDERS)}",
+        r"(?:don'?t|do not) .*\bever\b|i(?:'d| would) rather .*\b(?:in general|as a rule)\b",
+        rf"as an? (?:[\w-]+ )?(?:vegan|vegetarian|diabetic|{_any(_EN_TRADES)}),? i\b",
         r"(?:from now on|going forward|in (?:the )?future,)\W+\w+ \w+",
     ),
     passing=r"\b"
-    + _any("""today, tonight, tomorrow, yesterday, right now, for now, at the moment, here,
-        just kidding, jk, above, below,
-        this (?:time|one|file|function|case|bug|error|pr|branch|task|test |session|chat|conversation|line|page|script|morning|week),
-        but (?:it|i get|i'm getting), and (?:it|i get|i'm getting),
+    + _any(f"""today, tonight, tomorrow, yesterday, right now, for now, at the moment, here,
+        just kidding, jk, above, below, like this, through this, this {_EN_PIECES},
+        (?:but|and) (?:it|i get|i'm getting), \\w+ing (?:them|these),
         (?:use|do|run|put|add|keep|make|call) (?:it|this|that|them)"""),
     asking=_any("""can you, could you, would you, will you, what, which, where, how, any,
         is there, are there, do you, should i, can i, please, suggest, recommend, find,

@@ -21,9 +21,9 @@ _SAME_THING = {
     NOT: _NEGATIONS,
 }
 _MEANINGS = {word: same for same, words in _SAME_THING.items() for word in words.split()}
-_ENDINGS = ("ing", "ies", "ied", "ed", "es", "ic", "s", "e", "y")
+_ENDINGS = ("ing", "ed", "s", "ic", "e", "i", "y")
 # Words that most facts have, and so say nothing of their subject.
-_WEAK = frozenset({NOT, "like", "use", "using", "alway", "toujour", "siempr", "want", "好き"})
+_WEAK = frozenset({NOT, "like", "use", "using", "alwa", "toujour", "siempr", "want", "好き"})
 
 # Scripts without spaces are a run of anything from Thai on: compiling their ranges takes 5 ms.
 _WORD = re.compile(r"[^\W_]+")
@@ -71,6 +71,7 @@ def likeness(one: set[str], other: set[str]) -> float:
 
 def _stem(word: str) -> str:
     for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 4 and not word.endswith("ss"):
-            return word.removesuffix(ending)
-    return word.removesuffix("s") if len(word) == 4 and not word.endswith("ss") else word
+        shortest = 3 if ending == "s" else 4
+        if word.endswith(ending) and len(word) - len(ending) >= shortest and word[-2:] != "ss":
+            word = word.removesuffix(ending)
+    return word

@@ -1,0 +1,29 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from indexing.facts.book import FactBook
+from indexing.memory import Memory
+from indexing.settings import load_settings
+
+START = datetime(2026, 12, 17, 12, tzinfo=UTC)
+
+
+@pytest.fixture(autouse=True)
+def words_only(home, monkeypatch):
+    config = home / "words-only.json"
+    config.write_text('{"embedding": {"enabled": false}}')
+    monkeypatch.setenv("LMEM_CONFIG", str(config))
+    monkeypatch.setenv("LMEM_NOW", START.isoformat())
+
+
+@pytest.fixture
+def book_on():
+    """A newly opened book, so many days after the start, on this or another machine."""
+
+    def open_book(day=0, data_dir=None):
+        settings = replace(load_settings(data_dir), fixed_now=START + timedelta(days=day))
+        return FactBook(Memory(settings))
+
+    return open_book
