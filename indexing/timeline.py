@@ -38,7 +38,7 @@ class Item(msgspec.Struct):
         return self.entries[0]
 
 
-class Page(msgspec.Struct):
+class Page(msgspec.Struct, eq=False):
     start: int
     end: int
     items: list[Item]

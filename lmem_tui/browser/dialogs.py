@@ -41,7 +41,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         self.set_focus(next(iter(self.query("Input, OptionList, VerticalScroll")), None))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if event.screen_offset not in self.box.region:
+        if not self.box.region.contains_point(event.screen_offset):
             self.action_cancel()
 
     def action_cancel(self) -> None:

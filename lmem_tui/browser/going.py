@@ -1,6 +1,6 @@
 """Going somewhere by a dialog: a time phrase, the calendar, a project or a session."""
 
-from collections import defaultdict
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from indexing.clock import local_day, to_ms
@@ -9,14 +9,12 @@ from indexing.index.catalog import Scope
 from indexing.memory import Memory
 from lmem_tui.browser.calendar import Calendar
 from lmem_tui.browser.dialogs import Ask, Pick
+from lmem_tui.browser.timeline_screen import Only, only_project, only_session
 from lmem_tui.display import counted, day_label, one_line
 from lmem_tui.reading import range_label
-from lmem_tui.transcript import session_label
 
 if TYPE_CHECKING:
     from lmem_tui.browser.browse_screen import BrowseScreen
-
-Only = tuple[tuple[int, ...] | None, str]
 
 
 async def ask_for_time(screen: "BrowseScreen") -> None:
@@ -59,23 +57,18 @@ async def open_calendar(screen: "BrowseScreen") -> None:
 async def pick_sessions(screen: "BrowseScreen") -> None:
     zone = screen.memory.settings.zone
     sessions = sorted(screen.memory.catalog.sessions(), key=lambda s: s.last or 0, reverse=True)
-    projects: dict[str, list[int]] = defaultdict(list)
-    listed: list[tuple[str, str, Only]] = []
-    for session in sessions:
-        if session.project:
-            projects[session.project].append(session.id)
-        if session.last is not None:
-            label = session_label(session)
-            day = day_label(local_day(session.last, zone)).ljust(15)
-            listed.append((label, day, ((session.id,), label)))
-    choices: list[tuple[str, str, Only]] = [("Everything", " " * 15, (None, ""))]
-    for path, ids in projects.items():
-        name = one_line(path)
-        choices.append((name, counted(len(ids), "session").ljust(15), (tuple(ids), name)))
+    everything = Only("Everything", lambda _: ())
+    choices = [(everything, "")]
+    for path, count in Counter(s.project for s in sessions).items():
+        if path:
+            choices.append((only_project(path, one_line(path)), counted(count, "session")))
+    choices += [(only_session(s), day_label(local_day(s.last, zone))) for s in sessions if s.last]
 
     def show(only: Only | None) -> None:
         if only:
-            screen.show_only(*only)
-            screen.reader.jump(screen.reader.timeline.edge(newest=len(only[0] or ()) != 1))
+            screen.show_only(None if only is everything else only)
+            single = len(screen.timeline.scope.sessions or ()) == 1
+            screen.reader.jump(screen.reader.timeline.edge(newest=not single))
 
-    await screen.app.push_screen(Pick("Projects and sessions", choices + listed), show)
+    listed = [(only.label, aside.ljust(15), only) for only, aside in choices]
+    await screen.app.push_screen(Pick("Projects and sessions", listed), show)

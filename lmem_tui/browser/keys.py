@@ -1,4 +1,4 @@
-"""Every key, declared once: the bindings, the help screen and the command palette come from here."""
+"""Every key, declared once for the bindings, the help screen and the command palette."""
 
 from textual.binding import Binding
 

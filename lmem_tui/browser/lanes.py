@@ -37,5 +37,6 @@ class Lane:
             abandoned.set()
 
     def close(self) -> None:
-        self._thread.submit(lambda: self._memory and self._memory.close())
+        if self._memory:
+            self._thread.submit(self._memory.close)
         self._thread.shutdown(wait=False)

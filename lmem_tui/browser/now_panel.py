@@ -1,7 +1,11 @@
 """Where we are now, beside the timeline."""
 
+from datetime import timedelta
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.console import Group
+from rich.padding import Padding
+from rich.text import Text
 from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import OptionList
@@ -10,9 +14,10 @@ from textual.widgets.option_list import Option
 from indexing.clock import from_ms
 from indexing.topics.flow import Topic, where_we_are
 from indexing.topics.marks import Mark, add_topic
+from lmem_tui.browser.colours import palette
 from lmem_tui.browser.dialogs import Ask
 from lmem_tui.browser.keys import key
-from lmem_tui.display import counted, one_line, project_label
+from lmem_tui.display import counted, day_label, one_line, project_label
 
 if TYPE_CHECKING:
     from lmem_tui.browser.browse_screen import BrowseScreen
@@ -33,23 +38,22 @@ class NowPanel(OptionList):
         self._browser = screen
         self._targets: list[tuple[str, str | None]] = []  # what to mark, and where to go
         self.border_title = Content("Where we are now")
-        self.border_subtitle = Content("Enter go · ! priority · x done · t add")
+        self.border_subtitle = Content("! priority  x done  t add")
 
     async def load(self) -> None:
         now = await self._browser.lane.run(where_we_are)
         before = self._targets[self.highlighted] if self.highlighted is not None else None
+        colours = palette(self.app.current_theme.dark)
         options, self._targets = [], []
         for topic in now.topics:
             options.append(Option(self._headline(topic)))
             self._targets.append((topic.id, topic.message_id))
             for line in topic.flagged:
-                options.append(
-                    Option(
-                        Content.assemble(
-                            (f"  {line.kind}: ", "$accent"), (one_line(line.text), "$muted")
-                        )
-                    )
+                kind, text = (
+                    (f"{line.kind}: ", colours.accent),
+                    (one_line(line.text), colours.muted),
                 )
+                options.append(Option(Padding(Text.assemble(kind, text), (0, 0, 0, 4))))
                 self._targets.append((line.message_id, line.message_id))
         asides = (
             "" if now.topics else "Nothing was said in the last 48 hours",
@@ -71,14 +75,17 @@ class NowPanel(OptionList):
         if self.highlighted is not None:
             self._browser.toggle_mark(self._targets[self.highlighted][0], mark)
 
-    def _headline(self, topic: Topic) -> Content:
+    def _headline(self, topic: Topic) -> Group:
+        colours = palette(self.app.current_theme.dark)
         when = from_ms(topic.at).astimezone(self._browser.memory.settings.zone)
-        return Content.assemble(
-            (f"{when:%a %H:%M} ", "$muted"),
-            (project_label(topic.project), "$primary"),
-            "\n",
-            (_SIGNS[topic.mark], "$accent"),
-            (one_line(topic.headline), "strike $muted" if topic.mark == "done" else ""),
+        recent = self._browser.memory.settings.now() - when < timedelta(days=6)
+        day = f"{when:%a}" if recent else day_label(when.date())
+        project = (project_label(topic.project), colours.session(topic.session or ""))
+        style = colours.muted if topic.mark == "done" else colours.text
+        headline = (_SIGNS[topic.mark], colours.accent), (one_line(topic.headline), style)
+        return Group(
+            Text.assemble((f"{day} {when:%H:%M} ", colours.muted), project),
+            Padding(Text.assemble(*headline), (0, 0, 0, 2)),
         )
 
 

@@ -31,7 +31,7 @@ class QueryBar(LineInput):
         self._path = layout.query_history
 
     def past_queries(self) -> list[str]:
-        """Newest first. Read each time, so that a query that was forgotten is never written back."""
+        """Newest first. Read each time, so that a forgotten query is never written back."""
         queries = []
         with suppress(OSError), open(self._path, "rb") as file:
             for line in file:
@@ -50,7 +50,7 @@ class QueryBar(LineInput):
         self.cursor_position = len(text)
 
     def action_move(self, forward: bool) -> None:
-        """Through the results; but from an empty bar, or a query just recalled, through the past."""
+        """Through the results; from an empty bar or a query just recalled, through the past."""
         past = ["", *self.past_queries()]
         if self.value == self._recalled and (self.value or not forward) and self.value in past:
             index = past.index(self.value) + (-1 if forward else 1)

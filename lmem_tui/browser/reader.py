@@ -92,6 +92,10 @@ class Reader(Widget, can_focus=True):
         self._extent = None
         self.moved()
 
+    def highlight(self, query: Query) -> None:
+        self.view.look.query = query
+        self.lay_out_again()
+
     def reload(self, *, follow: bool) -> None:
         self.lay_out_again(self.timeline.reload, follow)
 
@@ -253,7 +257,8 @@ class Reader(Widget, can_focus=True):
                 row.painted = ((cursor, spanned, dragged), strip)
             strips.append(row.painted[1])
         day = self.timeline.day(view.shown()[0][0].place.item.entry)
-        strips[0] = paint_day(day_row(self.timeline, day), width, colours)
+        if not any(row.kind == "day" for _, _, row in view.shown()[1:2]):
+            strips[0] = paint_day(day_row(self.timeline, day), width, colours)
         strips += [Strip.blank(width, colours.page)] * (view.height - len(strips))
         if view.look.lexers.wanted:
             self._load_lexers()

@@ -6,6 +6,7 @@ from typing import Any
 
 from textual.screen import Screen
 from textual.timer import Timer
+from textual.worker import WorkType
 
 from indexing.archive import files
 from indexing.errors import LmemError
@@ -61,7 +62,8 @@ class ReaderScreen(Screen[None]):
             except LmemError as error:
                 self.complain(error)
 
-        self.run_worker(guarded, group=group or "default", exclusive=group is not None)
+        work_type: WorkType[None] = guarded
+        self.run_worker(work_type, group=group or "default", exclusive=group is not None)
 
     async def ask(self, dialog: Screen[Any]) -> Any:
         return await self.app.push_screen_wait(dialog)

@@ -29,6 +29,7 @@ class Request(msgspec.Struct, frozen=True):
 class Found(msgspec.Struct, frozen=True):
     """An answer, and the time and key of each hit in timeline order."""
 
+    request: Request
     answer: Answer
     times: "array[int]"
     keys: "array[int]"
@@ -55,9 +56,9 @@ class Search:
         """Load the query code before the first letter needs it."""
         await self._quick.run_cancellable(lambda m, stop: _find(m, Request("today a"), False, stop))
 
-    async def answers(self, request: Request, *, pause: bool) -> AsyncIterator[Found]:
+    async def answers(self, request: Request) -> AsyncIterator[Found]:
         yield await self._quick.run_cancellable(lambda m, stop: _find(m, request, False, stop))
-        await asyncio.sleep(_PAUSE_SECONDS if pause else 0)
+        await asyncio.sleep(_PAUSE_SECONDS)
         yield await self._slow.run_cancellable(lambda m, stop: _find(m, request, True, stop))
 
 
@@ -87,4 +88,4 @@ def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -
         if number == len(keys) or keys[number] != hit.entry.key:
             times.insert(number, hit.entry.at)
             keys.insert(number, hit.entry.key)
-    return Found(answer, times, keys, final)
+    return Found(request, answer, times, keys, final)

@@ -32,6 +32,11 @@ class Bookmark(msgspec.Struct, frozen=True):
     row: int
     cursor: Item
 
+    @classmethod
+    def around(cls, place: Place | None, above: int) -> "Bookmark | None":
+        """The cursor on an item, with so many rows above it."""
+        return cls(place.item, -1, -above, place.item) if place else None
+
 
 class Viewport:
     def __init__(self, timeline: Timeline, look: Look) -> None:
@@ -90,6 +95,8 @@ class Viewport:
         self.cursor, sheet = self.refind(mark.cursor), self.sheet(top)
         if mark.offset >= 0:
             self._set_top(Spot(top, *sheet.row_of(mark.offset)))
+        elif mark.row < 0:
+            self._set_top(self._moved(Spot(top), mark.row))
         else:
             self._set_top(Spot(top, 0, min(mark.row, len(sheet.block(0)) - 1)))
 

@@ -47,11 +47,13 @@ def _chores() -> Iterator[str]:
     """Routine work, so that the sidebar and the calendar have something to show."""
     chance = Random(7)
     for days_ago in chance.sample(range(2, 80), 42):
-        script = f"{days_ago} | {chance.randrange(8, 17):02}:45 | claude-code | /srv/shop | Chores (made up)"
+        hour = chance.randrange(8, 17)
+        turns = [f"{days_ago} | {hour:02}:45 | claude-code | /srv/shop | Chores (made up)"]
         for module in chance.sample(_MODULES, chance.randint(1, len(_MODULES))):
             prompt, reply = (line.format(module) for line in chance.choice(_CHORES))
-            script += f"\n@ you\n{prompt}\n@ call Edit\nshop/{module}.py\n@ result Edit\nSaved.\n@ ai\n{reply}"
-        yield script
+            turns += [f"you\n{prompt}", f"call Edit\nshop/{module}.py", "result Edit\nSaved."]
+            turns.append(f"ai\n{reply}")
+        yield "\n@ ".join(turns)
 
 
 def _session(script: str, now: datetime) -> Iterator[Message]:
