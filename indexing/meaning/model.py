@@ -93,6 +93,12 @@ class OnnxEmbedder:
             row[:] = self.token_vectors(text)[1].mean(axis=0)
         return normalised(rows)
 
+    def tokens(self, text: str) -> list[int]:
+        """Between the two marks that open and close every text."""
+        tokens = list(self._tokenizer.encode(storable(text[:_MOST_CHARACTERS])).ids)
+        del tokens[_MOST_TOKENS - 1 : -1]
+        return tokens
+
     def token_vectors(self, text: str) -> "tuple[list[int], Vectors]":
         """A text's tokens, and each one's vector in that context.
 
@@ -101,9 +107,7 @@ class OnnxEmbedder:
         """
         import numpy as np
 
-        tokens = list(self._tokenizer.encode(storable(text[:_MOST_CHARACTERS])).ids)
-        if len(tokens) > _MOST_TOKENS:
-            tokens[_MOST_TOKENS - 1 : -1] = []
+        tokens = self.tokens(text)
         ids = np.array([tokens], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         return tokens, self._session.run(None, inputs)[0][0]

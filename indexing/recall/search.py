@@ -94,9 +94,9 @@ class _Search:
         from indexing.recall.fallback import blend
 
         memory = None if self._meaning == "never" else self._memory
-        picks, notes = blend(selection, found, memory, self._limit, near)
-        self.notes += notes
-        return picks
+        blended = blend(selection, found.entries, memory, self._limit, near)
+        self.notes += blended.notes
+        return blended.picks
 
     def _outside(self, query: Query) -> list[Pick]:
         scope = query.scope

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from indexing.index.terms import Term
 from indexing.index.words import Area, WordTable
+from indexing.meaning.model_files import dictionary
 from indexing.recall.answer import Query
 from indexing.recall.selection import Archive
 from indexing.recall.wording import make_term
@@ -20,8 +21,8 @@ _NEIGHBOURS = 150
 def corrected(archive: Archive, query: Query) -> Query:
     unknown = [term for term in query.terms if _is_unknown(archive, term)]
     for term in unknown[:_MOST_CORRECTIONS]:
-        if _is_a_word(archive, term.tokens[0]):
-            continue
+        if is_english(term.tokens[0]):
+            continue  # a word that nobody used is no slip: "horse" is not "house"
         may_be_unfinished = query.text.endswith(term.text)
         if spelling := _spelling(archive, term.tokens[0], may_be_unfinished):
             better = replace(make_term(archive.catalog.db, spelling), required=False)
@@ -44,15 +45,11 @@ def _is_unknown(archive: Archive, term: Term) -> bool:
     return _SHORTEST <= len(term.text) <= _LONGEST and not known
 
 
-def _is_a_word(archive: Archive, word: str) -> bool:
-    """A real word that nobody used is no slip: "horse" is not "house"."""
-    from indexing.meaning.model_files import dictionary
-    from indexing.recall.inflections import forms_of
-
+def is_english(word: str) -> bool:
+    """Whether the default model's tokenizer, if it is here, lists the word or its plain form."""
     known = dictionary()
-    forms = [form for form in forms_of(archive.catalog.db, word) if word.startswith(form[:-1])]
-    regular = {form for form in forms if word.removeprefix(form) in ("", "s", "d", "ed", "ing")}
-    return any(f'"{form}":'.encode() in known for form in regular)
+    roots = {word.removesuffix(ending) for ending in ("", "s", "es", "d", "ed", "ing")}
+    return any(f'"{root}":'.encode() in known for root in roots if len(root) > 2)
 
 
 def _spelling(archive: Archive, word: str, may_be_unfinished: bool) -> str | None:
@@ -63,7 +60,8 @@ def _spelling(archive: Archive, word: str, may_be_unfinished: bool) -> str | Non
         if may_be_unfinished and (longer := next(table.vocabulary.starting(word), None)):
             return longer if [longer] == near else word + "*"
         if near:
-            return _commonest(table, near)
+            swapped = [other for other in near if sorted(other) == sorted(word)]
+            return _commonest(table, swapped or near)
     if len(word) >= _TWO_SLIPS_FROM:
         for table in tables:
             others = islice(table.vocabulary.starting(word[:4]), _NEIGHBOURS)

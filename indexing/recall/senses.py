@@ -1,0 +1,118 @@
+"""Evidence by meaning: stored vectors for every candidate, and a closer look at the best."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import apsw
+
+from indexing.meaning import vectors
+from indexing.meaning.embedding import count_pending, pending_count
+from indexing.meaning.model import (
+    Embedder,
+    ModelUnavailable,
+    OnnxEmbedder,
+    load_embedder,
+    model_name,
+    normalised,
+)
+from indexing.memory import Memory
+from indexing.recall.pool import Line, Pool
+from indexing.recall.selection import Selection
+
+if TYPE_CHECKING:
+    from indexing.meaning.model import Vectors
+
+_NO_VECTORS = "there are no vectors yet; `lmem index --vectors` makes them"
+_TOKENS_REREAD = 3000  # about a quarter of a second
+_LINES_REREAD = 64
+
+
+class Senses:
+    def __init__(self, selection: Selection, embedder: Embedder, db: apsw.Connection) -> None:
+        from indexing.meaning.nearest import VectorSearch
+
+        self.embedder = embedder
+        self._selection = selection
+        self._search = VectorSearch(db, selection.archive.catalog.db.filename)
+        self._vector = embedder.embed([selection.query.gist])[0]
+
+    def nearest(self, count: int) -> list[int]:
+        return list(self._search.nearest(self._vector, self._selection.area, count))
+
+    def measure(self, pool: Pool) -> None:
+        for key, closeness in self._search.closeness(self._vector, pool.lines).items():
+            pool.lines[key].cosine, pool.lines[key].focus = closeness.cosine, closeness.span
+
+    def reread(self, best: list[Line]) -> list[Line]:
+        """Compare the query with the first of these lines token by token, and return those.
+
+        A whole message's vector blurs the one clause that answers; its tokens' vectors do not.
+        """
+        embedder, query = self.embedder, self._selection.query
+        if not isinstance(embedder, OnnxEmbedder):
+            return []
+        tokens, asked = _token_vectors(embedder, query.gist)
+        places = [_place(embedder.tokens(term.text)[1:-1], tokens) for term in query.terms]
+        done, spent = [], 0
+        for line in best[:_LINES_REREAD]:
+            self._selection.archive.go_on()
+            start, end = line.focus or (0, 800)
+            text = line.text or _text(self._selection, line)
+            own, said = _token_vectors(embedder, text[start:end])
+            if own and tokens:
+                closest = (asked @ said.T).max(axis=1)
+                by_word = [float(closest[place].mean()) if place else 0.0 for place in places]
+                line.likeness = [*by_word, float(closest.mean())]
+            done.append(line)
+            if (spent := spent + len(own)) > _TOKENS_REREAD:
+                break
+        return done
+
+
+@contextmanager
+def sensing(memory: Memory, selection: Selection, notes: list[str]) -> Iterator[Senses | None]:
+    """None, with a note that says why, when meaning cannot be searched. It downloads nothing."""
+    config, catalog = memory.settings.config, selection.archive.catalog
+    if not config.embedding.enabled:
+        notes.append(unavailable("embedding is turned off in the config"))
+        yield None
+        return
+    db = vectors.open_vectors(memory.layout, model_name(config)) if catalog.db.filename else None
+    if db is None:
+        notes += [unavailable(_NO_VECTORS)] if pending_count(memory) else []
+        yield None
+        return
+    with closing(db):
+        db.set_progress_handler(selection.archive.cancelled, 20_000)
+        senses = None
+        try:
+            senses = Senses(selection, load_embedder(config, download=False), db)
+        except ModelUnavailable as error:
+            notes.append(unavailable(str(error)))
+        if senses and (waiting := count_pending(catalog, db)):
+            notes.append(f"Vectors are incomplete: {waiting:,} still to be embedded.")
+        yield senses
+
+
+def unavailable(reason: str) -> str:
+    return f"Search by meaning is unavailable: {reason}."
+
+
+@lru_cache(maxsize=512)  # at most 256 × 384 × 4 bytes each, and a sixth of that as a rule
+def _token_vectors(embedder: OnnxEmbedder, text: str) -> "tuple[list[int], Vectors]":
+    tokens, rows = embedder.token_vectors(text)
+    return tokens[1:-1], normalised(rows[1:-1])
+
+
+def _place(part: list[int], tokens: list[int]) -> list[int]:
+    for start in range(len(tokens)):
+        if tokens[start : start + len(part)] == part:
+            return list(range(start, start + len(part)))
+    return []
+
+
+def _text(selection: Selection, line: Line) -> str:
+    message = selection.archive.catalog.message(line.entry)
+    return message.text if message else ""
