@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 ARCHIVED_BELOW = 0.1
 ID_LENGTH = 10
 # Likeness from which a pair is worth a model's call, and the user's attention.
-SUSPECT, LIKELY = 0.45, 0.62
+SUSPECT, LIKELY = 0.5, 0.62
 _SAME_MEANING = 0.85
 _RELEVANT_MEANING = 0.22
 _SUSPECTS_PER_FACT = 3

@@ -25,22 +25,26 @@ def _any(words: str) -> str:
 
 _EN_AM = r"i(?:'?m| am|'ve been| have been) (?:(?:a|an|also|now|still|not|no longer|very|\w+ly) )*"
 _EN_I = r"i (?:(?:\w+ly|also|still|now|much|do) )*"
-_EN_AT_HAND = _any("""first, second, third, last, former, latter, other, new, old, idea, look, way,
-    one, version, option, approach, design, result, plan, suggestion""")
+_EN_AT_HAND = _any("""first, second, third, last, former, latter, other, new, old, idea, look,
+    way, one, version, option, approach, design, result, plan, suggestion""")
 _EN_VAGUE = _any("it, this, that, these, those, them, you, your, what, how, where, so, both")
-_EN_VAGUE += rf"|option|version|the (?:\w+ )?{_EN_AT_HAND}"
+_EN_VAGUE += rf"|option|version|the (?:\w+ )?{_EN_AT_HAND}|[ab\d]\W*$"
+_EN_VAGUE += "|(?:not )?to " + _any(
+    "ask, say, bother, admit, be, wait, keep, leave, see, know, help"
+)
 _EN_ORDERS = """use, write, run, answer, reply, respond, prefer, add, include, put, keep, ask,
     commit, push, deploy, give, show, explain, check, call, book, suggest, recommend, format,
     name, indent, merge, test, pin, store, log, send, schedule, delete, edit, modify, touch,
     force, make, start, cite, sort, wrap, mock, rebase, squash, avoid, create, install,
-    hard.?code, convert, end, sign"""
+    hard.?code, convert, end, sign, mention, assume, say, change, remove, return, list, share,
+    follow"""
 _EN_TRADES = """engineer, developer, programmer, designer, nurse, doctor, teacher, student,
     lawyer, scientist, researcher, manager, writer, analyst, architect, accountant, consultant,
     freelancer, professor, pharmacist, journalist, photographer, translator, chef, founder,
     dad, mom, mum, father, mother, parent, dentist, electrician, musician, librarian, pilot,
     farmer, sysadmin"""
-_EN_PIECES = _any("""time, one, file, function, case, bug, error, pr, branch, task, test, session,
-    chat, conversation, line, page, script, morning, week""")
+_EN_PIECES = _any("""time, one, file, function, case, bug, error, pr, branch, task, test,
+    session, chat, conversation, line, page, script, morning, week""")
 _EN_KIN = """wife, husband, partner, son, daughter, kids?, children, girlfriend, boyfriend,
     dog, cat, mother, mom, mum, father, dad, sister, brother, twins"""
 
@@ -58,8 +62,9 @@ ENGLISH = Language(
             diabetic, co?eliac, colou?r.?blind, (?:left|right).handed, dyslexic, deaf,
             hard of hearing, autistic, pregnant, married, retired, (?:gluten|dairy).free,
             muslim, jewish, based in, \\d+ years old, fluent in, native \\w+ speaker,
-            training for, saving (?:up )?(?:for|to), learning, studying, (?:afraid|scared) of,
-            originally from, moving to"""),
+            training for, saving (?:up )?(?:for|to), learning, studying,
+            (?:afraid|scared) of (?:flying|(?!\\w+ing|th)\\w+), originally from,
+            moving to (?!the|an?\\b|step)\\w+"""),
         _EN_AM + rf"an? (?:[\w-]+ ){{0,3}}{_any(_EN_TRADES)}",
         _EN_I
         + r"(?:don'?t |do not |no longer )?(?:really )?"
@@ -77,7 +82,7 @@ ENGLISH = Language(
         _EN_I
         + _any("""live (?:in|near|with|alone), work (?:at|for|as|from|remotely|nights), speak,
             own an?, drive an?, grew up, was born, (?:just )?moved to,
-            eat (?:meat|fish) (?:now|again)"""),
+            eat (?:meat|fish) (?:now|again), keep (?:kosher|halal), use a wheelchair"""),
         _EN_I
         + r"have (?:an? |\d+ |two |three |four )?(?:[\w-]+ ){0,3}"
         + _any("""allergy, allergies, intolerance, diabetes, asthma, adhd, dyslexia, co?eliac,
@@ -86,7 +91,8 @@ ENGLISH = Language(
         rf"(?:{_EN_I}|we (?:all |only |always |never )?)(?:use|deploy (?:with|to|on|via)|host on"
         rf"|code in) (?!{_EN_VAGUE}|the |an? |`)\w",
         r"(?:my|our) (?:team|company) (?:only |always |never )?(?:uses|deploys|works|prefers)\b",
-        r"my (?:name|birthday|time ?zone|native language|pronouns|blood type|favou?rite [\w ]{2,25}"
+        r"my name is [\w-]+(?: (?!in|on|at)[\w-]+)?(?:[,.!]|$| and )",
+        r"my (?:birthday|time ?zone|native language|pronouns|blood type|favou?rite [\w ]{2,25}"
         r"|preferred [\w ]{2,25}|(?:main |default )?(?:editor|shell)|(?:long.term |life )?(?:dream"
         r"|ambition)|long.term goal|goal (?:for |this |next )[\w ]{2,15}) (?:is|are) \w",
         r"my goal is to .*\b(?:by|before|within|year|someday|marathon)\b",
@@ -103,8 +109,8 @@ ENGLISH = Language(
     passing=r"\b"
     + _any(f"""today, tonight, tomorrow, yesterday, right now, for now, at the moment, here,
         just kidding, jk, above, below, like this, through this, this {_EN_PIECES},
-        (?:but|and) (?:it|i get|i'm getting), \\w+ing (?:them|these),
-        (?:use|do|run|put|add|keep|make|call) (?:it|this|that|them)"""),
+        (?:but|and) (?:it|it's|the|this|that|now|nothing|i get|i got|i'm getting|i keep),
+        \\w+ing (?:them|these), (?:use|do|run|put|add|keep|make|call) (?:it|this|that|them)"""),
     asking=_any("""can you, could you, would you, will you, what, which, where, how, any,
         is there, are there, do you, should i, can i, please, suggest, recommend, find,
         give me, help me"""),
@@ -113,7 +119,9 @@ ENGLISH = Language(
         imagine, act as, you are an?, in character, (?:he|she|they|\\w+) (?:wrote|writes),
         write (?:me )?an? (?:\\w+ )?(?:story|poem|letter|bio|post|monologue|email),
         (?:fix|check|correct) (?:the|my) (?:grammar|spelling),
-        here(?:'s| is) (?:the|an?|what|his|her|their), forwarded message"""),
+        here(?:'s| is) (?:the|an?|what|his|her|their), forwarded message,
+        (?:my|a|the) (?:character|persona|protagonist),
+        (?:review|e?.?mail|message|comment|post|letter|note|reply|feedback) (?:from|by)"""),
 )
 
 _FR_VAGUE = _any(
@@ -138,7 +146,8 @@ FRENCH = Language(
             c[o]?eliaque, developpeu\\w+, ingenieure?, infirmiere?, medecin, enseignante?,
             prof\\w*, etudiante?, avocate?, architecte, comptable, chercheu\\w+, journaliste,
             nee? (?:a|en|le)"""),
-        r"(?:je (?:prefere|deteste)|j'(?:aime|adore)|je n'aime (?:pas|plus)|j'ai horreur)"
+        r"(?:je (?:prefere(?! \w+(?:er|dre|ir)\b| que)|deteste|ne supporte pas)"
+        r"|j'(?:aime|adore)|je n'aime (?:pas|plus)|j'ai horreur)"
         rf"(?: beaucoup| bien| vraiment)?+ (?!{_FR_VAGUE})\w",
         r"(?:j'habite|je vis (?:a|en|au)|je travaille (?:chez|comme|a distance|de nuit)"
         r"|je m'appelle"
@@ -159,12 +168,13 @@ FRENCH = Language(
     ),
     passing=r"\b"
     + _any("""aujourd'hui, ce soir, ce matin, demain, hier, pour l'instant, pour le moment,
-        ici, cette (?:fois|fonction|erreur|semaine), ce (?:fichier|bug|cas), je plaisante"""),
+        ici, cette (?:fois|fonction|erreur|semaine), ce (?:fichier|bug|cas), je plaisante,
+        (?:et|mais) (?:ca|cela|le|la|il|rien)"""),
     asking=_any("""peux.tu, pouvez.vous, tu peux, que, quel(?:le)?s?, comment, est.ce, as.tu,
         tu as, propose, trouve, donne.moi, aide.moi"""),
     borrowed=r"\b"
     + _any("""tradui(?:s|re|sez), corrigez? (?:ce|cette|mon|ma|l'orthographe), reformulez?,
-        resumez? (?:ce|cette), imaginez?, joue le role, fais comme si, (?:a|m'a) ecrit,
+        resumez? (?:ce|cet|cette), imaginez?, joue le role, fais comme si, (?:a|m'a) ecrit,
         voici (?:le|la|un|une)"""),
 )
 
@@ -207,7 +217,8 @@ SPANISH = Language(
     ),
     passing=r"\b"
     + _any("""hoy, esta (?:noche|vez|semana|funcion), ayer, por ahora, de momento, ahora mismo,
-        aqui, este (?:archivo|error|caso), es broma"""),
+        aqui, este (?:archivo|error|caso), es broma,
+        (?:y|pero) (?:me da|me sale|falla|no funciona|el|la)"""),
     asking="¿|" + _any("puedes, podrias, dame, ayudame, recomiendame, busca, sugiere"),
     borrowed=r"\b"
     + _any("""traduce, traducir, corrige (?:este|esta|mi|la), reescribe, resume (?:este|esta),
@@ -235,7 +246,7 @@ JAPANESE = Language(
         r"(?:私|僕)は.*(?:エンジニア|看護師|教師|学生|医師|医者|デザイナー|弁護士|研究者|歳|派)"
         + _JA_END,
         r".*(?:いつも|普段).+(?:を使って|を選んで)い?ます\W*$",
-        r".*(?:常に|いつも|必ず|今後は?|これからは|絶対に).+(?:[てで]|こと)" + _JA_PLEASE,
+        r".*(?:常に|いつも|は必ず|今後は?|これからは|絶対に).+(?:[てで]|こと)" + _JA_PLEASE,
         r".+と呼んで" + _JA_PLEASE,
     ),
     passing="今日|今夜|今晩|明日|昨日|今回|今は|とりあえず|ここ|[こそあ]の|[こそあ]れ[がはを]|っち|冗談|そうです",

@@ -17,7 +17,15 @@ _NOT_PROSE = (
     r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)"
     r"|<([A-Za-z][\w-]*)[^<>\n]*>.*?</\2>|^(?: {4}|\t|[ \t]*(?:>|\$ |#|//|\|))[^\n]*"
 )
-_LETTER = r"(?im)^(?:from|subject|de|objet|asunto|件名) ?:|^(?:dear|cher|chère|estimad[oa]) \w+"
+# Where a pasted letter or log begins.
+_PASTED = (
+    r"(?m)^(?i:(?:from|subject|de|objet|asunto|件名) ?:|(?:dear|cher|chère|estimad[oa]) \w)"
+    r"|^.{0,40}\b(?:WARN|WARNING|ERR|ERROR|INFO|DEBUG|FATAL|Traceback)\b"
+)
+_INTRODUCES_ONESELF = (
+    r"remember|about me|in mind|\bmy (preferences|rules)|ground rules|retiens|sur moi|de moi"
+    r"|recuerda|sobre mi|覚えて|私について"
+)
 # A quotation is skipped whole, so that a sentence never starts inside one.
 _SENTENCE = (
     r"""(?:"[^"\n]*"|“[^”]*”|«[^»]*»|「[^」]*」|`[^`\n]*`"""
@@ -46,8 +54,8 @@ def split_statements(text: str) -> tuple[list[str], list[str]]:
 
 def _own_sentences(text: str) -> Iterator[str]:
     prose = re.sub(_NOT_PROSE, "\n\n", text[: 10 * _TYPED_LENGTH])
-    if letter := re.search(_LETTER, prose):
-        prose = prose[: letter.start()]
+    if pasted := re.search(_PASTED, prose):
+        prose = prose[: pasted.start()]
     if len(prose) > _TYPED_LENGTH:
         prose = re.split(r"\n\s*\n", prose.strip(), maxsplit=1)[0]
         if len(prose) > _TYPED_LENGTH:
@@ -61,12 +69,9 @@ def _own_sentences(text: str) -> Iterator[str]:
             return
         if sentence:
             yield sentence
-
-
-_INTRODUCES_ONESELF = (
-    r"remember|about me|in mind|\bmy (preferences|rules)|ground rules|retiens|sur moi|de moi"
-    r"|recuerda|sobre mi|覚えて|私について"
-)
+        # What follows "Make this shorter: ..." is more of the same.
+        if ": " in plain and not (_is_lasting(plain) or re.search(_INTRODUCES_ONESELF, plain)):
+            return
 
 
 def _statement(sentence: str) -> str | None:
