@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
+import apsw
+
 from indexing.archive.days import DayFiles
+from indexing.archive.files import WriteError
+from indexing.archive.forgotten import is_unfinished
 from indexing.archive.layout import Layout
 from indexing.archive.lock import FOREVER, locked
 from indexing.errors import BusyError
@@ -18,6 +22,7 @@ from indexing.message import Message
 from indexing.settings import Settings, load_settings
 
 if TYPE_CHECKING:
+    from indexing.importers.homes import Found
     from indexing.ingest.writer import Writer
 
 T = TypeVar("T")
@@ -34,6 +39,7 @@ class Memory:
         self.days = DayFiles(self.layout)
         self._catalog: Catalog | None = None
         self._opened: int | None = None
+        self._frozen_at: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -51,61 +57,91 @@ class Memory:
         """The index as it stands: empty, if it is yet to be built."""
         if self._catalog is None:
             identity = self._index_identity()
-            db = database.open_current(self.layout)
+            db = database.open_for_reading(self.layout)
             self._opened = identity if db else None
+            self._frozen_at = self._index_mtime() if db and db.readonly("main") else None
             self._catalog = Catalog(db or database.open_empty(), self.days)
         return self._catalog
 
     def revision(self) -> tuple[int | None, int]:
         """A value that changes with the index. Long-lived readers call it before they read."""
-        if self._opened != self._index_identity():
+        thawed = self._frozen_at is not None and self._frozen_at != self._index_mtime()
+        if thawed or self._opened is None or self._opened != self._index_identity():
             self.close()
-        version = self.catalog.db.pragma("data_version")
-        return self._opened, version
+        try:
+            version = self.catalog.db.pragma("data_version")
+        except database.DAMAGED:
+            self.close()
+            version = self.catalog.db.pragma("data_version")
+        return self._opened, self._frozen_at or version
 
     def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> Report:
         """What a reader does first. It takes the lock only for work, and never waits for it."""
-
-        def work() -> Report:
-            self.revision()
-            db = self.catalog.db
-            found = list(sources.known_sources(self.settings)) if sync else []
-            indexed = {
-                day: (size, mtime) for day, size, mtime, *_ in db.execute("SELECT * FROM days")
-            }
-            stale = self._opened is None or indexed != self.days.stamps()
-            if not (stale or sources.changed(db, found) or (sync and sources.pending(self.layout))):
-                return Report()
-            with self.writing(wait=0, progress=progress) as writer:
-                writer.sync(found)
-            return writer.report
-
+        found = list(sources.known_sources(self.settings)) if sync else []
         try:
-            return self.mending(work, wait=0)
+            return self.sync_files(found, wait=0, progress=progress, requests=sync)
         except BusyError:
             return Report(notes=[BUSY_NOTE])
+        except (WriteError, *database.UNWRITABLE) as error:
+            self.close()
+            if self.revision()[0] is None:
+                raise
+            return Report(notes=[f"The newest messages may be missing: {error}."])
 
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> Report:
         """Read what is new in every known and configured source."""
+        report = self.sync_files(sources.known_sources(self.settings), wait=wait, progress=progress)
+        for path in sources.configured_paths(self.settings):
+            if not os.path.exists(path):
+                report.note(f"The configured source {path} does not exist.")
+        return report
 
-        def work(writer: "Writer") -> None:
-            for path in sources.configured_paths(self.settings):
-                if not os.path.exists(path):
-                    writer.report.note(f"The configured source {path} does not exist.")
-            writer.sync(sources.known_sources(self.settings))
+    def sync_files(
+        self,
+        found: Iterable["Found"],
+        *,
+        wait: float = FOREVER,
+        progress: Progress = no_progress,
+        requests: bool = True,
+    ) -> Report:
+        """Read what is new in these files and the day files. With nothing new it takes no lock."""
+        files = list(found)
 
-        return self.write(work, wait=wait, progress=progress)
+        def behind() -> bool:
+            if self.revision()[0] is None or is_unfinished(self.layout):
+                return True
+            db = self.catalog.db
+            indexed = {row[0]: row[1:] for row in db.execute("SELECT day, size, mtime FROM days")}
+            return (
+                indexed != self.days.stamps()
+                or bool(sources.changed(db, files))
+                or (requests and bool(sources.pending(self.layout)))
+            )
+
+        if not self.mending(behind, wait=wait, rebuild=False):
+            return Report()
+        return self.write(lambda writer: writer.sync(files), wait=wait, progress=progress)
 
     def import_paths(
-        self, paths: Sequence[str], *, format: str | None = None, progress: Progress = no_progress
+        self,
+        paths: Sequence[str],
+        *,
+        format: str | None = None,
+        progress: Progress = no_progress,
+        passphrase: Callable[[], str] | None = None,
     ) -> tuple[Report, list[str]]:
-        """Import files, folders and zips. Also lists the paths that gave nothing readable."""
+        """Import files, folders, zips and backups. Also lists the paths that gave nothing readable.
+
+        `passphrase` is asked once, before the lock is taken, if a backup is encrypted.
+        """
+        from indexing.archive.backups import is_encrypted
         from indexing.ingest.importing import import_path
 
+        key = passphrase() if passphrase and any(map(is_encrypted, paths)) else None
         barren: list[str] = []
 
         def work(writer: "Writer") -> None:
-            barren[:] = [path for path in paths if not import_path(writer, path, format)]
+            barren[:] = [path for path in paths if not import_path(writer, path, format, key)]
 
         return self.write(work, progress=progress), barren
 
@@ -138,12 +174,16 @@ class Memory:
         wait: float = FOREVER,
         progress: Progress = no_progress,
     ) -> Report:
+        from indexing.ingest.store import DayChangedError
+
         def attempt() -> Report:
             with self.writing(wait=wait, progress=progress) as writer:
                 work(writer)
             return writer.report
 
-        return self.mending(attempt, wait=wait)
+        with suppress(DayChangedError):
+            return self.mending(attempt, wait=wait, rebuild=False)
+        return self.mending(attempt, wait=wait, rebuild=False)
 
     def writing(
         self, *, wait: float, progress: Progress = no_progress, deadline: float | None = None
@@ -151,23 +191,46 @@ class Memory:
         from indexing.ingest.writer import writing
 
         self.close()
-        return writing(self.settings, wait=wait, progress=progress, deadline=deadline)
+        return writing(self.settings, self._purge, wait=wait, progress=progress, deadline=deadline)
 
     def mending(self, work: Callable[[], T], *, wait: float = 0, rebuild: bool = True) -> T:
         """Do some work; if the index turns out to be corrupt, replace it and do the work again."""
+        used = self._opened if self._catalog else self._index_identity()
         try:
             return work()
-        except database.DAMAGED:
+        except database.SUSPECT as error:
+            # Still open, so that no new file can have been given the same number.
+            replaced = used != self._index_identity() and isinstance(error, apsw.Error)
             self.close()
-            with locked(self.layout, wait=wait):
-                database.start_over(self.layout).close()
-            if rebuild:
-                with self.writing(wait=wait):
-                    pass
-            return work()
+            if not (replaced and database.fault(self.layout) is None):
+                if not self._shows_damage(error):
+                    raise
+                with locked(self.layout, wait=wait):
+                    database.start_over(self.layout).close()
+        if rebuild:
+            with suppress(BusyError), self.writing(wait=wait):
+                pass
+        return work()
+
+    def _shows_damage(self, error: BaseException) -> bool:
+        if isinstance(error, (*database.DAMAGED, apsw.ConstraintError)):
+            return True
+        innocent = (apsw.InterruptError, apsw.BusyError, apsw.FullError, BrokenPipeError)
+        return not isinstance(error, innocent) and database.fault(self.layout) is not None
+
+    def _purge(self, keys: list[int]) -> None:
+        from indexing.meaning.vectors import purge
+
+        self.close()
+        purge(self, keys)
 
     def _index_identity(self) -> int | None:
         try:
             return os.stat(database.index_path(self.layout)).st_ino
         except FileNotFoundError:
             return None
+
+    def _index_mtime(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return os.stat(database.index_path(self.layout)).st_mtime_ns
+        return None

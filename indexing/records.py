@@ -35,15 +35,35 @@ def loads(data: bytes) -> Any:
         raise ValueError("nested too deeply") from None
 
 
-def decode_record(line: bytes) -> Message:
+class Numbering:
+    """Gives ids to the lines of one file that have none, so that identical lines stay apart."""
+
+    def __init__(self) -> None:
+        self.forgotten: set[str] = set()
+        """A forgotten line carries its id, and no longer looks like those that repeat it."""
+        self._counts: dict[str, int] = {}
+
+    def next_id(self, fields: dict[str, Any]) -> str:
+        first = written_id(fields, 0)
+        count = self._counts.get(first, 0)
+        while (found := written_id(fields, count) if count else first) in self.forgotten:
+            count += 1
+        self._counts[first] = count + 1
+        return found
+
+
+def decode_record(line: bytes, numbering: Numbering | None = None) -> Message:
     """One line of a day file. Raises ValueError when it is no record."""
     try:
-        return _decode_message(line)
+        message = _decode_message(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return from_fields(loads(line))
+        message = from_fields(loads(line), numbering)
+    if message.forgotten and numbering:
+        numbering.forgotten.add(message.id)
+    return message
 
 
-def from_fields(fields: Any) -> Message:
+def from_fields(fields: Any, numbering: Numbering | None = None) -> Message:
     """A record from its fields, of which only `ts`, `role` and `text` are needed."""
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")
@@ -54,7 +74,8 @@ def from_fields(fields: Any) -> Message:
     role = "assistant" if fields["role"] == "ai" else fields["role"]
     defaults = {"actor": role.title(), "type": "text", "model": None, "session": None}
     known = defaults | {"source": "generic"} | known | {"role": role}
-    known.setdefault("id", written_id(fields, 0))
+    if not (known.get("id") and isinstance(known["id"], str)):
+        known["id"] = numbering.next_id(fields) if numbering else written_id(fields, 0)
     if unknown := {name: value for name, value in fields.items() if name not in _FIELDS}:
         known["extra"] = unknown | (known["extra"] if isinstance(known.get("extra"), dict) else {})
     try:

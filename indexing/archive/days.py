@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 
@@ -9,7 +10,8 @@ from indexing.archive import files
 from indexing.archive.layout import Layout
 from indexing.clock import EPOCH
 from indexing.errors import LmemError
-from indexing.records import decode_record
+from indexing.message import Message
+from indexing.records import Numbering, decode_record
 
 _FIRST_ORDINAL = EPOCH.toordinal()
 
@@ -38,12 +40,29 @@ class DayFiles:
     def stamps(self) -> dict[int, tuple[int, int]]:
         """The size and modification time of every day's file."""
         found = {}
-        with os.scandir(self._layout.days) as entries:
+        with suppress(FileNotFoundError), os.scandir(self._layout.days) as entries:
             for entry in entries:
                 if (day := day_of(entry.name)) is not None and entry.is_file():
-                    status = entry.stat()
-                    found[day] = (status.st_size, status.st_mtime_ns)
+                    with suppress(FileNotFoundError):
+                        status = entry.stat()
+                        found[day] = (status.st_size, status.st_mtime_ns)
         return found
+
+    def strays(self) -> list[str]:
+        """What lies among the day files without being one, such as a sync tool's conflict copy."""
+        return [
+            path
+            for path in files.listed(self._layout.days)
+            if day_of(name := os.path.basename(path)) is None
+            and not (name.startswith(".") or name.endswith(files.TEMPORARY))
+        ]
+
+    def scan(self, day: int, offset: int = 0) -> Iterator[tuple[bytes, Message | ValueError]]:
+        """Each line from the offset on, with its record or the reason that it is none."""
+        for line, record in scan_lines(self.lines(day)):
+            if offset <= 0:
+                yield line, record
+            offset -= len(line)
 
     def lines(self, day: int, offset: int = 0) -> Iterator[bytes]:
         """Each line from the offset on, with its line break if it has one."""
@@ -68,19 +87,26 @@ class DayFiles:
         except FileNotFoundError:
             return [b"" for _ in places]
 
-    def mend_end(self, day: int, offset: int, tail: bytes) -> bool:
-        """End a last line that has no line break. True if it was a whole record.
-
-        A torn one is moved to torn/, so that the next record does not join it.
-        """
-        path = self.path(day)
-        try:
-            decode_record(tail)
-        except ValueError:
-            files.make_folder(self._layout.torn)
-            files.append(os.path.join(self._layout.torn, day_name(day)), tail + b"\n")
-            with files.writing(path):
-                os.truncate(path, offset)
+    def move_torn(self, day: int, offset: int) -> bool:
+        """Move a last line that has no end to torn/, so that the next record does not join it."""
+        tail = next(self.lines(day, offset), b"\n")
+        if tail.endswith(b"\n"):
             return False
-        files.append(path, b"\n")
+        files.make_folder(self._layout.torn)
+        files.append(os.path.join(self._layout.torn, day_name(day)), tail + b"\n")
+        with files.writing(self.path(day)):
+            os.truncate(self.path(day), offset)
         return True
+
+
+def scan_lines(lines: Iterable[bytes]) -> Iterator[tuple[bytes, Message | ValueError]]:
+    numbering = Numbering()
+    for line in lines:
+        record: Message | ValueError
+        try:
+            record = decode_record(line, numbering)
+        except ValueError as error:
+            record = error
+        yield line, record
+        if not line.endswith(b"\n"):
+            return  # what is appended from now on belongs to this line

@@ -1,13 +1,19 @@
 """Writing private files so that a crash or a full disk leaves them whole."""
 
 import os
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from indexing.errors import LmemError
 
 TEMPORARY = ".tmp"
 _BINARY = getattr(os, "O_BINARY", 0)
+
+
+class WriteError(LmemError):
+    """The disk is full or the folder is read-only. What was stored before is whole."""
 
 
 @contextmanager
@@ -16,7 +22,7 @@ def writing(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise LmemError(f"cannot write {path}: {error.strerror or error}") from error
+        raise WriteError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def make_folder(path: str) -> None:
@@ -39,7 +45,8 @@ def append(path: str, data: bytes) -> os.stat_result:
                 _write_all(descriptor, data)
                 os.fsync(descriptor)
             except OSError:
-                os.ftruncate(descriptor, size)
+                with suppress(OSError):  # then the next writer finds a torn line
+                    os.ftruncate(descriptor, size)
                 raise
             return os.fstat(descriptor)
         finally:
@@ -47,23 +54,60 @@ def append(path: str, data: bytes) -> os.stat_result:
 
 
 def replace(path: str, chunks: Iterable[bytes]) -> None:
-    """Put a new file in place of the old one in a single step."""
+    with replacing(path) as file:
+        file.writelines(chunks)
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[BinaryIO]:
+    """A new file that takes the place of the old one in a single step, once it is whole."""
     temporary = f"{path}.{os.getpid()}{TEMPORARY}"
     with writing(path):
         try:
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY
-            descriptor = os.open(temporary, flags, 0o600)
-            try:
-                for chunk in chunks:
-                    _write_all(descriptor, chunk)
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            with open(os.open(temporary, flags, 0o600), "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
             os.replace(temporary, path)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(temporary)
         sync_folder(os.path.dirname(path) or ".")
+
+
+def edit_lines(path: str, change: Callable[[bytes], bytes]) -> None:
+    """Replace a small file, if `change` alters any of its lines."""
+    with writing(path), open(path, "rb") as file:
+        lines = file.readlines()
+    if (changed := list(map(change, lines))) != lines:
+        replace(os.path.realpath(path), changed)
+
+
+def remove(path: str) -> None:
+    with writing(path), suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def listed(folder: str) -> list[str]:
+    """The paths in a folder, sorted; none if it is not there."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except FileNotFoundError:
+        return []
+
+
+def remove_temporaries(folder: str, older_than: float = 0) -> None:
+    """Delete what `replace` left when its process was killed."""
+    for path in listed(folder):
+        with suppress(FileNotFoundError):
+            if path.endswith(TEMPORARY) and not (older_than and age(path) < older_than):
+                remove(path)
+
+
+def age(path: str) -> float:
+    """Seconds since a file changed. A time in the future counts as just as far away."""
+    return abs(time.time() - os.stat(path).st_mtime)
 
 
 def sync_folder(path: str) -> None:

@@ -5,6 +5,7 @@ an event whose words come from a message names it in `message_id`: that is how `
 """
 
 import os
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -24,16 +25,11 @@ class Journal:
         self.path = os.path.join(layout.journals, f"{name}.jsonl")
 
     def read(self) -> list[Event]:
-        """Every whole event, in the order of arrival."""
-        events = []
-        for line in self._content().split(b"\n"):
-            try:
-                event = loads(line) if line else None
-            except ValueError:  # torn by a crash, so it was never confirmed to anyone
-                continue
-            if isinstance(event, dict) and "event" in event:
-                events.append(event)
-        return events
+        """Every whole event, in the order of arrival. A torn one was never confirmed to anyone."""
+        return [event for event in map(parse_event, self.lines()) if event]
+
+    def lines(self) -> list[bytes]:
+        return self._content().split(b"\n")
 
     def add(self, now: datetime, *fields: Event, wait: float = FOREVER) -> None:
         """Record new events, giving each its id and time."""
@@ -45,8 +41,25 @@ class Journal:
         files.make_folder(self._layout.journals)
         # Not the writer's lock: marking a message must not wait for an import.
         with locked(self._layout, JOURNAL_LOCK, wait):
-            lead = b"" if self._content(last=1) in (b"", b"\n") else b"\n"
+            end = self._content(last=1)
+            lead = b"" if end in (b"", b"\n") else b"\n"
             files.append(self.path, lead + b"".join(dumps(event) + b"\n" for event in events))
+            if not end:
+                files.sync_folder(self._layout.journals)
+
+    def edit(
+        self, change: Callable[[Event], Event], change_damaged: Callable[[bytes], bytes] = bytes
+    ) -> None:
+        """Rewrite the events that `change` alters. Only for forgetting."""
+
+        def edited(line: bytes) -> bytes:
+            if (event := parse_event(line)) is None:
+                return change_damaged(line)
+            changed = change(event)
+            return line if changed == event else dumps(changed) + b"\n"
+
+        with locked(self._layout, JOURNAL_LOCK, FOREVER):
+            files.edit_lines(self.path, edited)
 
     def _content(self, last: int = 0) -> bytes:
         try:
@@ -56,3 +69,16 @@ class Journal:
                 return file.read()
         except FileNotFoundError:
             return b""
+
+
+def parse_event(line: bytes) -> Event | None:
+    try:
+        event = loads(line) if line else None
+    except ValueError:
+        return None
+    return event if isinstance(event, dict) and isinstance(event.get("event"), str) else None
+
+
+def journal_names(layout: Layout) -> list[str]:
+    names = map(os.path.basename, files.listed(layout.journals))
+    return [name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl")]

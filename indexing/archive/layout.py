@@ -24,22 +24,26 @@ class Layout:
         self.pending = os.path.join(self.state, "pending")
         self.query_history = os.path.join(self.state, "queries.jsonl")
         self.hook_log = os.path.join(self.state, "hook.log")
+        self.forgetting_done = os.path.join(self.state, "forgotten.done")
 
     def lock_file(self, name: str) -> str:
         return os.path.join(self.root, f".{name}.lock")
+
+    def read_only(self) -> bool:
+        return os.path.isdir(self.days) and not os.access(self.root, os.W_OK)
 
     def prepare(self) -> None:
         """Create what is missing, and refuse an archive that a newer lmem wrote."""
         if os.path.exists(self.format_file):
             self._check_format()
-        else:
+        elif not self.read_only():
             files.make_folder(self.root)
             with suppress(OSError):  # someone else's folder keeps its mode; ours inside are private
                 if not os.listdir(self.root):
                     os.chmod(self.root, 0o700)
             files.replace(self.format_file, [dumps({"format": FORMAT}), b"\n"])
         for folder in (self.days, self.index, self.state):
-            if not os.path.isdir(folder):
+            if not (os.path.isdir(folder) or self.read_only()):
                 files.make_folder(folder)
 
     def _check_format(self) -> None:
@@ -48,7 +52,7 @@ class Layout:
                 version = int(loads(file.read())["format"])
         except OSError as error:
             raise LmemError(f"cannot read {self.format_file}: {error.strerror}") from None
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, OverflowError):
             raise LmemError(
                 f'{self.format_file} is damaged; it should read {{"format": {FORMAT}}}'
             ) from None

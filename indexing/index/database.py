@@ -12,6 +12,9 @@ from indexing.index.folding import TOKENIZER
 # There are no migrations: an index of another version is built again from the archive.
 VERSION = 1
 DAMAGED = (apsw.CorruptError, apsw.NotADBError)
+# What reading a damaged index can also raise, from SQLite or from the values that it returns.
+SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
+UNWRITABLE = (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError)
 SAID, OUTPUT = "said", "output"
 
 _TABLES = {
@@ -41,27 +44,62 @@ def index_path(layout: Layout) -> str:
     return os.path.join(layout.index, "index.db")
 
 
-def connect(path: str) -> apsw.Connection:
-    if not os.path.exists(path):
+def connect(path: str, *, create: bool = True) -> apsw.Connection:
+    if create and not os.path.exists(path):
         files.make_folder(os.path.dirname(path))
         files.touch(path)  # SQLite gives its side files this file's private mode
-    db = apsw.Connection(path)
+    db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
     # Only ever spent on SQLite's own recovery of the log: in WAL mode readers do not block.
     db.set_busy_timeout(10_000)
     return db
 
 
-def open_current(layout: Layout) -> apsw.Connection | None:
-    """The index, unless it is missing, damaged or of another version."""
-    if not os.path.exists(index_path(layout)):
+def open_current(layout: Layout, *, frozen: bool = False) -> apsw.Connection | None:
+    """The index, unless it is missing, damaged or of another version.
+
+    A `frozen` one is read without side files, for which a full or read-only disk has no room.
+    """
+    path = index_path(layout)
+    try:
+        db = _connect_frozen(path) if frozen else connect(path, create=False)
+    except apsw.CantOpenError:
+        if os.path.exists(path):
+            raise
         return None
-    db = connect(index_path(layout))
-    with suppress(*DAMAGED, apsw.SQLError):
-        if db.pragma("user_version") == VERSION:
-            db.execute("".join(f"SELECT 1 FROM {name} LIMIT 0;" for name in _TABLES)).fetchall()
-            return db
-    db.close()
-    return None
+    usable = False
+    try:
+        with suppress(*DAMAGED, apsw.SQLError, UnicodeError):
+            if db.pragma("user_version") == VERSION:
+                names = (*_TABLES, SAID, OUTPUT)
+                db.execute("".join(f"SELECT 1 FROM {name} LIMIT 0;" for name in names)).fetchall()
+                usable = True
+    finally:
+        if not usable:
+            db.close()
+    return db if usable else None
+
+
+def open_for_reading(layout: Layout) -> apsw.Connection | None:
+    try:
+        return open_current(layout)
+    except UNWRITABLE:
+        return open_current(layout, frozen=True)
+
+
+def fault(layout: Layout) -> str | None:
+    """What is wrong with the index's file, if anything. It reads all of it."""
+    if (db := open_for_reading(layout)) is None:
+        return "it is missing, damaged or of another version"
+    try:
+        schema = "SELECT name, sql FROM sqlite_schema ORDER BY name"
+        if db.execute(schema).fetchall() != open_empty().execute(schema).fetchall():
+            return "its tables are not those of this version"
+        verdict = str(db.execute("PRAGMA integrity_check(1)").get)
+        return None if verdict == "ok" else " ".join(verdict.split())
+    except (*DAMAGED, apsw.SQLError, UnicodeError, MemoryError) as error:
+        return str(error)
+    finally:
+        db.close()
 
 
 def open_for_writing(layout: Layout) -> apsw.Connection:
@@ -77,13 +115,39 @@ def open_for_writing(layout: Layout) -> apsw.Connection:
 def start_over(layout: Layout) -> apsw.Connection:
     """Replace the index, whatever state it is in, with an empty one. Needs the writer's lock."""
     path = index_path(layout)
-    for name in (path + "-wal", path + "-shm", path):
-        with files.writing(name), suppress(FileNotFoundError):
-            os.unlink(name)
+    # The main file goes first, so that no reader gives it new side files. SQLite notices that a
+    # file it has open was deleted, and leaves the side files of the next one alone.
+    with files.writing(path):
+        try:
+            for name in (path, path + "-wal", path + "-shm"):
+                with suppress(FileNotFoundError):
+                    os.unlink(name)
+        except PermissionError:  # Windows keeps a file that a reader has open
+            _empty_in_place(path)
     db = connect(path)
     db.pragma("journal_mode", "wal")
     clear(db)
     return db
+
+
+def _empty_in_place(path: str) -> None:
+    db = connect(path)
+    try:
+        with suppress(apsw.Error):
+            db.execute("SELECT 1 FROM sqlite_schema LIMIT 1").fetchall()  # keeps it in WAL mode
+        db.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
+        db.execute("VACUUM")
+        db.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
+        db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+    finally:
+        db.close()
+
+
+def _connect_frozen(path: str) -> apsw.Connection:
+    from pathlib import Path
+
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    return apsw.Connection(f"{Path(path).absolute().as_uri()}?immutable=1", flags=flags)
 
 
 def open_empty() -> apsw.Connection:

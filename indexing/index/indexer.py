@@ -28,7 +28,7 @@ _UPSERT_SESSION = """INSERT INTO sessions VALUES {} ON CONFLICT (id) DO UPDATE S
     first = iif(excluded.first < coalesce(first, 9e18), excluded.first, first),
     last = iif(excluded.last > coalesce(last, -9e18), excluded.last, last),
     title = iif(excluded.titled_at >= coalesce(titled_at, -9e18), excluded.title, title),
-    titled_at = iif(excluded.titled_at >= coalesce(titled_at, -9e18), excluded.titled_at, titled_at),
+    titled_at = iif(excluded.titled_at > coalesce(titled_at, -9e18), excluded.titled_at, titled_at),
     opening = iif(excluded.opened_at < coalesce(opened_at, 9e18), excluded.opening, opening),
     opened_at = iif(excluded.opened_at < coalesce(opened_at, 9e18), excluded.opened_at, opened_at)
 """
@@ -43,6 +43,8 @@ class Line(msgspec.Struct, gc=False):
     key: int = 0
     offset: int = 0
     length: int = 0
+    paired: set[int] | None = None
+    """Of an arriving message: the ids that its file holds or has found twins for."""
 
 
 class DayState(msgspec.Struct, frozen=True):
@@ -179,7 +181,7 @@ class Indexer:
     def _retire_old_versions(self, hashes: str) -> None:
         """Of the lines that have one id, show a forgotten one if there is any, else the last."""
         db = self._writer.db
-        keys = db.execute(
+        keys: list[Any] = db.execute(
             f"""SELECT key FROM (
                 SELECT key, row_number() OVER (
                     PARTITION BY id_hash ORDER BY forgotten DESC, key DESC) AS place

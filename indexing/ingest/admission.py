@@ -4,71 +4,121 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from indexing.archive.redaction import MARK
 from indexing.clock import stamp_ms
-from indexing.index.catalog import Catalog, numbers
+from indexing.index.catalog import numbers
 from indexing.index.indexer import Line
 from indexing.index.keys import id_hash, text_digest
-from indexing.ingest.report import Report
-from indexing.ingest.twins import COPY_SLACK_MS, Twins
+from indexing.ingest.store import Store
+from indexing.ingest.twins import find_twins, rank
 from indexing.message import SHARED, Message, make_id
+from indexing.records import dumps, loads
+
+Versions = set[tuple[int, int]]
 
 
 class Admission:
-    def __init__(self, catalog: Catalog, report: Report) -> None:
-        self._catalog = catalog
-        self._report = report
-        self.twins = Twins(catalog)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._catalog = store.catalog
+        self._forgotten = store.forgotten
+        self._displaced: Versions = set()
 
     def admit(self, lines: Sequence[Line]) -> list[Line]:
         """The lines to append. Everything that they could repeat must be indexed already."""
-        catalog = self._catalog
+        catalog, report = self._catalog, self._store.report
         hashes = {line.id_hash for line in lines}
         current = {entry.id_hash: m for entry, m in catalog.read(catalog.by_hashes(hashes))}
         versions, replaced = self._history(hashes)
+        blanked = self._apply_forgetting(lines)
+        for line in lines if replaced else ():
+            if line.id_hash in replaced and line.paired is not None:
+                line.paired.add(replaced[line.id_hash])
+        unknown = [x for x in lines if x.id_hash not in current and x.id_hash not in replaced]
+        twins = find_twins(catalog, self._forgotten, unknown)
         shared: dict[str, dict[str, Message]] = {}
         admitted = []
-        self.twins.refresh()
         for line in lines:
             message, stored = line.message, current.get(line.id_hash)
+            kept: Line | None = line
             if line.id_hash in replaced:
                 kept = None
-            elif stored is None:
-                kept = self._unless_twin(line)
-            else:
+            elif stored is not None:
                 if message.session and stored.session and message.session != stored.session:
                     shared.setdefault(message.session, {})[message.id] = message
-                kept = _new_version(line, stored, versions)
+                unseen = stored.forgotten and line.id_hash in blanked
+                kept = None if unseen else self._new_version(line, stored, versions)
+            elif line.id_hash in twins:
+                kept = self._instead_of(line, twins[line.id_hash])
             if kept:
                 current[kept.id_hash] = kept.message
                 admitted.append(kept)
             # A transcript's message that takes its copy's place was there already.
             if kept and (kept is line or stored is not None):
-                self._report.added += 1
+                report.added += 1
             else:
-                self._report.already_there += 1
+                report.already_there += 1
+        if shared:
+            self._store.settle()
         for session, messages in shared.items():
             admitted += self._shared_record(session, list(messages.values()), admitted)
         return admitted
 
-    def _history(self, hashes: set[int]) -> tuple[set[tuple[int, int]], set[int]]:
+    def _apply_forgetting(self, lines: Sequence[Line]) -> set[int]:
+        """Take out what was forgotten, and tell which of the lines lost all their text by it."""
+        blanked = set()
+        for line in lines:
+            if line.message.id in self._forgotten:
+                before, line.message = line.message, self._forgotten.apply(line.message)
+                if before.text and not line.message.text:
+                    blanked.add(line.id_hash)
+        return blanked
+
+    def _history(self, hashes: set[int]) -> tuple[Versions, dict[int, int]]:
         db = self._catalog.db
         if not db.execute("SELECT 1 FROM retired UNION ALL SELECT 1 FROM replaced LIMIT 1").get:
-            return set(), set()
+            return set(), {}
         among = f"WHERE id_hash IN {numbers(hashes)}"
         versions = {(row[0], row[1]) for row in db.execute(f"SELECT * FROM retired {among}")}
-        return versions, {row[0] for row in db.execute(f"SELECT id_hash FROM replaced {among}")}
+        return versions, {row[0]: row[1] for row in db.execute(f"SELECT * FROM replaced {among}")}
 
-    def _unless_twin(self, line: Line) -> Line | None:
-        twin = self.twins.find(line)
-        if twin is None:
-            return line
-        if line.message.source in COPY_SLACK_MS:
+    def _instead_of(self, line: Line, twin: Message) -> Line | None:
+        """Of two twins, the one from the fuller source is shown."""
+        message = line.message
+        self._forgotten.inherit(twin.id, message.id)
+        if rank(message.source) < rank(twin.source):
             return None
-        # The transcript's record says more than the copy: its place, project and model.
-        message = replace(line.message, supersedes=twin.id)
+        self._forgotten.inherit(message.id, twin.id)
+        message = replace(message, supersedes=twin.id)
         if twin.forgotten:
-            message = replace(message, text=twin.text, blobs=(), extra=None, forgotten=True)
+            message = replace(message, text=twin.text, blobs=(), extra=twin.extra, forgotten=True)
         return Line(message, line.ts, line.id_hash)
+
+    def _new_version(self, line: Line, stored: Message, versions: Versions) -> Line | None:
+        message = line.message
+        if message.text == stored.text and message.forgotten <= stored.forgotten:
+            return None
+        version = (line.id_hash, text_digest(message.text))
+        # Another archive gives its versions in order, and its last may be the one stored here.
+        returns = message.supersedes == message.id and version in self._displaced
+        if not _improves(message, stored) or (
+            version in versions and not returns and message.forgotten == stored.forgotten
+        ):
+            return None
+        displaced = (line.id_hash, text_digest(stored.text))
+        if displaced not in versions:
+            self._displaced.add(displaced)
+        self._displaced.discard(version)
+        versions.add(displaced)
+        # It keeps the first version's time, and so its day file, in which the later line wins.
+        message = replace(
+            message,
+            supersedes=stored.id,
+            ts=stored.ts,
+            placed=stored.placed,
+            session=stored.session,
+        )
+        return Line(message, stamp_ms(stored.ts), line.id_hash)
 
     def _shared_record(
         self, session: str, messages: list[Message], admitted: list[Line]
@@ -102,22 +152,15 @@ class Admission:
         return [Line(record, stamp_ms(record.ts), id_hash(record.id))]
 
 
-def _new_version(line: Line, stored: Message, versions: set[tuple[int, int]]) -> Line | None:
-    message = line.message
-    if (
-        stored.forgotten
-        or message.partial
-        or (message.text == stored.text and not message.forgotten)
-    ):
-        return None
-    if not message.forgotten:
-        known = (line.id_hash, text_digest(message.text)) in versions
-        # An older export may hold a reply as it stood halfway through streaming.
-        if known or (stored.text.startswith(message.text) and not stored.partial):
-            return None
-    versions.add((line.id_hash, text_digest(stored.text)))
-    # It keeps the first version's time, and so its day file, in which the later line wins.
-    version = replace(
-        message, supersedes=stored.id, ts=stored.ts, placed=stored.placed, session=stored.session
-    )
-    return Line(version, stamp_ms(stored.ts), line.id_hash)
+def _improves(message: Message, stored: Message) -> bool:
+    """Whether another text for the same id is a later one, as far as the two can tell."""
+    if stored.forgotten:
+        more_gone = not message.text or message.text.count(MARK) > stored.text.count(MARK)
+        return message.forgotten and bool(stored.text) and (more_gone or bool(message.supersedes))
+    if message.forgotten:
+        return True
+    # Two halves of a surrogate pair are one character once they are written.
+    if message.partial or loads(dumps(message.text)) == stored.text:
+        return False
+    # An older export may hold a reply as it stood halfway through streaming.
+    return stored.partial or not stored.text.startswith(message.text)

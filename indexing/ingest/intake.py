@@ -12,19 +12,24 @@ from indexing.index.catalog import Scope
 from indexing.index.indexer import Line, SourceState
 from indexing.index.keys import MAX_LAG_MS, id_hash
 from indexing.ingest.admission import Admission
+from indexing.ingest.sources import IMPORTED
 from indexing.ingest.store import RECORD_OVERHEAD, Store
-from indexing.ingest.twins import COPY_SLACK_MS
+from indexing.ingest.twins import rank
 from indexing.message import Message
+
+# Times that can be shown in every zone: from 0001-01-03 to 9999-12-29.
+_TIMES = range(-62_135_424_000_000, 253_402_041_600_000)
 
 
 class Intake:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._admission = Admission(store.catalog, store.report)
+        self._admission = Admission(store)
         self._lines: list[Line] = []
         self._sources: list[SourceState] = []
         self._size = 0
-        self._copies = False
+        self._ranks: set[int] = set()
+        self._held: dict[str, bytes] = {}
 
     def take(
         self,
@@ -33,26 +38,36 @@ class Intake:
         source: tuple[int, int] | None = None,
         *,
         resumed: bool = False,
+        as_is: bool = False,
     ) -> int:
         """Take one file's events, and count its messages.
 
         With `source`, the file's size and modification time, it is remembered as read.
+        `as_is` is for an archive's own records, which have their places already.
         """
         report, count, cursor, failed = self._store.report, 0, None, False
         latest: dict[tuple[str | None, str | None], int] = {}
+        paired: set[int] = set()
+        kinds: set[str] = set()
         for event in events:
             if isinstance(event, Message):
-                if not count:
-                    self._begin_file(event)
+                if event.source not in kinds:
+                    kinds.add(event.source)
+                    self._await_twins(rank(event.source))
                 try:
                     ts = stamp_ms(event.ts)
                 except ValueError:
+                    ts = _TIMES.stop
+                if ts not in _TIMES:
                     report.problem(Problem(path, None, f"not a time: {event.ts[:40]!r}"))
                     continue
                 count += 1
-                if event.seq is not None:
+                if event.seq is not None and not as_is:
                     event = self._in_sequence(event, ts, latest, resumed)
-                self._lines.append(Line(event, ts, id_hash(event.id)))
+                if self._held and event.blobs:
+                    self._release_blobs(event)
+                paired.add(hashed := id_hash(event.id))
+                self._lines.append(Line(event, ts, hashed, 0, 0, 0, paired))
                 self._size += len(event.text) + RECORD_OVERHEAD
                 if self._size >= self._store.batch_size:
                     self.flush()
@@ -61,16 +76,24 @@ class Intake:
             elif isinstance(event, Cursor):
                 cursor = event.state
             elif isinstance(event, Blob):
-                store_blob(self._store.layout, event.name, event.data)
+                if (name := event.name) in self._store.forgotten.blobs:
+                    self._held[name] = event.data
+                else:
+                    store_blob(self._store.layout, name, event.data)
             elif isinstance(event, Note):
                 report.note(event.text)
             else:
                 report.problem(event)
                 failed |= event.line is None
-        # A file that could not be opened is tried again: mending its mode changes no stamp.
-        if source and not (failed and not os.access(path, os.R_OK)):
+        self._ranks.update(map(rank, kinds))
+        # Tried again next time, since neither mending a mode nor unlocking a database shows.
+        if source and not (failed and (path.endswith(".db") or not os.access(path, os.R_OK))):
             self._sources.append(SourceState(os.fsencode(path), *source, cursor))
         return count
+
+    def remember_import(self, path: str) -> None:
+        """So that `forget` can say that the file still holds something."""
+        self._sources.append(SourceState(IMPORTED + os.fsencode(os.path.abspath(path)), 0, 0, None))
 
     def flush(self) -> None:
         lines, sources = self._lines, self._sources
@@ -79,14 +102,18 @@ class Intake:
             self._store.settle(line.id_hash for line in lines)
             self._store.append(self._admission.admit(lines), sources)
 
-    def _begin_file(self, first: Message) -> None:
-        """Twins are looked for in the index, so what came before must be in it."""
-        copies = first.source in COPY_SLACK_MS
-        if copies or self._copies:
+    def _await_twins(self, arriving: int) -> None:
+        """Twins are looked for in the index, so what earlier files gave must be in it."""
+        if self._ranks - {arriving}:
             self.flush()
             self._store.settle()
-            self._admission.twins.next_file()
-        self._copies = copies
+            self._ranks.clear()
+
+    def _release_blobs(self, message: Message) -> None:
+        """An attachment that was forgotten is stored only when another message brings it."""
+        for name in self._store.forgotten.apply(message).blobs:
+            if name in self._held:
+                store_blob(self._store.layout, name, self._held.pop(name))
 
     def _in_sequence(
         self,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from typing import Any
 
 import apsw
 
@@ -12,6 +13,9 @@ from indexing.archive.layout import Layout
 from indexing.importers import homes
 from indexing.importers.homes import Found
 from indexing.settings import Settings
+
+# Among the cursors, this prefix marks a file that was imported once and is not followed.
+IMPORTED = b"\0"
 
 
 def configured_paths(settings: Settings) -> list[str]:
@@ -29,16 +33,27 @@ def known_sources(settings: Settings) -> Iterator[Found]:
 
 
 def changed(db: apsw.Connection, found: Iterable[Found]) -> list[Found]:
-    """The files that differ from when they were last read, newest first."""
-    found = list(found)
+    """The files that differ from when they were last read, in the order in which to read them."""
+    found = list(dict.fromkeys(found))
     select = "SELECT path, size, mtime FROM cursors"
     if len(found) < 100:
         paths = [(os.fsencode(path),) for path, *_ in found]
         seen = set(db.executemany(f"{select} WHERE path = ?", paths))
     else:
         seen = set(db.execute(select))
-    fresh = {file for file in found if (os.fsencode(file[0]), file[2], file[3]) not in seen}
-    return sorted(fresh, key=lambda file: (-file[3], file[0]))
+    fresh = [file for file in found if (os.fsencode(file[0]), file[2], file[3]) not in seen]
+    return sorted(fresh, key=_urgency)
+
+
+def _urgency(file: Found) -> tuple[bool, int]:
+    """The newest transcripts first, for the first screen. The rest depend on the order found."""
+    return file[1] == "claude-code-history", -file[3] if file[1] == "claude-code" else 0
+
+
+def read_before(db: apsw.Connection) -> list[str]:
+    """Every file that was synced or imported since the index was last started."""
+    rows: list[Any] = db.execute("SELECT path FROM cursors").fetchall()
+    return [os.fsdecode(path.removeprefix(IMPORTED)) for (path,) in rows]
 
 
 def stored_cursor(db: apsw.Connection, path: str) -> bytes | None:

@@ -7,11 +7,13 @@ after a crash at any point the next writer indexes what is left and reads the so
 import os
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 from zlib import crc32
 
 from indexing.archive import files
 from indexing.archive.days import DayFiles
+from indexing.archive.forgotten import Forgotten, is_unfinished, mark_finished, mark_unfinished
 from indexing.archive.layout import Layout
 from indexing.clock import DAY_MS, stamp_ms
 from indexing.errors import LmemError
@@ -21,30 +23,57 @@ from indexing.index.catalog import Catalog
 from indexing.index.indexer import DayState, Indexer, Line, Rows, SourceState
 from indexing.index.keys import MAX_LINES_PER_DAY, id_hash, make_key
 from indexing.ingest.report import Progress, Report
-from indexing.records import decode_record, dumps
+from indexing.message import Message
+from indexing.records import dumps
 
 # A small first batch puts the newest days on screen; large ones make few FTS segments.
 _FIRST_BATCH, _LARGEST_BATCH = 1 << 18, 10 << 20
 RECORD_OVERHEAD = 350
+# For this long, a last line without an end may be one that another program is still writing.
+UNFINISHED_SECONDS = 60
+
+Purge = Callable[[list[int]], None]
+"""Removes what other indexes hold about the messages with these keys."""
+
+
+class DayChangedError(LmemError):
+    """Another program wrote to a day file since it was indexed."""
+
+
+class _Resurfaced(Exception):
+    """A day file holds something that was forgotten."""
 
 
 class Store:
     def __init__(
-        self, layout: Layout, report: Report, progress: Progress, deadline: float | None = None
+        self,
+        layout: Layout,
+        report: Report,
+        progress: Progress,
+        purge: Purge,
+        deadline: float | None = None,
     ) -> None:
         """With a `deadline` on the monotonic clock, work is left for later once it has passed."""
         self.layout = layout
         self.report = report
         self.progress = progress
         self.batch_size = _FIRST_BATCH
+        self.forgotten = Forgotten(layout)
+        self._purge = purge
         self._deadline = deadline
         self._files = DayFiles(layout)
-        self._db = database.open_for_writing(layout)
-        self.catalog = Catalog(database.connect(database.index_path(layout)), self._files)
         self._thread: threading.Thread | None = None
         self._failure: BaseException | None = None
         self._in_flight: set[int] = set()
+        self._db = database.open_for_writing(layout)
+        self.catalog = Catalog(database.connect(database.index_path(layout)), self._files)
         self._load()
+        if deadline is None:
+            for folder in (layout.days, layout.blobs):
+                files.remove_temporaries(folder)
+            # Other processes write in these without the writer's lock.
+            for folder in (layout.journals, layout.index, layout.state, layout.pending):
+                files.remove_temporaries(folder, older_than=86_400)
 
     def close(self) -> None:
         try:
@@ -63,11 +92,60 @@ class Store:
 
     def rebuild(self) -> None:
         """Index everything again. Sources need no new reading if no day file lost a line."""
-        self.clear(keep_cursors=self._only_grew(self._files.stamps()))
+        self.settle()
+        if database.fault(self.layout):
+            self._start_over([])
+        else:
+            self.clear(keep_cursors=self._only_grew(self._files.stamps()))
         self.catch_up()
 
     def catch_up(self) -> bool:
-        """Index what the day files hold beyond the index, newest first. False if time ran out."""
+        """Bring the index level with the archive, newest day first. False if time ran out."""
+        if not is_unfinished(self.layout):
+            try:
+                return self._index_days()
+            except _Resurfaced:
+                mark_unfinished(self.layout)
+                self.report.note("A day file held messages that were forgotten; they went again.")
+        if self._deadline is not None:
+            self._deadline = 0
+            return False
+        self.erase()
+        return True
+
+    def erase(self, texts: Sequence[str] | None = None) -> None:
+        """Carry out the journal of what was forgotten, and remove `texts` from all but records.
+
+        Deleted rows linger in SQLite's free pages and FTS5's segments, so the index starts over.
+        """
+        from indexing.archive import erasing
+        from indexing.archive.redaction import Needle
+
+        self.settle()
+        self.forgotten.reload()
+        cursors: list[Any] = []
+        # A cursor can hold a project's name, so it is kept only if it can be checked.
+        if texts is not None and self._only_grew(self._files.stamps()):
+            needle, rows = Needle(texts), self._db.execute("SELECT * FROM cursors")
+            cursors = [row for row in rows if not needle.in_bytes(row[0] + (row[3] or b""))]
+        places = erasing.erase(self.layout, self.forgotten, texts or (), self.progress)
+        self._start_over(cursors)
+        erasing.clear_state(self.layout)
+        self._index_days()
+        self._purge([make_key(day, line) for day, line in places])
+        mark_finished(self.layout)
+
+    def _start_over(self, cursors: list[Any]) -> None:
+        self.catalog.db.close()
+        self._db.close()
+        database.start_over(self.layout).close()
+        self._db = database.open_for_writing(self.layout)
+        self.catalog.db = database.connect(database.index_path(self.layout))
+        with self._db:
+            self._db.executemany("INSERT INTO cursors VALUES (?, ?, ?, ?)", cursors)
+        self._load()
+
+    def _index_days(self) -> bool:
         stamps = self._files.stamps()
         if not self._only_grew(stamps):
             self.report.note("A day file was changed or removed, so the index was built again.")
@@ -116,7 +194,7 @@ class Store:
             raise self._failure
 
     def _load(self) -> None:
-        rows = self._db.execute("SELECT * FROM days").fetchall()
+        rows: list[Any] = self._db.execute("SELECT * FROM days").fetchall()
         self._days: dict[int, DayState] = {row[0]: DayState(*row[1:]) for row in rows}
         self._indexer = Indexer(self.catalog, Catalog(self._db, self._files))
 
@@ -141,36 +219,43 @@ class Store:
         state = self._days.get(day, DayState())
         offset, number, crc = state.size, state.lines, state.crc
         path = self._files.path(day)
-        for data in self._files.lines(day, offset):
-            torn = not data.endswith(b"\n")
-            if torn:
-                if not self._files.mend_end(day, offset, data):
-                    self.report.note(f"{path} ended in a torn line, which was moved to torn/.")
+        _, mtime = _stamp_of(path)
+        for data, record in self._files.scan(day, offset):
+            if not data.endswith(b"\n"):
+                if isinstance(record, Message):  # as an editor saves it
+                    data, mtime = data + b"\n", files.append(path, b"\n").st_mtime_ns
+                else:
+                    if files.age(path) > UNFINISHED_SECONDS and self._move_torn(day, offset):
+                        _, mtime = _stamp_of(path)
                     break
-                data += b"\n"
             start, key = offset, make_key(day, number)
             offset, number, crc = offset + len(data), number + 1, crc32(data, crc)
+            _check_room(path, number)
             try:
-                _check_room(path, number)
-                message = decode_record(data)
-                line = Line(
-                    message, stamp_ms(message.ts), id_hash(message.id), key, start, len(data)
-                )
+                if not isinstance(record, Message):
+                    raise record
+                ts = stamp_ms(record.ts)
             except ValueError as error:
                 if data.strip():
                     self.report.problem(Problem(path, number, f"not a record: {error}"))
-            else:
-                self._days[day] = DayState(offset, 0, number, crc)
-                yield line
-            if torn:
-                break
-        self._days[day] = DayState(offset, os.stat(path).st_mtime_ns, number, crc)
+                continue
+            if self.forgotten.apply(record) is not record:
+                raise _Resurfaced
+            self._days[day] = DayState(offset, 0, number, crc)
+            yield Line(record, ts, id_hash(record.id), key, start, len(data))
+        self._days[day] = DayState(offset, mtime, number, crc)
+
+    def _move_torn(self, day: int, offset: int) -> bool:
+        if moved := self._files.move_torn(day, offset):
+            self.report.note(f"{self._files.path(day)} ended in a torn line, now kept in torn/.")
+        return moved
 
     def _append_day(self, day: int, lines: list[Line]) -> None:
         state, path = self._days.get(day, DayState()), self._files.path(day)
         _check_room(path, state.lines + len(lines))
-        if _size(path) != state.size:
-            raise LmemError(f"{path} was changed while lmem was writing; run the command again")
+        size, mtime = _stamp_of(path)
+        if mtime != state.mtime or (size != state.size and not self._move_torn(day, state.size)):
+            raise DayChangedError(f"{path} keeps changing while lmem writes to it")
         offset, key, encoded = state.size, make_key(day, state.lines), []
         for line in lines:
             encoded.append(data := dumps(line.message))
@@ -192,6 +277,8 @@ class Store:
         rows = self._indexer.prepare(lines, states, sources, may_repeat=may_repeat)
         self.settle()
         self._in_flight = {line.id_hash for line in lines}
+        if may_repeat:
+            self._in_flight.update(id_hash(i) for x in lines if (i := x.message.supersedes))
         self._thread = threading.Thread(target=self._commit, args=(rows,))
         self._thread.start()
         if self._deadline is None:
@@ -209,8 +296,9 @@ def _check_room(path: str, lines: int) -> None:
         raise LmemError(f"{path}: a day holds at most {MAX_LINES_PER_DAY:,} messages")
 
 
-def _size(path: str) -> int:
+def _stamp_of(path: str) -> tuple[int, int]:
     try:
-        return os.stat(path).st_size
+        status = os.stat(path)
     except FileNotFoundError:
-        return 0
+        return 0, 0
+    return status.st_size, status.st_mtime_ns

@@ -1,60 +1,119 @@
 """Messages that arrive twice without a common id: from a transcript, and from a copy of it."""
 
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+from indexing.archive.forgotten import Forgotten
+from indexing.archive.redaction import MARK
+from indexing.clock import DAY_MS
 from indexing.index.catalog import Catalog, Entry, Scope
 from indexing.index.indexer import Line
 from indexing.message import Message
 
-# Sources that may repeat a transcript, and how far their time may lie from the transcript's.
-# Claude Code's history stamps a prompt when it is typed, the transcript when it is delivered.
-COPY_SLACK_MS = {"generic": 1000, "lossless-memory": 1000, "claude-code-history": 600_000}
+# Sources that may repeat another, by how much they say: a transcript says most.
+_HISTORY, _TRANSCRIPT = 0, 2
+_RANKS = {"claude-code-history": _HISTORY, "generic": 1, "lossless-memory": 1}
 _SAME_MOMENT_MS = 1000
+# Claude Code's history stamps a prompt when it is typed, the transcript when it is delivered.
+_DELIVERY_MS = range(-60_000, 600_000)
 
 
-class Twins:
-    """Pairs each stored message at most once, so that two real "ok"s stay two."""
+def rank(source: str) -> int:
+    return _RANKS.get(source, _TRANSCRIPT)
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._paired: set[int] = set()
-        self._counterparts: dict[tuple[bool, str, str], list[int]] = {}
-        self._slack = 0
 
-    def refresh(self) -> None:
-        self._counterparts.clear()
-        for number, voice in self._catalog.voices().items():
-            self._slack = max(self._slack, COPY_SLACK_MS.get(voice.source, 0))
-            wanted_by = (voice.source not in COPY_SLACK_MS, voice.role, voice.type)
-            self._counterparts.setdefault(wanted_by, []).append(number)
+def find_twins(catalog: Catalog, forgotten: Forgotten, lines: Sequence[Line]) -> dict[int, Message]:
+    """By each line's id hash, the stored message of another rank that says the same.
 
-    def next_file(self) -> None:
-        self._paired.clear()
+    The closest in time pair first, and none twice, so that two real "ok"s stay two.
+    """
+    pairs = sorted(_pairs(catalog, forgotten, lines), key=lambda pair: pair[0])
+    twins: dict[int, Message] = {}
+    displaced: set[int] = set()
+    for _, line, entry, stored in pairs:
+        paired = line.paired if line.paired is not None else set()
+        if not (line.id_hash in twins or entry.id_hash in paired or entry.id_hash in displaced):
+            twins[line.id_hash] = stored
+            paired.add(entry.id_hash)
+            if rank(line.message.source) > rank(stored.source):
+                displaced.add(entry.id_hash)
+    return twins
 
-    def find(self, line: Line) -> Message | None:
-        """The stored message of the other sort that says the same at the same time."""
+
+def _pairs(
+    catalog: Catalog, forgotten: Forgotten, lines: Sequence[Line]
+) -> Iterator[tuple[tuple[bool, int], Line, Entry, Message]]:
+    voices = catalog.voices()
+    if len({rank(x.source) for x in voices.values()} | {rank(x.message.source) for x in lines}) < 2:
+        return
+    sorts: dict[tuple[int, str, str, int], list[Line]] = {}
+    for line in lines:
         message = line.message
-        voices = self._counterparts.get(
-            (message.source in COPY_SLACK_MS, message.role, message.type)
-        )
-        if not voices or message.agent:
-            return None
-        slack = COPY_SLACK_MS.get(message.source, self._slack)
-        near = self._catalog.entries(Scope(line.ts - slack, line.ts + slack, voices=tuple(voices)))
-        near = [entry for entry in near if entry.key not in self._paired]
-        near.sort(key=lambda entry: abs(entry.ts - line.ts))
-        candidates = sorted(self._catalog.read(near), key=lambda pair: pair[1].forgotten)
-        for entry, stored in candidates:
-            if _same(line, entry, stored):
-                self._paired.add(entry.key)
-                return stored
-        return None
+        # A record of another archive that names its twin has no second one.
+        if not message.agent and message.supersedes in (None, message.id):
+            sort = (rank(message.source), message.role, message.type, line.ts // DAY_MS)
+            sorts.setdefault(sort, []).append(line)
+    for (own, role, type, _), group in sorts.items():
+        others = {
+            number: rank(voice.source)
+            for number, voice in voices.items()
+            if (voice.role, voice.type) == (role, type) and rank(voice.source) != own
+        }
+        if not others:
+            continue
+        slack = _DELIVERY_MS.stop if _HISTORY in (own, *others.values()) else _SAME_MOMENT_MS
+        times = [line.ts for line in group]
+        scope = Scope(min(times) - slack, max(times) + slack, voices=tuple(others))
+        stored = sorted(catalog.read(catalog.entries(scope)), key=_time)
+        by_text: dict[str | None, list[tuple[Entry, Message]]] = {}
+        for pair in stored:
+            by_text.setdefault(None if pair[1].forgotten else pair[1].text.strip(), []).append(pair)
+        for line in group:
+            alike = [by_text.get(line.message.text.strip(), []), by_text.get(None, [])]
+            start, end = line.ts - slack, line.ts + slack
+            for entry, other in (
+                pair
+                for some in ([stored] if line.message.forgotten else alike)
+                for pair in some[
+                    bisect_left(some, start, key=_time) : bisect_left(some, end, key=_time)
+                ]
+            ):
+                if _same(line, entry, other, forgotten):
+                    blank = not (other.text and line.message.text)
+                    yield (blank, abs(entry.ts - line.ts)), line, entry, other
 
 
-def _same(line: Line, entry: Entry, stored: Message) -> bool:
-    message, apart = line.message, abs(entry.ts - line.ts)
-    slack = COPY_SLACK_MS.get(message.source) or COPY_SLACK_MS[stored.source]
-    sessions_differ = bool(message.session and stored.session and message.session != stored.session)
-    if apart >= slack or (sessions_differ and apart >= _SAME_MOMENT_MS):
-        return False
-    if stored.forgotten:  # its text is gone, so only the time can tell
-        return apart < _SAME_MOMENT_MS or message.source in COPY_SLACK_MS
+def _time(pair: tuple[Entry, Message]) -> int:
+    return pair[0].ts
+
+
+def _same(line: Line, entry: Entry, stored: Message, forgotten: Forgotten) -> bool:
+    message = line.message
+    at_once = abs(entry.ts - line.ts) < _SAME_MOMENT_MS
+    if not at_once:
+        sessions = {message.session, stored.session} - {None}
+        delays = {rank(message.source): entry.ts - line.ts, rank(stored.source): line.ts - entry.ts}
+        if len(sessions) > 1 or _HISTORY not in delays or delays[_HISTORY] not in _DELIVERY_MS:
+            return False
+    for gone, other in ((stored, message), (message, stored)):
+        if gone.forgotten and not gone.text:  # only its time and length can tell
+            length = forgotten.length(gone.id)
+            return (
+                at_once if length is None or other.forgotten else len(other.text.strip()) == length
+            )
+    for gone, other in ((stored, message), (message, stored)):
+        if gone.forgotten and _could_be(gone.text.strip(), other.text.strip()):
+            return True
     return stored.text.strip() == message.text.strip()
+
+
+def _could_be(redacted: str, text: str) -> bool:
+    first, *pieces = redacted.split(MARK)
+    if not (pieces and text.startswith(first)):
+        return False
+    position = len(first)
+    for piece in pieces[:-1]:
+        if (position := text.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return text.endswith(pieces[-1], position)

@@ -4,17 +4,23 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from indexing.archive import files
+from indexing.archive.forgotten import is_unfinished
 from indexing.archive.layout import Layout
 from indexing.archive.lock import locked
 from indexing.errors import BusyError
 from indexing.importers import homes
-from indexing.importers.events import Event
+from indexing.importers.events import Event, Problem
 from indexing.importers.homes import Found
 from indexing.ingest import sources
 from indexing.ingest.intake import Intake
 from indexing.ingest.report import Progress, Report, no_progress
-from indexing.ingest.store import Store
+from indexing.ingest.store import Purge, Store
 from indexing.settings import Settings
+
+
+class _ImporterFault(Exception):
+    """One odd file must not keep the others out. It is not marked as read."""
 
 
 class Writer:
@@ -24,10 +30,10 @@ class Writer:
         self.report = store.report
         self._intake: Intake | None = None
 
-    def take(self, name: str, events: Iterable[Event]) -> int:
+    def take(self, name: str, events: Iterable[Event], *, as_is: bool = False) -> int:
         """Take messages that come from no source file, and count them."""
         intake = self._ready()
-        return intake.take(name, events) if intake else 0
+        return intake.take(name, events, as_is=as_is) if intake else 0
 
     def sync(self, found: Iterable[Found]) -> None:
         """Read what is new in these files."""
@@ -57,23 +63,33 @@ class Writer:
             )
             self.store.progress("Reading", done, total)
             stamp = (size, mtime) if resume else None
-            count += intake.take(path, events, stamp, resumed=cursor is not None)
+            try:
+                count += intake.take(path, _guarded(events), stamp, resumed=cursor is not None)
+            except _ImporterFault as fault:
+                self.report.problem(Problem(path, None, str(fault)))
+            if not resume:
+                intake.remember_import(path)
             done += size
         intake.flush()
         self.store.progress("Reading", total, total)
         return count
 
+    def flush(self) -> None:
+        """Put all that was taken in the archive and the index."""
+        if intake := self._ready():
+            intake.flush()
+            self.store.settle()
+
     def finish(self) -> None:
-        if not (intake := self._ready()):
-            return
-        intake.flush()
+        self.flush()
         requests = sources.pending(self.store.layout)
         self.sync(file for path in set(requests.values()) for file in homes.with_subagents(path))
         self.store.settle()
         if not self.store.out_of_time():
             for request in requests:
-                with suppress(FileNotFoundError):
-                    os.unlink(request)
+                files.remove(request)
+            if is_unfinished(self.store.layout):  # a forgotten message has met its twin
+                self.store.catch_up()
 
     def _ready(self) -> Intake | None:
         """Nothing is added until the index is whole, since it tells what is already there."""
@@ -82,9 +98,27 @@ class Writer:
         return self._intake
 
 
+def _guarded(events: Iterable[Event]) -> Iterator[Event]:
+    try:
+        yield from events
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        if os.environ.get("LMEM_DEBUG"):
+            raise
+        kind = type(error).__name__
+        raise _ImporterFault(f"lmem failed on it ({kind}; LMEM_DEBUG=1 shows where)") from None
+
+
 @contextmanager
 def writing(
     settings: Settings,
+    purge: Purge,
     *,
     wait: float,
     progress: Progress = no_progress,
@@ -95,7 +129,7 @@ def writing(
     layout = Layout(settings.data_dir)
     layout.prepare()
     with locked(layout, wait=wait):
-        store = Store(layout, report or Report(), progress, deadline)
+        store = Store(layout, report or Report(), progress, purge, deadline)
         try:
             writer = Writer(settings, store)
             yield writer
@@ -104,5 +138,6 @@ def writing(
             store.close()
     # A hook that found the lock taken a moment ago has left its request too late for finish().
     if sources.pending(layout) and not store.out_of_time():
-        with suppress(BusyError), writing(settings, wait=0, deadline=deadline, report=store.report):
+        again = writing(settings, purge, wait=0, deadline=deadline, report=store.report)
+        with suppress(BusyError), again:
             pass

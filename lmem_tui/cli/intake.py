@@ -1,6 +1,5 @@
 """import, sync and index."""
 
-import os
 import shutil
 import sys
 from contextlib import ExitStack
@@ -8,14 +7,18 @@ from contextlib import ExitStack
 import click
 from msgspec.structs import replace
 
+from indexing.archive import files
 from indexing.archive.lock import locked
 from indexing.errors import BusyError
 from indexing.ingest.report import Report
 from indexing.memory import Memory
+from lmem_tui.cli.asking import ask_passphrase
 from lmem_tui.cli.context import Context
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, warn, warn_about
 from lmem_tui.display import counted
+
+_WAITING = "waiting for another lmem process to finish writing"
 
 
 @click.command("import")
@@ -38,10 +41,12 @@ def import_command(
         raise click.BadParameter(f"choose from {', '.join(FORMATS)}", param_hint="--format")
     with context.memory() as memory, ExitStack() as cleanup:
         piped = _spool(memory, cleanup) if "-" in paths else "-"
-        _mention_waiting(memory)
+        mention_waiting(memory)
         with progress_bar() as progress:
             named = [piped if path == "-" else path for path in paths]
-            report, barren = memory.import_paths(named, format=format, progress=progress)
+            report, barren = memory.import_paths(
+                named, format=format, progress=progress, passphrase=ask_passphrase
+            )
     report.problems = [replace(p, path="-") if p.path == piped else p for p in report.problems]
     _print_report(report, as_json)
     if barren:
@@ -53,9 +58,11 @@ def import_command(
 @click.pass_obj
 def sync_command(context: Context, as_json: bool) -> None:
     """Read what is new from every assistant and configured source."""
-    with context.memory() as memory:
-        _mention_waiting(memory)
-        with progress_bar() as progress:
+    with context.memory() as memory, progress_bar() as progress:
+        try:
+            report = memory.sync(wait=1, progress=progress)
+        except BusyError:
+            warn(_WAITING)
             report = memory.sync(progress=progress)
     _print_report(report, as_json)
 
@@ -69,7 +76,7 @@ def index_command(context: Context, rebuild: bool, vectors: bool) -> None:
     from indexing.index.catalog import Scope
 
     with context.memory() as memory:
-        _mention_waiting(memory)
+        mention_waiting(memory)
         with progress_bar() as progress:
             warn_about(memory.reindex(rebuild=rebuild, progress=progress))
             if context.sync:
@@ -78,27 +85,30 @@ def index_command(context: Context, rebuild: bool, vectors: bool) -> None:
                 from indexing.meaning.embedding import embed_pending
 
                 embed_pending(memory, progress=progress, wait=True)
-        say(f"The index holds {counted(memory.catalog.count(Scope()), 'message')}.")
+        total = memory.mending(lambda: memory.catalog.count(Scope()))
+        say(f"The index holds {counted(total, 'message')}.")
 
 
 def _spool(memory: Memory, cleanup: ExitStack) -> str:
     """Importers need to seek. The copy lies in the data folder, where it is private."""
     from tempfile import NamedTemporaryFile
 
-    from indexing.archive.files import TEMPORARY
-
-    with NamedTemporaryFile(dir=memory.layout.state, suffix=TEMPORARY, delete=False) as file:
-        cleanup.callback(os.unlink, file.name)
+    folder = memory.layout.state
+    with (
+        files.writing(folder),
+        NamedTemporaryFile(dir=folder, suffix=files.TEMPORARY, delete=False) as file,
+    ):
+        cleanup.callback(files.remove, file.name)
         shutil.copyfileobj(sys.stdin.buffer, file)
     return file.name
 
 
-def _mention_waiting(memory: Memory) -> None:
+def mention_waiting(memory: Memory) -> None:
     try:
         with locked(memory.layout, wait=1):
             pass
     except BusyError:
-        warn("waiting for another lmem process to finish writing")
+        warn(_WAITING)
 
 
 def _print_report(report: Report, as_json: bool) -> None:

@@ -1,0 +1,1 @@
+"""Looking after the archive: forgetting, checking and following the sources."""

@@ -1,0 +1,61 @@
+"""The likely secrets that the archive holds."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+
+from indexing.archive.redaction import strings
+from indexing.ingest.report import Progress, no_progress
+from indexing.memory import Memory
+from indexing.message import Message
+from indexing.secrets import find_secrets
+
+
+class Exposure(msgspec.Struct):
+    value: str
+    kind: str
+    first: Message
+    ids: set[str]
+
+    @property
+    def masked(self) -> str:
+        """Enough of a long key to recognise it, and nothing of a password."""
+        if "password" in self.kind or self.kind == "private key" or len(self.value) < 20:
+            return "********"
+        return f"{self.value[:4]}****{self.value[-2:]}"
+
+
+def find_exposures(memory: Memory, progress: Progress = no_progress) -> list[Exposure]:
+    """Each distinct one, the oldest first. Earlier versions and text attachments count too."""
+    found: dict[str, Exposure] = {}
+    days = sorted(memory.days.stamps())
+    for done, day in enumerate(days):
+        progress("Searching", done, len(days))
+        for _, message in memory.days.scan(day):
+            if isinstance(message, Message):
+                for value, kind in secrets_in(memory, message):
+                    found.setdefault(value, Exposure(value, kind, message, set())).ids.add(
+                        message.id
+                    )
+    return list(found.values())
+
+
+def secrets_in(memory: Memory, message: Message) -> list[tuple[str, str]]:
+    """Each likely secret of a record, with its kind."""
+    texts = [message.text]
+    if message.extra:
+        texts.append("\n".join(strings(message.extra)))
+    for name in message.blobs:
+        path = os.path.join(memory.layout.blobs, os.path.basename(name))
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            if b"\0" not in (head := file.read(1024)):
+                texts.append((head + file.read()).decode())
+    return [(text[s.start : s.end], s.kind) for text in texts for s in find_secrets(text)]
+
+
+def secrets_of(memory: Memory, message_id: str) -> list[str]:
+    """The likely secrets in any version of a message."""
+    records = (record for day in memory.days.stamps() for _, record in memory.days.scan(day))
+    versions = (r for r in records if isinstance(r, Message) and r.id == message_id)
+    return list({value: None for message in versions for value, _ in secrets_in(memory, message)})
