@@ -176,9 +176,16 @@ class Memory:
     ) -> Report:
         from indexing.ingest.store import DayChangedError
 
+        reports: list[Report] = []
+
         def attempt() -> Report:
             with self.writing(wait=wait, progress=progress) as writer:
+                reports.append(writer.report)
                 work(writer)
+            # What an attempt added before it failed is found again by the next.
+            earlier = sum(report.added for report in reports[:-1])
+            writer.report.added += earlier
+            writer.report.already_there = max(0, writer.report.already_there - earlier)
             return writer.report
 
         with suppress(DayChangedError):

@@ -133,5 +133,5 @@ def _survey(
 
 
 def _clear_leftovers(layout: Layout) -> None:
-    for folder in (layout.days, layout.blobs, layout.journals, layout.torn, layout.index):
+    for folder in (layout.days, layout.blobs, layout.journals, layout.torn):
         files.remove_temporaries(folder)

@@ -60,6 +60,7 @@ class Forgetting(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class Forgotten:
     def __init__(self, layout: Layout) -> None:
+        self._layout = layout
         self._journal = Journal(layout, JOURNAL)
         self.reload()
 
@@ -70,6 +71,9 @@ class Forgotten:
         self._events: dict[str | None, list[tuple[Event, Forgetting]]] = {}
         for event in self._journal.read():
             self._learn(event)
+
+    def __bool__(self) -> bool:
+        return bool(self._events)
 
     def __contains__(self, message_id: str) -> bool:
         return message_id in self._events
@@ -82,16 +86,20 @@ class Forgotten:
         lengths = (what.length for _, what in self._events.get(message_id, ()))
         return next((length for length in lengths if length is not None), None)
 
-    def inherit(self, heir: str, message_id: str) -> None:
-        """Forget in a message what was forgotten in its twin."""
-        if heir not in self:
+    def inherit(self, heir: Message, twin: Message, *, stored: bool) -> None:
+        """Forget in a message what was forgotten in its twin. A stored one needs erasing."""
+        if twin.id in self and heir.id not in self:
+            finished = not is_unfinished(self._layout)
             events = [
-                event | {"event": make_id(event["event"], heir), "id": heir}
-                for event, _ in self._events.get(message_id, ())
+                event | {"event": make_id(event["event"], heir.id), "id": heir.id}
+                for event, _ in self._events[twin.id]
             ]
             self._journal.extend(events)
             for event in events:
                 self._learn(event)
+            self.apply(heir)  # to learn the words, which a fact may repeat
+            if finished and not stored:
+                mark_finished(self._layout)
 
     def apply(self, message: Message) -> Message:
         """The message without what was forgotten: the very same object if nothing is left to do."""

@@ -1,7 +1,8 @@
 """The SQLite file behind the catalog and the word index."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import apsw
 
@@ -157,9 +158,21 @@ def open_empty() -> apsw.Connection:
     return db
 
 
+@contextmanager
+def transaction(db: apsw.Connection) -> Iterator[None]:
+    """On a full disk SQLite rolls back by itself, and `with db` would hide why."""
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
 def clear(db: apsw.Connection, *, keep_cursors: bool = False) -> None:
     """Empty the index in one transaction, so that readers never find a table missing."""
-    with db:
+    with transaction(db):
         for name, columns in _TABLES.items():
             if not (keep_cursors and name == "cursors"):
                 db.execute(f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} {columns}")

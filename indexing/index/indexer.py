@@ -11,7 +11,7 @@ import msgspec
 
 from indexing.clock import stamp_ms
 from indexing.index.catalog import NO_SESSION, Catalog, Entry, Voice, numbers, storable
-from indexing.index.database import OUTPUT, SAID
+from indexing.index.database import OUTPUT, SAID, transaction
 from indexing.index.folding import indexed_text
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day, text_digest
 from indexing.message import RECALLED, SHARED, TITLE, Message
@@ -152,7 +152,7 @@ class Indexer:
 
     def commit(self, rows: Rows) -> None:
         db = self._writer.db
-        with db:
+        with transaction(db):
             for name, values in rows.tables.items():
                 if name == "sessions":
                     statement = _UPSERT_SESSION

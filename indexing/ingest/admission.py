@@ -30,7 +30,7 @@ class Admission:
         hashes = {line.id_hash for line in lines}
         current = {entry.id_hash: m for entry, m in catalog.read(catalog.by_hashes(hashes))}
         versions, replaced = self._history(hashes)
-        blanked = self._apply_forgetting(lines)
+        blanked = self._apply_forgetting(lines) if self._forgotten else set()
         for line in lines if replaced else ():
             if line.id_hash in replaced and line.paired is not None:
                 line.paired.add(replaced[line.id_hash])
@@ -85,10 +85,10 @@ class Admission:
     def _instead_of(self, line: Line, twin: Message) -> Line | None:
         """Of two twins, the one from the fuller source is shown."""
         message = line.message
-        self._forgotten.inherit(twin.id, message.id)
+        self._forgotten.inherit(twin, message, stored=True)
+        self._forgotten.inherit(message, twin, stored=False)
         if rank(message.source) < rank(twin.source):
             return None
-        self._forgotten.inherit(message.id, twin.id)
         message = replace(message, supersedes=twin.id)
         if twin.forgotten:
             message = replace(message, text=twin.text, blobs=(), extra=twin.extra, forgotten=True)

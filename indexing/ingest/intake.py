@@ -18,7 +18,7 @@ from indexing.ingest.twins import rank
 from indexing.message import Message
 
 # Times that can be shown in every zone: from 0001-01-03 to 9999-12-29.
-_TIMES = range(-62_135_424_000_000, 253_402_041_600_000)
+_EARLIEST, _TOO_LATE = -62_135_424_000_000, 253_402_041_600_000
 
 
 class Intake:
@@ -57,8 +57,8 @@ class Intake:
                 try:
                     ts = stamp_ms(event.ts)
                 except ValueError:
-                    ts = _TIMES.stop
-                if ts not in _TIMES:
+                    ts = _TOO_LATE
+                if not _EARLIEST <= ts < _TOO_LATE:
                     report.problem(Problem(path, None, f"not a time: {event.ts[:40]!r}"))
                     continue
                 count += 1

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from zlib import crc32
 
+import apsw
+
 from indexing.archive import files
 from indexing.archive.days import DayFiles
 from indexing.archive.forgotten import Forgotten, is_unfinished, mark_finished, mark_unfinished
@@ -141,7 +143,7 @@ class Store:
         database.start_over(self.layout).close()
         self._db = database.open_for_writing(self.layout)
         self.catalog.db = database.connect(database.index_path(self.layout))
-        with self._db:
+        with database.transaction(self._db):
             self._db.executemany("INSERT INTO cursors VALUES (?, ?, ?, ?)", cursors)
         self._load()
 
@@ -195,6 +197,8 @@ class Store:
 
     def _load(self) -> None:
         rows: list[Any] = self._db.execute("SELECT * FROM days").fetchall()
+        if not all(isinstance(value, int) for row in rows for value in row):
+            raise apsw.CorruptError("the index's list of days is garbled")
         self._days: dict[int, DayState] = {row[0]: DayState(*row[1:]) for row in rows}
         self._indexer = Indexer(self.catalog, Catalog(self._db, self._files))
 

@@ -44,7 +44,8 @@ def _pairs(
     catalog: Catalog, forgotten: Forgotten, lines: Sequence[Line]
 ) -> Iterator[tuple[tuple[bool, int], Line, Entry, Message]]:
     voices = catalog.voices()
-    if len({rank(x.source) for x in voices.values()} | {rank(x.message.source) for x in lines}) < 2:
+    sources = {voice.source for voice in voices.values()} | {x.message.source for x in lines}
+    if len(set(map(rank, sources))) < 2:
         return
     sorts: dict[tuple[int, str, str, int], list[Line]] = {}
     for line in lines:
@@ -95,12 +96,12 @@ def _same(line: Line, entry: Entry, stored: Message, forgotten: Forgotten) -> bo
         delays = {rank(message.source): entry.ts - line.ts, rank(stored.source): line.ts - entry.ts}
         if len(sessions) > 1 or _HISTORY not in delays or delays[_HISTORY] not in _DELIVERY_MS:
             return False
-    for gone, other in ((stored, message), (message, stored)):
-        if gone.forgotten and not gone.text:  # only its time and length can tell
-            length = forgotten.length(gone.id)
-            return (
-                at_once if length is None or other.forgotten else len(other.text.strip()) == length
-            )
+    if any(m.forgotten and not m.text for m in (message, stored)):  # time and length must tell
+        lengths = {
+            forgotten.length(m.id) if m.forgotten else len(m.text.strip())
+            for m in (message, stored)
+        }
+        return at_once if None in lengths else len(lengths) == 1
     for gone, other in ((stored, message), (message, stored)):
         if gone.forgotten and _could_be(gone.text.strip(), other.text.strip()):
             return True
