@@ -16,6 +16,7 @@ from indexing.topics.projects import project_test
 FACTS = 5
 _CHARACTERS_PER_TOPIC = 160
 _FACTS_SHARE, _TOPICS_SHARE = 0.25, 0.3
+_BEHIND = "lmem is still catching up, so lines may be missing."
 _UNCHANGED = "Topics are as in the last lmem block."
 
 
@@ -36,14 +37,18 @@ def brief(
     budget: int,
     by_meaning: bool = False,
     known: Set[str] = frozenset(),
+    behind: bool = False,
 ) -> Briefing:
-    """At most `budget` characters. With a `project`, nothing that was said in another."""
+    """At most `budget` characters. With a `project`, nothing that was said in another.
+
+    `behind` says that a transcript is still waiting to be archived.
+    """
     quoter, room = Quoter(memory.settings), room_inside(budget)
     limit = max(3, budget // _CHARACTERS_PER_TOPIC)
     now = where_we_are(
         memory, project=project, session=session, limit=limit, prompt=prompt, mask=quoter.mask
     )
-    opening = [now_line(now, quoter)]
+    opening = [now_line(now, quoter), *[_BEHIND] * behind]
     room -= size(opening)
 
     best = _facts(memory, prompt, session, project, by_meaning)

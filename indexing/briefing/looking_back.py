@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from indexing.clock import to_ms
+from indexing.clock import DAY_MS, to_ms
+from indexing.index.catalog import Scope
 from indexing.memory import Memory
 from indexing.recall.answer import Answer, Query
 from indexing.recall.query import parse_query
@@ -11,6 +12,7 @@ from indexing.topics.cues import has_cue, plain, subject_words
 from indexing.topics.flow import asked_entry
 from indexing.topics.projects import project_sessions
 
+RECENT_MESSAGES = 150_000
 _HITS = 12
 _SHORT_PROMPT = 200
 _LOOKED_AT = 1000
@@ -29,45 +31,89 @@ def look_back(
     query = parse_query(memory, question, now=now, other_languages=False)
     if not (asks or _names_the_past(query, to_ms(now), question)):
         return None
+    if not (query.phrase or query.filters or subject_words(question)):  # "Where were we?"
+        return None
     from indexing.recall.search import recall
 
-    if project is not None:
-        query = _within(memory, query, project_sessions(memory.catalog, project, session))
-    scope = query.scope
-    if scope.voices is None:
-        said = tuple(n for n, voice in memory.catalog.voices().items() if voice.type == "text")
-        scope = replace(scope, voices=said)
-    # As the one message with all of its words, the prompt would end the search.
+    own = None if project is None else project_sessions(memory.catalog, project, session)
+    query = _within(memory, query, own)
     asked = asked_entry(memory, prompt, session)
-    if asked and (scope.end is None or scope.end > asked.ts):
-        scope = replace(scope, end=asked.ts)
-    answer = recall(
-        memory, replace(query, scope=scope), limit=_HITS, meaning="auto" if by_meaning else "never"
-    )
-    # The same question, asked before, matches best of all and answers nothing.
-    hits = [
-        hit
-        for hit in answer.hits
-        if hit.entry != asked
-        and not (hit.message.typed and hit.message.text.strip() == prompt.strip())
-    ]
-    if not asks and all(hit.weak or hit.outside for hit in hits):
+
+    def search(start: int | None, end: int | None, sessions: tuple[int, ...] | None) -> Answer:
+        # As the one message with all of its words, the prompt would end the search.
+        end = asked.ts if asked and (end is None or end > asked.ts) else end
+        scope = replace(query.scope, start=start, end=end, sessions=sessions)
+        # Given a phrase, `recall` would widen to the whole archive, which a hook has no time for.
+        narrow = replace(query, scope=scope, phrase="")
+        answer = recall(memory, narrow, limit=_HITS, meaning="auto" if by_meaning else "never")
+        # The same question, asked before, matches best of all and answers nothing.
+        hits = [hit for hit in answer.hits if hit.message.text.strip() != prompt.strip()]
+        return replace(
+            answer,
+            query=replace(answer.query, scope=query.scope, phrase=query.phrase),
+            hits=hits,
+            total=answer.total - (len(answer.hits) - len(hits)),
+        )
+
+    scope, horizon = query.scope, _horizon(memory)
+    if not query.phrase:
+        answer = search(horizon, None, scope.sessions)
+        if horizon is not None and not _is_solid(answer) and _older_helps(memory, answer, horizon):
+            answer = max(answer, search(None, horizon, scope.sessions), key=_is_solid)
+        return answer
+    answer = search(scope.start, scope.end, scope.sessions)
+    if not (asks or _is_question(question) or _is_solid(answer)):
         return None
-    return replace(answer, hits=hits, total=answer.total - (len(answer.hits) - len(hits)))
+    # People misremember the day.
+    if query.terms and not answer.hits and _is_solid(wider := search(horizon, None, own)):
+        return replace(wider, hits=[replace(hit, outside=True) for hit in wider.hits])
+    return answer
 
 
-def _within(memory: Memory, query: Query, own: tuple[int, ...]) -> Query:
-    """The query, kept to these sessions even where the search widens its time."""
+def _is_solid(answer: Answer) -> bool:
+    return not all(hit.weak for hit in answer.hits)
+
+
+def _older_helps(memory: Memory, recent: Answer, horizon: int) -> bool:
+    """Whether older messages hold a word that the recent hits lack. Being rare, it is cheap."""
+    from indexing.recall.selection import Archive, Selection
+    from indexing.recall.spotting import FoldedText
+
+    texts = [FoldedText(hit.message.text) for hit in recent.hits]
+    lacking = [term for term in recent.query.terms if not any(text.holds(term) for text in texts)]
+    archive = Archive(memory.catalog)
+    area = Selection(archive, replace(recent.query, scope=Scope(end=horizon))).area
+    return bool(archive.said.keys(archive.said.any_of(lacking), area, 1))
+
+
+def _is_question(text: str) -> bool:
+    return "?" in text or "？" in text
+
+
+def _horizon(memory: Memory) -> int | None:
+    """Where the newest RECENT_MESSAGES begin. A common word costs 50 ms a million messages."""
+    count = 0
+    for day, lines in memory.catalog.db.execute("SELECT day, lines FROM days ORDER BY day DESC"):
+        if count >= RECENT_MESSAGES:
+            return int(day + 1) * DAY_MS
+        count += lines
+    return None
+
+
+def _within(memory: Memory, query: Query, own: tuple[int, ...] | None) -> Query:
+    """The query, kept to these sessions and, unless it says otherwise, to what was said."""
     if query.counted and own:
         # "Our last session" is the project's last, and sessions are counted within a filter.
         folders = sorted({s.project or "" for s in memory.catalog.sessions(own)} - {""})
         filters = " ".join(f'project:"{folder}"' for folder in folders)[:_LONGEST_FILTERS]
         again = parse_query(memory, f"{query.text} {filters}", other_languages=False)
         query = replace(again, filters=query.filters)
-    named = query.scope.sessions
-    sessions = own if named is None else tuple(sorted({*own} & {*named}))
-    counted = (sessions, own) if query.counted else None
-    return replace(query, scope=replace(query.scope, sessions=sessions), counted=counted)
+    sessions, voices = query.scope.sessions, query.scope.voices
+    if own is not None:
+        sessions = own if sessions is None else tuple(sorted({*own} & {*sessions}))
+    if voices is None:
+        voices = tuple(n for n, voice in memory.catalog.voices().items() if voice.type == "text")
+    return replace(query, scope=replace(query.scope, sessions=sessions, voices=voices))
 
 
 def _question(prompt: str) -> tuple[str, bool]:
@@ -93,4 +139,4 @@ def _names_the_past(query: Query, now: int, question: str) -> bool:
     if not query.phrase:
         return False
     over = query.scope.end is not None and query.scope.end <= now
-    return over or query.scope.sessions is not None or question.endswith(("?", "？"))
+    return over or query.scope.sessions is not None or _is_question(question)

@@ -30,6 +30,7 @@ class Language(msgspec.Struct, frozen=True):
 
 ENGLISH = Language(
     decision="decided|decision is|^decision|final decision|let's go with|lets go with|let's use|"
+    "let's do|"
     "lets use|let's keep|let's stick|let's switch|let's drop|we'll go with|we will go with|"
     "i'll go with|we're going with|we are going with|i'm going with|^going with|^go with|"
     "we'll use|we will use|we'll keep|we'll stick|we agreed|^agreed|settled on|it's settled|"
@@ -60,7 +61,7 @@ ENGLISH = Language(
     "anything are as at back be because been before being better both but by can can't cannot "
     "check continue cool could did didn't do does doesn't doing don't done each else even "
     "enough fair everything few fine first fix for from get give go going good got great "
-    "had has have hello "
+    "had has have hello recall remember remind "
     "help her here hey hi him his how i i'd i'll i'm i've if in instead into is isn't it it's its "
     "just keep know let let's lets like look looks lot make many may maybe me might more morning "
     "most much must my need needs new next nice no nope not now of off ok okay on one only or "
@@ -90,7 +91,7 @@ FRENCH = Language(
     "ils j'ai je la le les leur maintenant mais merci mes moi mon ne non nos notre nous on ou oui "
     "par parfait pas peut peux plait plus pour pourquoi qu'est quand que quel quelle qui quoi "
     "salut ses si son sont suis super sur tes toi ton tous tout tres tu un une va vais vas veux "
-    "votre vous",
+    "votre vous rappelle rappelles souvenez souviens",
 )
 SPANISH = Language(
     decision="decidimos|decidido|decidi|vamos a usar|usaremos|nos quedamos con|me quedo con|"
@@ -108,7 +109,8 @@ SPANISH = Language(
     filler="ahora al algo aqui bien buenas bueno buenos como con cual cuando del dias donde el "
     "ella entonces era es esa ese eso esta estan este esto favor gracias hace hacer hay haz hola "
     "las lo los mas mis muy necesito nos otra otro para pero perfecto podemos por porque puede "
-    "puedes quiero se ser sigue sin sobre su sus tambien tengo tiene todo una uno vale vamos ya yo",
+    "puedes quiero se ser sigue sin sobre su sus tambien tengo tiene todo una uno vale vamos ya yo "
+    "acuerdas recuerdame recuerdas",
 )
 JAPANESE = Language(
     decision="に決め|と決め|決定し|に決定|ことにし|にしよう|にしましょう|にします|で行こう|でいこう|"

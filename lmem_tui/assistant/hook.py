@@ -1,5 +1,6 @@
 """One Claude Code hook event. Whatever happens, the session goes on unharmed."""
 
+import gc
 import os
 import sys
 import threading
@@ -14,19 +15,21 @@ MAX_EVENT_BYTES = 32 << 20
 GIVE_UP_SECONDS = 12
 # How long each event may spend archiving; the rest is left to the next writer. SessionEnd keeps
 # within Claude Code's default of 1.5 s, for settings that `lmem setup` did not write.
-ARCHIVE_SECONDS = {"UserPromptSubmit": 0.15, "SessionStart": 0.5, "SessionEnd": 0.7}
+ARCHIVE_SECONDS = {"UserPromptSubmit": 0.3, "SessionStart": 0.5, "SessionEnd": 0.7}
 USUAL_ARCHIVE_SECONDS = 5.0
 BRIEFED = ("SessionStart", "UserPromptSubmit")
 
 
 def run_hook(options: dict[str, str]) -> None:
+    """Ends the process. Collecting garbage and tearing down would cost a tenth of its time."""
+    gc.disable()
     hook = _Hook(options)
     watchdog = threading.Timer(GIVE_UP_SECONDS, hook.give_up)
     watchdog.daemon = True
     watchdog.start()
     with hook.guarded():
         hook.run()
-    watchdog.cancel()
+    os._exit(0)
 
 
 class _Hook:
@@ -72,19 +75,26 @@ class _Hook:
             log_fault(self._options.get("data_dir"), self._name, error)
 
     def _archive(self, memory: "Memory", event: dict[str, Any]) -> None:
+        from lmem_tui.assistant.tail import only_prompt_is_new, wait_for_reply
+
         path = os.path.expanduser(_text(event, "transcript_path"))
         if not os.path.isfile(path):  # a new session has none yet
             return
         if self._name == "Stop" and (reply := _text(event, "last_assistant_message").strip()):
-            from lmem_tui.assistant.lagging import wait_for_reply
-
             wait_for_reply(path, reply)
+        if self._name == "UserPromptSubmit" and memory.mending(
+            lambda: only_prompt_is_new(memory, path, _text(event, "prompt")), rebuild=False
+        ):
+            return
+        if self._name not in BRIEFED:
+            gc.enable()  # this may be a long read
         seconds = ARCHIVE_SECONDS.get(self._name, USUAL_ARCHIVE_SECONDS)
         memory.archive_transcript(path, seconds=seconds)
 
     def _brief(self, memory: "Memory", event: dict[str, Any]) -> None:
         from indexing.briefing import brief
         from indexing.facts.book import FactBook
+        from indexing.ingest.sources import pending
         from indexing.records import dumps
         from lmem_tui.assistant.told import Told
 
@@ -101,13 +111,13 @@ class _Hook:
                 project=None if config.all_projects else _project(memory, event),
                 budget=config.hook_budget,
                 known=known,
+                behind=bool(pending(memory.layout)),
             ),
             rebuild=False,
         )
         output = {"hookEventName": self._name, "additionalContext": briefing.text}
-        # Unbuffered, or a closed pipe would fail again at exit and change the exit code.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-            stdout.write(dumps({"hookSpecificOutput": output}) + b"\n")
+        sys.stdout.buffer.write(dumps({"hookSpecificOutput": output}) + b"\n")
+        sys.stdout.buffer.flush()
         if briefing.given != known:
             told.write(briefing.given)
         if starting:

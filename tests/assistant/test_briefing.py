@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexing.briefing import brief
+from indexing.briefing import brief, looking_back
 from indexing.briefing.fence import CLOSING, OPENING, fenced
 from indexing.facts.book import FactBook
 from indexing.topics.marks import add_topic, set_mark
@@ -30,6 +30,7 @@ def block(memory, prompt, **options):
     [
         ASKING,
         "budget yesterday",
+        "Why was that particular budget figure chosen yesterday?",
         "Do you remember? It was about the budget.",
         "Qu'est-ce qu'on a dit hier sur le budget ?",
         "¿Qué dijimos ayer del budget?",
@@ -37,16 +38,17 @@ def block(memory, prompt, **options):
         "error at line 3\n" * 500 + ASKING,
         "What did we say about the budget in our last session?",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_looking_back_quotes_the_lines(prompt):
     reply = shop("The budget is capped at 4,200 euros.", "2026-12-16T10:01:00Z", "assistant")
     elsewhere = shop("Tidy the garden", "2026-12-16T20:00:00Z", session="s9", project="/srv/x")
     text = block(memory_with(shop("Plan the launch"), reply, elsewhere), prompt).text
-    assert f"[Wed 2026-12-16 10:01 | assistant | id {reply.id}]\n{reply.text}" in text
+    heading = f"[Wed 2026-12-16 10:01 | assistant | id {reply.id}]"
+    assert f"{heading}\n{reply.text}" in text.replace(" | weak match", "")
 
 
-@pytest.mark.parametrize("prompt", ["Raise the budget", "Finish the budget today", "", "yes"])
+@pytest.mark.parametrize("prompt", ["Raise the budget", "Finish the budget today", "", "Remember?"])
 def test_other_prompts_get_no_excerpts(prompt):
     memory = memory_with(shop("The budget is 4,200.", "2026-12-17T10:01:00Z", "assistant"))
     assert "4,200" not in block(memory, prompt).text
@@ -158,3 +160,19 @@ def test_widening_a_session_phrase_stays_in_the_project():
     other = shop("The merger budget is nine million", session="s9", project="/srv/bank")
     memory = memory_with(other, shop("Plan the launch", "2026-12-16T20:00:00Z"))
     assert "merger" not in block(memory, "What did we say about the budget last session?").text
+
+
+def test_a_misremembered_day_is_said_to_be_one():
+    memory = memory_with(shop("The budget is 4,200.", "2026-12-10T10:00:00Z"))
+    assert "outside the time asked for]\nThe budget is 4,200." in block(memory, ASKING).text
+
+
+def test_old_messages_are_searched_when_recent_ones_hold_nothing(monkeypatch):
+    monkeypatch.setattr(looking_back, "RECENT_MESSAGES", 1)
+    memory = memory_with(
+        shop("The zeppelin budget is 4,200.", "2024-01-10T10:00:00Z"),
+        shop("The venue budget is 900.", "2026-12-01T10:00:00Z", session="s3"),
+    )
+    assert "4,200" in block(memory, "Do you remember the zeppelin?").text
+    assert "4,200" in block(memory, "Do you remember the zeppelin budget?").text
+    assert "4,200" not in block(memory, "Do you remember the budget?").text

@@ -10,7 +10,7 @@ import pytest
 from indexing.archive.lock import locked
 from indexing.index.catalog import Scope
 from indexing.memory import Memory
-from lmem_tui.assistant import faults, lagging
+from lmem_tui.assistant import faults, tail
 from tests.support import LMEM, lmem, transcript_line, write_transcript
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -69,6 +69,7 @@ def test_a_session_from_start_to_compaction(transcript, home):
     assert len(quiet) < 250
     assert "The budget is 4,200 euros." in hook("UserPromptSubmit", transcript, prompt=ASKING)
     assert hook("SessionStart", transcript, source="compact") == first
+    assert "catching up" not in first
     state = [path.read_text() for path in (home / "data" / "state").rglob("*") if path.is_file()]
     assert state
     assert "budget" not in "".join(state)
@@ -89,16 +90,27 @@ def test_its_own_block_is_never_recalled(transcript, home):
     attachment = {"type": "hook_additional_context", "content": [block]}
     echo = {"type": "attachment", "uuid": "h1", "timestamp": "2026-12-16T10:02:00Z"}
     write_transcript(home, "s1", json.dumps(echo | {"attachment": attachment}) + "\n")
+    hook("Stop", transcript)
     again = hook("UserPromptSubmit", transcript, prompt=ASKING)
     assert len(archived()) == 3
     assert again.count("4,200") == 1
+
+
+def test_a_prompt_archives_an_interrupted_turn_but_leaves_itself_to_stop(transcript, home):
+    hook("Stop", transcript)
+    write_transcript(home, "s1", transcript_line("u2", "Book the venue"))
+    hook("UserPromptSubmit", transcript, prompt="Book the venue")
+    assert len(archived()) == 2
+    write_transcript(home, "s1", transcript_line("u3", "Wait"))
+    hook("UserPromptSubmit", transcript, prompt="Wait")
+    assert len(archived()) == 4
 
 
 def test_leaves_its_work_to_the_holder_of_the_lock(transcript, home):
     with Memory() as memory:
         with locked(memory.layout):
             hook("SessionEnd", transcript)
-            assert "Now:" in hook("UserPromptSubmit", transcript, prompt=ASKING)
+            assert "still catching up" in hook("UserPromptSubmit", transcript, prompt=ASKING)
             assert archived() == []
         memory.add([])
     assert len(archived()) == 2
@@ -106,12 +118,12 @@ def test_leaves_its_work_to_the_holder_of_the_lock(transcript, home):
 
 
 def test_stop_waits_for_a_lagging_transcript(transcript, home, monkeypatch):
-    monkeypatch.setattr(lagging, "WAIT_SECONDS", 30)
+    monkeypatch.setattr(tail, "WAIT_SECONDS", 30)
     write_transcript(home, "s1", transcript_line("u2", "Say it again"))
     reply = "The budget is 4,200 euros."
     line = transcript_line("a2", [{"type": "text", "text": reply}], role="assistant")
     threading.Timer(0.2, write_transcript, (home, "s1", line)).start()
-    lagging.wait_for_reply(str(transcript), reply)
+    tail.wait_for_reply(str(transcript), reply)
     assert transcript.read_text().endswith(line)
 
 
