@@ -1,6 +1,7 @@
 """Small modal screens: ask for a line, confirm, pick from a list."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
 from textual import events
@@ -52,7 +53,11 @@ class Ask(Dialog[str]):
     """`explain` says what Enter would do with the text, or raises LmemError to refuse it."""
 
     def __init__(
-        self, title: str, explain: Callable[[str], str], value: str = "", placeholder: str = ""
+        self,
+        title: str,
+        explain: Callable[[str], str | Awaitable[str]],
+        value: str = "",
+        placeholder: str = "",
     ) -> None:
         super().__init__(title, "Enter · Esc")
         self._explain = explain
@@ -64,20 +69,21 @@ class Ask(Dialog[str]):
         yield self._explanation
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._acceptable(event.value)
+        self.run_worker(partial(self._consider, event.value.strip()), exclusive=True)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.value.strip() and self._acceptable(event.value):
-            self.dismiss(event.value.strip())
+        self.run_worker(partial(self._consider, event.value.strip(), submit=True), exclusive=True)
 
-    def _acceptable(self, text: str) -> bool:
+    async def _consider(self, text: str, *, submit: bool = False) -> None:
         try:
-            said, acceptable = self._explain(text.strip()) if text.strip() else "", True
+            said = self._explain(text) if text else ""
+            said, acceptable = said if isinstance(said, str) else await said, bool(text)
         except LmemError as error:
             said, acceptable = str(error), False
         self._explanation.update(Content(visible(said)))
         self._explanation.set_class(not acceptable, "refused")
-        return acceptable
+        if submit and acceptable and self.is_current:
+            self.dismiss(text)
 
 
 class Choose(Dialog[str]):

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
 async def ask_for_time(screen: "BrowseScreen") -> None:
     memory, settings = screen.memory, screen.memory.settings
 
-    def explain(text: str) -> str:
-        scope = _scope_of(memory, text)
+    read: dict[str, Scope] = {}
+
+    async def explain(text: str) -> str:
+        # In a lane, because a phrase of another language loads dateparser.
+        scope = read[text] = await screen.lane.run(lambda memory: _scope_of(memory, text))
         label = range_label(scope.start, scope.end, settings.zone, settings.now())
         within = screen.timeline.scope.within(scope.start, scope.end)
         empty = memory.catalog.edge(within, newest=False) is None
@@ -29,7 +32,7 @@ async def ask_for_time(screen: "BrowseScreen") -> None:
 
     def go(text: str | None) -> None:
         if text:
-            scope = _scope_of(memory, text)
+            scope = read[text]
             first = memory.catalog.entries(scope, limit=1) if scope.sessions else []
             screen.go_to_moment(first[0].at if first else scope.start or 0)
 

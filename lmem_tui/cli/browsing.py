@@ -10,14 +10,15 @@ from indexing.errors import LmemError
 from indexing.index import database
 from lmem_tui.background import Background
 from lmem_tui.cli.context import Context
+from lmem_tui.cli.options import TAKES_A_QUERY, query_text
 
 
-@click.command("browse", context_settings={"ignore_unknown_options": True})
+@click.command("browse", context_settings=TAKES_A_QUERY)
 @click.argument("words", metavar="[QUERY]", nargs=-1)
 @click.pass_obj
 def browse_command(context: Context, words: tuple[str, ...] = ()) -> None:
     """Open the timeline, as plain `lmem` does, or the results of a query."""
-    _open(context, query=" ".join(words))
+    _open(context, query=query_text(words))
 
 
 @click.command("chat")

@@ -16,6 +16,7 @@ from indexing.memory import Memory
 from indexing.message import Message
 from indexing.records import dumps
 from lmem_tui.cli.context import Context
+from lmem_tui.cli.options import TAKES_A_QUERY, query_text
 from lmem_tui.cli.output import warn
 from lmem_tui.display import counted, visible
 from lmem_tui.transcript import Transcript
@@ -24,7 +25,7 @@ SUFFIXES = {"md": ".md", "text": ".txt", "jsonl": ".jsonl"}
 Stored = tuple[Entry, Message]
 
 
-@click.command("export", context_settings={"ignore_unknown_options": True})
+@click.command("export", context_settings=TAKES_A_QUERY)
 @click.argument("words", metavar="[QUERY]", nargs=-1)
 @click.option("--format", type=click.Choice(list(SUFFIXES)), help="Default: by the name, or md.")
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for one file per day.")
@@ -46,14 +47,12 @@ def export_command(
     """
     if clipboard and output:
         raise click.UsageError("give either --output or --clipboard")
-    for word in words:
-        if word.startswith("--") and " " not in word:
-            raise click.NoSuchOption(word)
+    text = query_text(words)
     by_name = (name for name, end in SUFFIXES.items() if (output or "").lower().endswith(end))
     format = format or next(by_name, "md")
     with context.caught_up() as memory:
         # All of the selection first: a corrupt index must be mended before a line is written.
-        keys = memory.mending(lambda: _selection(memory, " ".join(words)))
+        keys = memory.mending(lambda: _selection(memory, text))
         stored = _read(memory, keys)
         if clipboard:
             _copy(b"".join(_chunks(memory, stored, format)), len(keys))

@@ -80,11 +80,7 @@ def run_guarded(command: Callable[[], object]) -> None:
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
-        _leave_closed_pipe()
-    except SystemExit as exit:
-        if not isinstance(exit.__context__, BrokenPipeError):  # click would exit 1 for it
-            raise
-        _leave_closed_pipe()
+        leave_closed_pipe()
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
@@ -110,5 +106,6 @@ def describe(error: BaseException) -> str:
     return f"unexpected {type(error).__name__}: {error} (LMEM_DEBUG=1 shows where)"
 
 
-def _leave_closed_pipe() -> None:
+def leave_closed_pipe() -> None:
+    """The reader has all it wants, which is no failure. Python would complain when it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -7,12 +7,11 @@ import click
 
 from lmem_tui.cli.answers import DEFAULT_LIMIT, answer_to, print_recall
 from lmem_tui.cli.context import Context
-from lmem_tui.cli.options import json_option
+from lmem_tui.cli.options import TAKES_A_QUERY, json_option, query_text
 from lmem_tui.cli.output import print_json, warn
 
 
-# Unknown options are words, since a leading dash is literal in a query.
-@click.command("recall", context_settings={"ignore_unknown_options": True})
+@click.command("recall", context_settings=TAKES_A_QUERY)
 @click.argument("words", metavar="QUERY", nargs=-1)
 @click.option(
     "--limit", type=click.IntRange(min=0), default=DEFAULT_LIMIT, show_default=True,
@@ -36,7 +35,7 @@ def recall_command(
     if batch:
         _answer_batch(context, limit, meaning)
     else:
-        print_recall(context, " ".join(words), limit, meaning=meaning, as_json=as_json)
+        print_recall(context, query_text(words), limit, meaning=meaning, as_json=as_json)
 
 
 def _answer_batch(context: Context, default_limit: int, meaning: bool) -> None:

@@ -7,7 +7,7 @@ import click
 
 from lmem_tui import __version__
 from lmem_tui.cli.context import Context
-from lmem_tui.cli.output import run_guarded
+from lmem_tui.cli.output import leave_closed_pipe, run_guarded
 
 # Command name: the module that has a function of the name `<command>_command`.
 COMMANDS = {
@@ -54,6 +54,12 @@ class LazyGroup(click.Group):
         module = import_module(f"lmem_tui.cli.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except BrokenPipeError:  # click would exit 1
+            leave_closed_pipe()
 
 
 @click.group(

@@ -1,0 +1,217 @@
+"""Measure lmem beside fast-resume and the floors: `make bench`. docs/speed.md has the method."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import median, quantiles
+from tempfile import TemporaryDirectory
+
+from benchmarks.terminal import COLUMNS, Terminal
+
+BIN = Path(sys.executable).parent
+LMEM, PEER = str(BIN / "lmem"), str(BIN / "fr")
+FLOOR = [sys.executable, "-m", "benchmarks.floors"]
+NOW = "2026-12-20T23:30:00Z"
+_KEPT_VARIABLES = ("PATH", "LANG", "LC_ALL", "TMPDIR", "HF_HOME", "PYTHONPATH")
+_ON_SCREEN = r"Dec 2026 \d\d:\d\d"
+_ANSWERED = r" · (\d+ (exact|nearby|by meaning|weak)|searching)"
+
+
+def p95(samples: Iterable[float]) -> float:
+    return quantiles(samples, n=20, method="inclusive")[-1]
+
+
+def report(work: str, ours: float, floor: float | None = None, unit: str = "ms") -> None:
+    scale, digits = {"ms": (1000, 0), "s": (1, 1), "MB": (1, 0)}[unit]
+    against = f"{floor * scale:,.{digits}f} {unit} | {ours / floor:.2f}" if floor else " | "
+    print(f"| {work} | {ours * scale:,.{digits}f} {unit} | {against} |", flush=True)
+
+
+class Bench:
+    def __init__(self, home: Path, rounds: int) -> None:
+        self.home, self.data, self.rounds = home, home / "lmem-data", rounds
+        config = home / "lmem.json"
+        config.write_text('{"embedding": {"enabled": false}}')
+        self.env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        self.env |= {"HOME": str(home), "LMEM_DATA_DIR": str(self.data), "LMEM_CONFIG": str(config)}
+        self.env |= {"LMEM_NOW": NOW}
+
+    def run(self, *command: str, stdin: str = "") -> tuple[float, float, str]:
+        """A whole process: its seconds, its peak megabytes and its output."""
+        started, pipe = time.perf_counter(), subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self.env, text=True) as process:
+            assert process.stdin and process.stdout
+            process.stdin.write(stdin)
+            process.stdin.close()
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{' '.join(command)} failed")
+        return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6, output
+
+    def in_turn(self, rounds: int, *jobs: Callable[[], float]) -> list[float]:
+        """Medians of jobs that take turns, so that a busy moment slows them alike."""
+        return [
+            median(x) for x in zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)
+        ]
+
+    def first_sync(self) -> None:
+        peaks = []
+
+        def ours() -> float:
+            shutil.rmtree(self.data, ignore_errors=True)
+            os.sync()
+            seconds, megabytes, _ = self.run(LMEM, "sync")
+            peaks.append(megabytes)
+            return seconds
+
+        def theirs() -> float:
+            shutil.rmtree(self.home / ".cache", ignore_errors=True)
+            return self.run(PEER, "--json", "budget")[0]
+
+        report(
+            "First sync; fast-resume's first index", *self.in_turn(self.rounds, ours, theirs), "s"
+        )
+        report("First sync, memory", max(peaks), unit="MB")
+
+    def rebuild(self) -> None:
+        sizes = []
+
+        def bare() -> float:
+            seconds, size = self.run(*FLOOR, "fts", str(self.data))[2].split()
+            sizes.append(int(size))
+            return float(seconds)
+
+        times = self.in_turn(self.rounds, lambda: self.run(LMEM, "index", "--rebuild")[0], bare)
+        report("`index --rebuild`; a bare FTS5 insert", *times, "s")
+        on_disk = sum(path.stat().st_size for path in (self.data / "index").glob("index.db*"))
+        report("Word index and catalog; the messages' text", on_disk / 1e6, sizes[0] / 1e6, "MB")
+
+    def recall(self) -> None:
+        for word in ("budget", "the"):
+            ours, theirs = self.in_turn(
+                15,
+                lambda word=word: self.run(LMEM, "recall", word)[0],
+                lambda word=word: self.run(PEER, "--json", word)[0],
+            )
+            report(f"`lmem recall {word}`; `fr --json {word}`", ours, theirs)
+
+    def hook(self) -> None:
+        transcript = self.home / ".claude" / "projects" / "-srv-project0" / "live.jsonl"
+
+        def prompt(text: str) -> float:
+            """With a new line to archive each time."""
+            line = {
+                "type": "user",
+                "uuid": os.urandom(8).hex(),
+                "sessionId": "live",
+                "timestamp": NOW,
+            }
+            line |= {
+                "cwd": "/srv/project0",
+                "message": {"role": "user", "content": "Now the invoice."},
+            }
+            with transcript.open("a") as file:
+                file.write(json.dumps(line) + "\n")
+            event = {"hook_event_name": "UserPromptSubmit", "session_id": "live", "prompt": text}
+            event |= {"transcript_path": str(transcript), "cwd": "/srv/project0"}
+            seconds, _, output = self.run(LMEM, "--tz", "UTC", "hook", stdin=json.dumps(event))
+            assert "lmem-history" in output
+            return seconds
+
+        plain, looking_back, floor = self.in_turn(
+            15,
+            lambda: prompt("Fix the failing test"),
+            lambda: prompt("What did we say about the budget last week?"),
+            lambda: self.run(sys.executable, "-c", "import apsw, msgspec, click")[0],
+        )
+        transcript.unlink()
+        report("Hook, a plain prompt; importing apsw, msgspec and click", plain, floor)
+        report("Hook, a prompt that looks back; the same", looking_back, floor)
+
+    def first_screen(self) -> None:
+        def opened(command: list[str], pattern: str) -> float:
+            with Terminal(command, self.env) as terminal:
+                return terminal.shown(pattern)
+
+        times = self.in_turn(
+            9, lambda: opened([LMEM], _ON_SCREEN), lambda: opened([*FLOOR, "empty"], "ready")
+        )
+        report("First screen; an empty Textual app", *times)
+        fresh = self.home / "lmem-fresh"
+
+        def first_run() -> float:
+            shutil.rmtree(fresh, ignore_errors=True)
+            return opened([LMEM, "--data-dir", str(fresh)], _ON_SCREEN)
+
+        report("First screen of the very first run", *self.in_turn(3, first_run))
+
+    def frames(self) -> None:
+        widths = [COLUMNS - 1 - n % 7 for n in range(40)]
+        with Terminal([*FLOOR, "repaint"], self.env) as floor, Terminal([LMEM], self.env) as lmem:
+            floor.settled("ready", 1)
+            lmem.settled(_ON_SCREEN, 2)
+            repaints = []
+            for work, key in (("Scroll", "\x1b[<64;60;20M"), ("Page", "b"), ("Day jump", "[")):
+                pairs = [(lmem.press(key).settled(), floor.press("j").settled()) for _ in range(60)]
+                repaints += [theirs for _, theirs in pairs]
+                report(
+                    f"{work}, p95; a repaint of plain lines", *map(p95, zip(*pairs, strict=True))
+                )
+            pairs = [(lmem.resize(w).settled(), floor.resize(w).settled()) for w in widths]
+            report("Resize, p95; a resize of plain lines", *map(p95, zip(*pairs, strict=True)))
+            keystrokes = []
+            for query in ["the", "budget", "the test", "server error", "deploy schema"] * 2:
+                lmem.press("/").settled(quiet=1)
+                for letter in query:
+                    if letter == " ":  # changes no result
+                        lmem.press(letter).settled(quiet=1)
+                    else:
+                        keystrokes.append(lmem.press(letter).settled(_ANSWERED))
+                lmem.settled("", 2)
+                lmem.press("\x1b").settled(quiet=1)
+            report("Keystroke to results, p95; a repaint", p95(keystrokes), p95(repaints))
+            report("Browser's memory after all that", lmem.peak_megabytes(), unit="MB")
+
+
+PARTS = ("first_sync", "rebuild", "recall", "hook", "first_screen", "frames")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--messages", type=int, nargs="+", default=[125_000, 1_250_000])
+    parser.add_argument(
+        "--only", nargs="+", choices=[*PARTS, "vectors"], default=[*PARTS, "vectors"]
+    )
+    parser.add_argument(
+        "--keep", type=Path, metavar="DIR", help="keep the histories here for reuse"
+    )
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        for messages in options.messages:
+            home = (options.keep or Path(scratch)).resolve() / str(messages)
+            if not (home / ".claude").exists():
+                subprocess.run(
+                    [sys.executable, "-m", "benchmarks.history", home, str(messages)], check=True
+                )
+            bench = Bench(home, rounds=3 if messages < 500_000 else 1)
+            print(
+                f"\n{messages:,} messages\n\n| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|"
+            )
+            if "first_sync" not in options.only:
+                bench.run(LMEM, "sync")
+            for part in PARTS:
+                if part in options.only:
+                    getattr(bench, part)()
+    if "vectors" in options.only:
+        subprocess.run([sys.executable, "-m", "benchmarks.vectors"], check=True)
+
+
+if __name__ == "__main__":
+    main()

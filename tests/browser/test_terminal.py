@@ -1,0 +1,121 @@
+"""The real command in a real terminal: tmux, as configured by default, on a socket of its own."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from indexing.archive.layout import Layout
+from indexing.archive.lock import locked
+from indexing.settings import load_settings
+from tests.support import LMEM, transcript_line, write_transcript
+
+pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+
+
+class Terminal:
+    def __init__(self, folder):
+        self._tmux = ["tmux", "-u", "-S", f"{folder}/socket", "-f", os.devnull]
+
+    def run(self, *arguments):
+        return subprocess.run([*self._tmux, *arguments], capture_output=True, text=True).stdout
+
+    def start(self, *arguments, before=""):
+        command = f"{before} {shlex.join([*LMEM, *arguments])}; echo exit=$?; read x"
+        self.run("new", "-d", "-x", "80", "-y", "24", "sh", "-c", command)
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not (condition() if callable(condition) else condition in self.screen()):
+            assert time.monotonic() < deadline, self.screen()
+            time.sleep(0.05)
+
+    def screen(self):
+        return self.run("capture-pane", "-p")
+
+
+@pytest.fixture
+def terminal(home):
+    config = Path(load_settings().config_path)
+    config.parent.mkdir(parents=True)
+    config.write_text('{"embedding": {"enabled": false}}')
+    write_transcript(home, "s1", transcript_line("u1", "the budget \x1b[2J is 2,400 €"))
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        terminal = Terminal(folder)
+        yield terminal
+        terminal.run("kill-server")
+
+
+def test_first_run_imports_follows_searches_and_copies(terminal, home):
+    terminal.start()
+    terminal.until("the budget ␛[2J is 2,400 €")
+    write_transcript(home, "s1", transcript_line("u2", "a live one", "2026-12-16T10:05:00Z"))
+    terminal.until("a live one")
+    terminal.run("send-keys", "/today budget")  # in one burst: "d", "a", "y" must not be commands
+    terminal.until("Wed 16 Dec · budget · 1 exact")
+    terminal.run("send-keys", "Enter")
+    terminal.until("n/N hits")
+    terminal.run("send-keys", "vjy")
+    terminal.until("by the tmux buffer")
+    assert (
+        "the budget \x1b[2J is 2,400 €\n\n[2026-12-16 10:05:00] User:\na live one"
+        in terminal.run("show-buffer")
+    )
+    terminal.run("send-keys", "q")
+    terminal.until("exit=0")
+
+
+def test_over_ssh_the_copy_arrives_by_osc_52(terminal):
+    terminal.start(before="env -u TMUX SSH_TTY=/dev/pts/9")
+    terminal.run("set", "-g", "set-clipboard", "on")  # now tmux is a terminal that takes OSC 52
+    terminal.until("2,400")
+    terminal.run("send-keys", "y")
+    terminal.until("by OSC 52")
+    terminal.until(lambda: "is 2,400 €" in terminal.run("show-buffer"))
+
+
+def test_it_opens_while_another_process_writes(terminal):
+    layout = Layout(load_settings().data_dir)
+    layout.prepare()
+    with locked(layout):
+        terminal.start()
+        terminal.until("? help")
+    terminal.until("2,400")
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/task"), reason="reads /proc")
+def test_no_child_outlives_a_killed_browser(terminal):
+    def children(pid):
+        return [
+            c
+            for t in Path(f"/proc/{pid}/task").iterdir()
+            for c in (t / "children").read_text().split()
+        ]
+
+    def gone(pid):
+        try:
+            return ") Z" in Path(f"/proc/{pid}/stat").read_text()
+        except OSError:
+            return True
+
+    terminal.start()
+    terminal.until("2,400")
+    (browser,) = children(terminal.run("display", "-p", "#{pane_pid}").strip())
+    followers = children(browser)
+    assert followers
+    os.kill(int(browser), signal.SIGKILL)
+    terminal.until(lambda: all(map(gone, followers)))
+
+
+def test_the_demo_leaves_the_real_archive_alone(terminal):
+    terminal.start("demo")
+    terminal.until("(made up)")
+    terminal.run("send-keys", "q")
+    terminal.until("exit=0")
+    assert not os.path.exists(load_settings().data_dir)
