@@ -90,7 +90,19 @@ _SAID = (
 )
 _STAND_INS = ("example", "your", "xxxx", "***", "...", "…", "placeholder", "redacted", "forgotten")
 _PLAIN_WORDS = frozenset(
-    {"password", "passwd", "pass", "secret", "changeme", "string", "none", "null", "true", "false"}
+    {
+        "password",
+        "passwd",
+        "pass",
+        "token",
+        "secret",
+        "changeme",
+        "string",
+        "none",
+        "null",
+        "true",
+        "false",
+    }
 )
 _CODE = (
     r"[$%<{\[(*&/~-].*|\.\.?/.*|.*\$\{.*|[a-z]+://.*|[A-Z]+(?:_[A-Z0-9]+)+"  # templates, paths
@@ -158,7 +170,8 @@ def _values(
         if len(value) < 4 or _stands_in(value):
             continue
         if kind == "token":
-            likely = _is_token(value)
+            # A class can look random too: `key: Ed25519PrivateKey`.
+            likely = _is_token(value) and (quoted or not value.endswith(("Key", "Token", "Secret")))
         elif quoted:
             # Labels and messages hold spaces: `"password": "Enter it again"`.
             likely = " " not in value or said or "phrase" in match[0][:10]

@@ -79,6 +79,8 @@ def plan_forget(
     else:
         sources = holders.sources_of(memory, [m for x in targets.whole.values() for m in x])
     facts = _facts(memory, targets)
+    if texts and not (targets.partly or facts):
+        traces += holders.index_files(memory.layout, texts)
     return Plan(wanted, texts, tuple(targets.messages()), facts, (*blobs, *traces), tuple(sources))
 
 

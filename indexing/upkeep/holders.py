@@ -12,6 +12,7 @@ from indexing.archive.layout import Layout
 from indexing.archive.redaction import Needle
 from indexing.importers.events import Blob, Event
 from indexing.importers.reading import read
+from indexing.index.folding import fold
 from indexing.ingest import sources
 from indexing.memory import Memory
 from indexing.message import Message
@@ -35,6 +36,12 @@ def own_files(layout: Layout, needle: Needle) -> list[str]:
     for folder in (layout.days, layout.blobs, layout.journals):
         others += [path for path in files.listed(folder) if path.endswith(files.TEMPORARY)]
     return found + [path for path in others if _holds(path, needle.written)]
+
+
+def index_files(layout: Layout, texts: Sequence[str]) -> list[str]:
+    """A text that was deleted from a day file by hand lingers in the index's free pages."""
+    forms = Needle([*texts, *map(fold, texts)]).written
+    return [path for path in _files_under(layout.index) if _holds(path, forms)]
 
 
 def sources_of_text(memory: Memory, needle: Needle) -> list[str]:

@@ -53,7 +53,7 @@ def check_archive(memory: Memory, progress: Progress = no_progress) -> list[Find
             index.db.close()
     own = [*archive.findings, *_blobs(layout, archive.blobs), *_journals(layout), *_folder(memory)]
     if all(finding.level != "damage" for finding in own):
-        text = f"{archive.count:,} records in {len(stamps):,} day files, in {layout.root}."
+        text = f"{layout.root}: records {archive.count:,}, days {len(stamps):,}."
         own.insert(0, Finding("archive", "ok", text))
     return shortened(own) + shortened(found)
 

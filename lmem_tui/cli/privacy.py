@@ -123,7 +123,7 @@ def _show(plan: "Plan", zone: tzinfo) -> None:
         return one_line("…" * bool(start) + text[start:], 70)
 
     lines = [
-        f"{_when(m, zone)}  {needle.scrub(one_line(m.actor, 20))}: {excerpt(m.text)}"
+        f"{_when(m, zone)}  {one_line(needle.scrub(m.actor), 20)}: {excerpt(m.text)}"
         for m in plan.messages[:_LISTED]
     ]
     _list("message", len(plan.messages), lines)

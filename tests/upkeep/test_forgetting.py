@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from indexing.archive.journal import Journal
 from indexing.errors import LmemError
 from indexing.importers.events import Blob
+from indexing.index.catalog import Scope
+from indexing.meaning import vectors
 from indexing.memory import Memory
 from indexing.message import RECALLED, TITLE
 from indexing.upkeep.forgetting import forget, plan_forget
@@ -170,6 +172,17 @@ def test_no_twin_brings_it_back_and_no_neighbour_is_lost(tmp_path, first, by):
         memory.import_paths([path])
         assert said(memory) == ["before", "" if by == "id" else "use [forgotten] now", "afterwards"]
         assert files_holding(memory, SECRET) == []
+
+
+def test_the_vectors_of_a_forgotten_message_go():
+    memory = memory_with(message(f"use {SECRET}"), message("other"))
+    keys = [entry.key for entry in memory.catalog.entries(Scope())]
+    db = vectors.start_over(memory.layout, "any model")
+    for key, vector in zip(keys, (b"Zq7 vector", b"kept vector"), strict=True):
+        db.execute("INSERT INTO chunks VALUES (?, 0, 1, ?)", (key << vectors.CHUNK_BITS, vector))
+    forget_now(memory, text=SECRET)
+    assert files_holding(memory, "Zq7") == []
+    assert db.execute("SELECT vector FROM chunks").fetchall() == [(b"kept vector",)]
 
 
 def test_one_of_several_identical_lines():

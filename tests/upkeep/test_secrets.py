@@ -64,6 +64,7 @@ def test_finds(around, secret, kind):
         'API_KEY="your-api-key-here"',
         "token = tokenizer.encode(text); max_token = 100000",
         '"password": "Enter your password again"',
+        "def sign(private_key: ed25519.Ed25519PrivateKey):",
         "if password == other2: pass",
         "postgres://user:password@localhost:5432/db http://localhost:8080/@me",
         "Authorization: Bearer $TOKEN",
