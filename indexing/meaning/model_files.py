@@ -33,11 +33,13 @@ def cached_files() -> tuple[str, str] | None:
 
 
 def download_files(*, again: bool = False) -> tuple[str, str]:
+    import logging
+
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import disable_progress_bars, logging  # type: ignore[attr-defined]
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
     disable_progress_bars()
-    logging.set_verbosity(logging.ERROR)
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     check_hub(DEFAULT_MODEL)
     reason = ""
     for repository, network in SOURCES:

@@ -47,7 +47,7 @@ class VectorSearch:
         self._db = db
 
     def nearest(self, vector: "Vectors", area: Area, count: int) -> dict[int, Closeness]:
-        """The closest messages of an area by key, closest first. The area applies before the cut."""
+        """An area's closest messages by key, closest first. The area applies before the cut."""
         join = f"CROSS JOIN messages NOT INDEXED ON key = id >> {CHUNK_BITS}"
         shortlist = f"""SELECT id FROM signs {join if area.condition != "1" else ""}
             WHERE id BETWEEN ? AND ? AND {area.condition}
@@ -59,12 +59,9 @@ class VectorSearch:
 
     def closeness(self, vector: "Vectors", keys: Iterable[int]) -> dict[int, Closeness]:
         """For those of these messages that have a vector."""
-        first = f"e.key << {CHUNK_BITS}"
-        return self._closeness(
-            vector,
-            f"""embedded AS e CROSS JOIN chunks ON id BETWEEN {first} AND ({first}) + {(1 << CHUNK_BITS) - 1}
-            WHERE e.key IN {numbers(keys)}""",
-        )
+        ids = f"e.key << {CHUNK_BITS} AND ((e.key + 1) << {CHUNK_BITS}) - 1"
+        source = f"embedded AS e CROSS JOIN chunks ON id BETWEEN {ids}"
+        return self._closeness(vector, f"{source} WHERE e.key IN {numbers(keys)}")
 
     def _closeness(self, vector: "Vectors", source: str) -> dict[int, Closeness]:
         sql = f"""SELECT key, 1 - min(distance) AS cosine, start, stop FROM (

@@ -35,6 +35,10 @@ class Query(msgspec.Struct, frozen=True):
     counted: tuple[tuple[int, ...], tuple[int, ...] | None] | None = None
     """For sessions named by order: those sessions, and what the filters alone would allow."""
 
+    def with_terms(self, terms: tuple[Term, ...], note: str) -> "Query":
+        words = tuple(term.text for term in terms)
+        return msgspec.structs.replace(self, terms=terms, words=words, notes=(*self.notes, note))
+
 
 class Pick(msgspec.Struct, frozen=True, gc=False):
     """A hit before its text is read."""
@@ -72,7 +76,7 @@ class Answer(msgspec.Struct, frozen=True):
         return {
             "query": query.text,
             "range": {"start": start, "end": end, "phrase": query.phrase} if query.phrase else None,
-            "words": query.words,
+            "words": list(query.words),
             "total": self.total,
             "more": self.more,
             "notes": self.notes,

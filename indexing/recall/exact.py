@@ -8,13 +8,9 @@ from indexing.index.database import SAID
 from indexing.index.folding import fold
 from indexing.index.terms import Term, tokens_of
 from indexing.index.words import WordTable
+from indexing.recall.answer import Query
+from indexing.recall.languages import LANGUAGES
 from indexing.recall.selection import Selection, timeline_order
-
-# These bound a search's work, whatever the size of the archive. A limit of 0 lifts them.
-RANKED = 400  # of each table's matches, the newest
-COUNTED = 100_000
-COUNTED_IN_SCOPE = 20_000  # each costs a look-up in the catalog
-READ = 20_000  # messages read to find what the index cannot
 
 _TYPED, _SUBAGENT, _META, _IN_A_ROW = 1.15, 0.7, 0.8, 2.0
 _PASTED_TOKENS = 4
@@ -36,9 +32,10 @@ def exact_matches(selection: Selection, limit: int) -> Found:
         return _by_reading(selection, limit)
     found = Found([], 0)
     ranked: list[tuple[bool, bool, float, int, Entry]] = []
+    tokens = _as_typed(selection.query)
+    pasted = len(tokens) >= _PASTED_TOKENS
     for table in selection.tables():
-        in_a_row = _in_a_row(selection, table, limit)
-        pasted = bool(in_a_row) and len(tokens_of(selection.query.gist)) >= _PASTED_TOKENS
+        in_a_row = _in_a_row(selection, table, tokens, limit)
         for entry, score in _table_matches(selection, table, in_a_row, limit, found):
             whole = entry.key in in_a_row
             found.pasted |= whole and pasted
@@ -79,8 +76,9 @@ def range_messages(selection: Selection, limit: int) -> Found:
             entries += some[::-1] if newest else some
     if len(entries) < limit or not limit:
         return Found(entries, len(entries))
-    total = _count(selection, scope, COUNTED)
-    return Found(entries, max(total, len(entries)), total == COUNTED)
+    most = archive.effort.counted
+    total = _count(selection, scope, most)
+    return Found(entries, max(total, len(entries)), total == most)
 
 
 def _count(selection: Selection, scope: Scope, most: int) -> int:
@@ -94,7 +92,8 @@ def _table_matches(
 ) -> list[tuple[Entry, float]]:
     """A table's newest matches with their scores. Adds the table's count to `found`."""
     expression, area = selection.expression(table), selection.area
-    step = max(RANKED, limit) if limit else -1
+    effort = selection.archive.effort
+    step = max(effort.ranked, limit) if limit else -1
     scores: dict[int, float] = {}
     entries: list[Entry] = []
     while True:
@@ -102,7 +101,7 @@ def _table_matches(
         scores |= page
         entries += selection.confirmed(selection.archive.catalog.by_keys(page))
         exhausted = len(page) != step
-        if exhausted or len(entries) >= limit or len(scores) >= READ:
+        if exhausted or len(entries) >= limit or len(scores) >= effort.read:
             break
         area = area.before(min(page))
     if not exhausted:
@@ -112,7 +111,7 @@ def _table_matches(
         found.total += len(entries)
         found.more |= not exhausted
     else:
-        most = max(COUNTED if area.condition == "1" else COUNTED_IN_SCOPE, len(entries))
+        most = max(effort.counted // (1 if area.condition == "1" else 5), len(entries))
         count = table.count(expression, selection.area, most)
         found.total += count
         found.more |= count == most
@@ -121,13 +120,23 @@ def _table_matches(
     return [(entry, scores.get(entry.key, usual)) for entry in entries]
 
 
-def _in_a_row(selection: Selection, table: WordTable, limit: int) -> set[int]:
+def _as_typed(query: Query) -> tuple[str, ...]:
+    """None for a plain question: where it was asked before is not where it is answered."""
+    text = query.text
+    for part in (*query.filters, query.phrase):
+        text = text.replace(part, " ") if part else text
+    tokens = tokens_of(text)
+    opens = any(language.opening.intersection(tokens[:1]) for language in LANGUAGES)
+    return () if query.question and opens else tokens
+
+
+def _in_a_row(
+    selection: Selection, table: WordTable, tokens: tuple[str, ...], limit: int
+) -> set[int]:
     """The matches that hold the query as it was typed, small words and all."""
-    query = selection.query
-    tokens = tokens_of(query.gist)
     if len(tokens) < 2 or (len(selection.indexed) == 1 and tokens == selection.indexed[0].tokens):
         return set()
-    terms = [*selection.indexed, Term(query.gist, "phrase", tokens)]
+    terms = [*selection.indexed, Term("", "phrase", tokens)]
     return set(table.keys(selection.expression(table, terms), selection.area, limit or -1))
 
 
@@ -140,14 +149,15 @@ def _weight(voice: Voice, entry: Entry) -> float:
 def _by_reading(selection: Selection, limit: int) -> Found:
     """Where the index cannot help, read the scope's messages, newest first."""
     catalog, voices = selection.archive.catalog, selection.archive.voices
+    effort = selection.archive.effort
     sql = f"SELECT key FROM messages WHERE {selection.area.condition} ORDER BY at DESC, key DESC"
-    keys = [key for (key,) in catalog.db.execute(f"{sql} LIMIT {READ + 1 if limit else -1}")]
+    keys = [key for (key,) in catalog.db.execute(f"{sql} LIMIT {effort.read + 1 if limit else -1}")]
     entries: list[Entry] = []
-    more = bool(limit) and len(keys) > READ
-    for start in range(0, len(keys), RANKED):
+    more = bool(limit) and len(keys) > effort.read
+    for start in range(0, len(keys), effort.ranked):
         if limit and len(entries) >= limit and selection.needs_text:
             more = True
             break
-        entries += selection.confirmed(catalog.by_keys(keys[start : start + RANKED]))
+        entries += selection.confirmed(catalog.by_keys(keys[start : start + effort.ranked]))
     entries.sort(key=lambda e: (voices[e.voice].type == "text", timeline_order(e)), reverse=True)
     return Found(entries, len(entries), more)

@@ -4,9 +4,7 @@ Each hit is marked as what it is, and those with too little behind them are weak
 """
 
 import re
-from collections import defaultdict
 from itertools import zip_longest
-from math import exp, log
 
 import msgspec
 
@@ -18,18 +16,17 @@ from indexing.recall.ranking import Ranking, rank
 from indexing.recall.selection import Selection
 
 # Unrelated sentences stay under a cosine of about 0.25, and paraphrases start near 0.4.
-_RELATED, _CLOSE = 0.22, 0.38
+_RELATED, _FAIR, _CLOSE = 0.22, 0.3, 0.38
 _MOST_OF_IT = 0.5  # of the query's words, by rarity
 _MOST_OF_A_PASTE = 0.7
 _MOST_LOOSE, _MOST_IF_ALL_WEAK, _MOST_OUTPUT = 50, 5, 5
-_UNMIXED = 10
 
 
 class Blend(msgspec.Struct):
     picks: list[Pick]
     notes: list[str]
-    promise: float = 0
-    """The best line's score, for comparing searches of one query in different scopes."""
+    plausible: bool = False
+    """Some hit, even if weak, shares a word with the query or a fair part of its meaning."""
 
 
 def blend(
@@ -43,7 +40,7 @@ def blend(
     if archive.said in selection.tables():
         ranking = _ranking(selection, said, memory, near, result.notes)
         result.picks = _speech(ranking, said, max(limit, _MOST_LOOSE))
-        result.promise = max(ranking.scores.values(), default=0)
+        result.plausible = _is_plausible(ranking)
     if not exact and not query.question and archive.output in selection.tables():
         output = _similar_output(selection)
     result.picks = _merged(result.picks, output, question=query.question)
@@ -85,8 +82,12 @@ def _is_opaque(selection: Selection) -> bool:
     return all(re.search(unsayable, token) for token in tokens)
 
 
+def _is_plausible(ranking: Ranking) -> bool:
+    return any(line.held or (line.cosine or 0) >= _FAIR for line in ranking.scores)
+
+
 def _speech(ranking: Ranking, exact: list[Entry], most: int) -> list[Pick]:
-    overlap, question = ranking.pool.overlap, ranking.pool.selection.query.question
+    overlap, query = ranking.pool.overlap, ranking.pool.selection.query
     exact_keys = {entry.key for entry in exact}
 
     def strong(line: Line) -> bool:
@@ -95,6 +96,11 @@ def _speech(ranking: Ranking, exact: list[Entry], most: int) -> list[Pick]:
     def related(line: Line) -> bool:
         return bool(line.held) or (line.cosine or 0) >= _RELATED
 
+    # A question's answer may share nothing with it, so its best guesses are offered as weak,
+    # provided that something ties it to the archive.
+    by_meaning = any(line.cosine is not None for line in ranking.scores)
+    anchored = by_meaning and bool(query.phrase or query.speakers)
+    guessing = query.question and (anchored or _is_plausible(ranking))
     first, loose = [], {}
     for line in ranking.scores:
         beside = [other for other in line.around(1, 1) if other is not line]
@@ -102,32 +108,14 @@ def _speech(ranking: Ranking, exact: list[Entry], most: int) -> list[Pick]:
             first.append(Pick(line.entry, "exact"))
         elif any(other.entry.key in exact_keys for other in beside):
             loose[line] = Pick(line.entry, "nearby")
-        elif related(line) or (question and any(map(related, line.around(2, 1)))):
+        elif related(line) or guessing:
             focus = None if overlap.share(line.held) > _MOST_OF_IT else line.focus
             loose[line] = Pick(line.entry, "semantic", weak=not strong(line), focus=focus)
     ranked = {pick.entry.key for pick in first}
     first += [Pick(entry, "exact") for entry in exact if entry.key not in ranked]
     if not first and not any(line.held or strong(line) for line in loose):
-        most = _MOST_IF_ALL_WEAK if not question else _UNMIXED
-    order = _across_sessions(ranking, list(loose), first)
-    return first + [loose[line] for line in order[:most]]
-
-
-def _across_sessions(ranking: Ranking, lines: list[Line], shown: list[Pick]) -> list[Line]:
-    """Past the first ten, a line from another likely session is worth more than one more from the same."""
-    head, tail = lines[: max(_UNMIXED - len(shown), 0)], lines[max(_UNMIXED - len(shown), 0) :]
-    seen = {pick.entry.session for pick in shown} | {line.entry.session for line in head}
-    odds: dict[int, float] = defaultdict(float)
-    best: dict[int, Line] = {}
-    for line in tail:
-        if (session := line.entry.session) not in seen:
-            odds[session] += exp(ranking.scores[line] - ranking.scores[tail[0]])
-            best.setdefault(session, line)
-    lifted = {
-        line: ranking.scores[tail[0]] + log(odds[session] + 1e-30) + 1
-        for session, line in best.items()
-    }
-    return head + sorted(tail, key=lambda line: -lifted.get(line, ranking.scores[line]))
+        most = _MOST_IF_ALL_WEAK * (2 if query.question else 1)
+    return first + list(loose.values())[:most]
 
 
 def _similar_output(selection: Selection) -> list[Pick]:
@@ -149,7 +137,7 @@ def _similar_output(selection: Selection) -> list[Pick]:
 
 
 def _merged(said: list[Pick], output: list[Pick], *, question: bool) -> list[Pick]:
-    """Exact speech leads. A question's answer is seldom in output, so there it takes every third place."""
+    """Exact speech leads. Output seldom answers a question, so there it gets every third place."""
     exact = [pick for pick in said if pick.match == "exact"]
     loose = said[len(exact) :]
     if not output or not question:

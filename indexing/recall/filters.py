@@ -134,7 +134,8 @@ class Narrowing:
                 self.notes.append(
                     f'"{reading.phrase}" names no session: the archive has {len(sessions):,} here.'
                 )
-            sql = f"SELECT min(at - lag), max(at - lag) + 1 FROM messages WHERE session IN {numbers(ids)}"
+            source = f"FROM messages WHERE session IN {numbers(ids)}"
+            sql = f"SELECT min(at - lag), max(at - lag) + 1 {source}"
             first, last = self._memory.catalog.db.execute(sql).get
             return first, last, ids
         start, end = (None if edge is None else to_ms(edge) for edge in (when.start, when.end))

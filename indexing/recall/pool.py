@@ -1,4 +1,4 @@
-"""The candidates of a loose search: lines that share words with the query, and those around them."""
+"""The candidates of a loose search: lines that match in part, and those around them."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -42,7 +42,7 @@ def parse_query(
     def take(piece: re.Match[str]) -> str:
         name, written = (piece[1] or "").lower(), piece[2] or piece[3]
         in_quotes = re.fullmatch(_QUOTED, written) is not None
-        value = written[1:-1].strip() if in_quotes else written
+        value = written[1:-1].strip() if in_quotes else written.rstrip(",;?")
         if not name:
             quotes.extend([quoted_term(value)] if value else [])
             return f" {GAP} "

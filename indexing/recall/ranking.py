@@ -1,5 +1,6 @@
 """Scoring the candidates of a loose search, with as much evidence as there is to be had."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,12 +15,13 @@ if TYPE_CHECKING:
     from indexing.recall.senses import Senses
 
 _SEEDS = 50  # by words, and as many by meaning
+_CROWDING = 0.3  # taken off a line for each better one in its session
 
 
 class Ranking(msgspec.Struct):
     pool: Pool
     scores: dict[Line, float]
-    """Best first. A difference of 1 makes a line e times as likely to be the one sought."""
+    """Best first."""
     signals: dict[Line, Signals]
 
 
@@ -54,4 +56,12 @@ def _scores(signals: dict[Line, Signals], column: int) -> dict[Line, float]:
         line: sum([weights[name] * value for name, value in found.items()])
         for line, found in signals.items()
     }
+    taken: Counter[int] = Counter()
+    for line in _best_first(scores):
+        scores[line] -= _CROWDING * taken[line.entry.session]
+        taken[line.entry.session] += 1
+    return _best_first(scores)
+
+
+def _best_first(scores: dict[Line, float]) -> dict[Line, float]:
     return dict(sorted(scores.items(), key=lambda pair: (-pair[1], -pair[0].entry.key)))

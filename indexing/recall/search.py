@@ -11,8 +11,17 @@ from indexing.clock import local_day
 from indexing.index.catalog import Entry, Scope
 from indexing.memory import Memory
 from indexing.recall.answer import Answer, Hit, Pick, Query
-from indexing.recall.exact import RANKED, Found, exact_matches, range_messages
-from indexing.recall.selection import Archive, Cancelled, Selection, timeline_order
+from indexing.recall.exact import Found, exact_matches, range_messages
+from indexing.recall.selection import (
+    BRISK,
+    THOROUGH,
+    Archive,
+    Cancelled,
+    Effort,
+    Selection,
+    timeline_order,
+)
+from indexing.recall.wording import read_wording
 
 Meaning = Literal["auto", "always", "never"]
 _STEPS_BETWEEN_CHECKS = 5000
@@ -28,7 +37,7 @@ def recall(
     cancelled: Cancelled = None,
 ) -> Answer:
     """The best `limit` hits, or all for 0, in time order. Cancelling raises InterruptError."""
-    with _searching(memory, cancelled) as archive:
+    with _searching(memory, cancelled, BRISK if meaning == "never" else THOROUGH) as archive:
         search = _Search(memory, archive, limit, meaning)
         if query.terms:
             query, picks, found = search.words(query)
@@ -73,11 +82,13 @@ class _Search:
         if not found.entries:
             from indexing.recall.spelling import corrected
 
-            if (better := corrected(self._archive, query)) is not query:
+            if (better := corrected(self._archive, _unquoted(self._archive, query))) is not query:
                 query, selection = better, Selection(self._archive, better)
                 found = exact_matches(selection, self._limit)
-        picks = self._picks(selection, found)
-        if query.phrase and all(pick.weak for pick in picks):
+        picks, plausible = self._picks(selection, found)
+        # Weak hits stand when a question gives a date. "Last summer" may be what was said.
+        dated = query.question and (query.counted or any(map(str.isdigit, query.phrase)))
+        if query.phrase and all(pick.weak for pick in picks) and not (dated and plausible):
             if outside := self._outside(query):
                 self.notes.append("Nothing matches in that time; these are the nearest outside it.")
                 return query, outside, Found([], 0)
@@ -85,31 +96,38 @@ class _Search:
                 self.notes += _nearest_days(self._memory, self._archive, query)
         return query, picks, found
 
-    def _picks(self, selection: Selection, found: Found, near: Scope | None = None) -> list[Pick]:
+    def _picks(
+        self, selection: Selection, found: Found, near: Scope | None = None
+    ) -> tuple[list[Pick], bool]:
+        """Also says whether any of them is plausible."""
         query = selection.query
         settled = bool(found.entries) and (found.pasted or not query.question)
         precise = all(term.required for term in query.terms)
         if self._meaning != "always" and (settled or precise):
-            return [Pick(entry, "exact") for entry in found.entries]
+            return [Pick(entry, "exact") for entry in found.entries], bool(found.entries)
         from indexing.recall.fallback import blend
 
         memory = None if self._meaning == "never" else self._memory
         blended = blend(selection, found.entries, memory, self._limit, near)
         self.notes += blended.notes
-        return blended.picks
+        return blended.picks, blended.plausible
 
     def _outside(self, query: Query) -> list[Pick]:
         scope = query.scope
         selection = Selection(self._archive, replace(query, scope=_at_any_time(query)))
         found = self._exact_around(selection, scope)
-        picks = [pick for pick in self._picks(selection, found, scope) if not pick.weak]
-        return [replace(pick, outside=True) for pick in picks[: self._limit or _MOST_OUTSIDE]]
+        picks, _ = self._picks(selection, found, scope)
+        inside = {e.key for e in self._archive.catalog.by_keys((p.entry.key for p in picks), scope)}
+        picks = [replace(pick, outside=True) for pick in picks if pick.entry.key not in inside]
+        if all(pick.weak for pick in picks) and _has_messages(self._archive, scope):
+            return []
+        return picks[: self._limit or _MOST_OUTSIDE]
 
     def _exact_around(self, selection: Selection, scope: Scope) -> Found:
         """Exact matches on both sides of a range: speech first, then the nearest."""
         anywhen, voices = selection.query.scope, self._archive.voices
         start, end = scope.start or 0, scope.end or scope.start or 0
-        # The index is read from its newest end, so what follows the range is sought in widening steps.
+        # The index is read from its newest end, so what follows is sought in widening steps.
         parts = [replace(anywhen, end=end)] if scope.end is not None else [anywhen]
         for days in (7, 90, None) if scope.end is not None else ():
             parts.append(replace(anywhen, start=end, end=days and end + days * 86_400_000))
@@ -125,17 +143,36 @@ class _Search:
 
 
 @contextmanager
-def _searching(memory: Memory, cancelled: Cancelled) -> Iterator[Archive]:
+def _searching(
+    memory: Memory, cancelled: Cancelled, effort: Effort = THOROUGH
+) -> Iterator[Archive]:
     """One view of the index throughout, even while a writer commits."""
     db = memory.catalog.db
+    # Outside the transaction: it creates tables, and cancelling that would end the transaction.
+    archive = Archive(memory.catalog, cancelled, effort)
     with db:
-        archive = Archive(memory.catalog, cancelled)
+        archive.voices = memory.catalog.voices()
         archive.go_on()
         db.set_progress_handler(cancelled, _STEPS_BETWEEN_CHECKS)
         try:
             yield archive
         finally:
             db.set_progress_handler(None)
+
+
+def _unquoted(archive: Archive, query: Query) -> Query:
+    """In a whole question, quotes mark a title or a saying, which may be misremembered."""
+    quotes = [term for term in query.terms if term.required and term.kind != "prefix"]
+    if not query.question or len(quotes) == len(query.terms):
+        return query
+    for quote in quotes:
+        alone = Query(query.text, _at_any_time(query), terms=(quote,))
+        if not exact_matches(Selection(archive, alone), 1).entries:
+            words = read_wording(archive.catalog.db, quote.text, (), may_be_empty=True).terms
+            terms = tuple(dict.fromkeys([*words, *(t for t in query.terms if t != quote)]))
+            note = f'No message has "{quote.text}" word for word.'
+            query = query.with_terms(terms, note)
+    return query
 
 
 def _at_any_time(query: Query) -> Scope:
@@ -163,15 +200,17 @@ def _left_out(found: Found, total: int, shown: int) -> str:
     least = "at least " * found.more
     note = f"{shown:,} of {least}{total:,} shown; {least}{total - shown:,} left out."
     if found.unranked:
-        note += (
-            f" Only the newest matches ({RANKED} or more) were ranked; a time reaches older ones."
-        )
+        note += " Only the newest matches were ranked; name a time to reach older ones."
     return note
+
+
+def _has_messages(archive: Archive, scope: Scope) -> bool:
+    return archive.catalog.edge(scope, newest=False) is not None
 
 
 def _nearest_days(memory: Memory, archive: Archive, query: Query) -> list[str]:
     scope, catalog = query.scope, archive.catalog
-    if query.counted or catalog.edge(scope, newest=False) is not None:
+    if query.counted or _has_messages(archive, scope):
         return []
     anywhen = replace(scope, start=None, end=None)
     places = []

@@ -1,9 +1,9 @@
 """The messages that a query selects exactly: in its scope, with all its words and none excluded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 
 import apsw
+import msgspec
 
 from indexing.index.catalog import Catalog, Entry, Scope, Voice, numbers
 from indexing.index.database import OUTPUT, SAID
@@ -17,21 +17,33 @@ Cancelled = Callable[[], bool] | None
 _PAGE = 500
 
 
+class Effort(msgspec.Struct, frozen=True):
+    """What bounds a search's work, whatever the size of the archive. A limit of 0 lifts it."""
+
+    ranked: int
+    """Of each table's matches, the newest."""
+    counted: int
+    """Matches counted; a fifth as many where each needs a look-up in the catalog."""
+    read: int
+    """Messages read to find what the index cannot."""
+
+
+THOROUGH = Effort(ranked=500, counted=200_000, read=20_000)
+BRISK = Effort(ranked=150, counted=25_000, read=3000)  # for a keystroke or a hook
+
+
 class Archive:
     """What the steps of one search share."""
 
-    def __init__(self, catalog: Catalog, cancelled: Cancelled = None) -> None:
+    def __init__(
+        self, catalog: Catalog, cancelled: Cancelled = None, effort: Effort = THOROUGH
+    ) -> None:
+        self.effort = effort
         self.catalog = catalog
         self.voices = catalog.voices()
         self.cancelled = cancelled
-
-    @cached_property
-    def said(self) -> WordTable:
-        return WordTable(self.catalog.db, SAID)
-
-    @cached_property
-    def output(self) -> WordTable:
-        return WordTable(self.catalog.db, OUTPUT)
+        self.said = WordTable(catalog.db, SAID)
+        self.output = WordTable(catalog.db, OUTPUT)
 
     def voices_of(self, scope: Scope, wanted: Callable[[Voice], bool]) -> tuple[int, ...]:
         allowed = self.voices if scope.voices is None else scope.voices

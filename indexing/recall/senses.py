@@ -1,14 +1,15 @@
 """Evidence by meaning: stored vectors for every candidate, and a closer look at the best."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import apsw
 
-from indexing.meaning import vectors
-from indexing.meaning.embedding import count_pending, pending_count
+from indexing.meaning import chunks, vectors
+from indexing.meaning.embedding import count_pending
 from indexing.meaning.model import (
     Embedder,
     ModelUnavailable,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _NO_VECTORS = "there are no vectors yet; `lmem index --vectors` makes them"
 _TOKENS_REREAD = 3000  # about a quarter of a second
 _LINES_REREAD = 64
+_LONGEST_REMEMBERED = 400  # characters
 
 
 class Senses:
@@ -58,13 +60,16 @@ class Senses:
         done, spent = [], 0
         for line in best[:_LINES_REREAD]:
             self._selection.archive.go_on()
-            start, end = line.focus or (0, 800)
+            start, end = line.focus or (0, chunks.SIZE)
             text = line.text or _text(self._selection, line)
             own, said = _token_vectors(embedder, text[start:end])
             if own and tokens:
                 closest = (asked @ said.T).max(axis=1)
                 by_word = [float(closest[place].mean()) if place else 0.0 for place in places]
                 line.likeness = [*by_word, float(closest.mean())]
+                if line.focus:
+                    start += _closest_sentence(embedder, text[start:end], said @ self._vector)
+                    line.focus = start, end
             done.append(line)
             if (spent := spent + len(own)) > _TOKENS_REREAD:
                 break
@@ -81,7 +86,7 @@ def sensing(memory: Memory, selection: Selection, notes: list[str]) -> Iterator[
         return
     db = vectors.open_vectors(memory.layout, model_name(config)) if catalog.db.filename else None
     if db is None:
-        notes += [unavailable(_NO_VECTORS)] if pending_count(memory) else []
+        notes += [unavailable(_NO_VECTORS)] if selection.archive.said.size else []
         yield None
         return
     with closing(db):
@@ -100,10 +105,29 @@ def unavailable(reason: str) -> str:
     return f"Search by meaning is unavailable: {reason}."
 
 
-@lru_cache(maxsize=512)  # at most 256 × 384 × 4 bytes each, and a sixth of that as a rule
 def _token_vectors(embedder: OnnxEmbedder, text: str) -> "tuple[list[int], Vectors]":
+    compute = _remembered if len(text) <= _LONGEST_REMEMBERED else _computed
+    tokens, rows = compute(embedder, text)
+    return tokens, rows.astype("float32")
+
+
+def _computed(embedder: OnnxEmbedder, text: str) -> tuple[list[int], Any]:
     tokens, rows = embedder.token_vectors(text)
-    return tokens[1:-1], normalised(rows[1:-1])
+    return tokens[1:-1], normalised(rows[1:-1]).astype("float16")
+
+
+# Related questions bring up the same lines. This holds 20 MB as a rule.
+_remembered = lru_cache(maxsize=700)(_computed)
+
+
+def _closest_sentence(embedder: OnnxEmbedder, text: str, by_token: "Vectors") -> int:
+    """Where it starts. `by_token` is each token's closeness to the query."""
+    closeness, first = {0: -1.0}, 0
+    for sentence in re.finditer(r"\S.*?(?:[.!?](?=\s)|$)", text, re.MULTILINE):
+        own = by_token[first : first + len(embedder.tokens(sentence[0])) - 2]
+        closeness[sentence.start()] = float(own.sum()) / (len(own) + 2)
+        first += len(own)
+    return max(closeness, key=closeness.__getitem__)
 
 
 def _place(part: list[int], tokens: list[int]) -> list[int]:

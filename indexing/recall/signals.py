@@ -90,7 +90,7 @@ def token_signals(pool: Pool, lines: list[Line]) -> dict[Line, Signals]:
 
 
 class _Spread:
-    """One measure of a line, of its neighbours and of its session: answers seldom repeat a question."""
+    """One measure of a line, its neighbours and its session: answers seldom repeat a question."""
 
     def __init__(self, pool: Pool, name: str, measure: Callable[[Line], float]) -> None:
         self._values: dict[Line | None, float] = {

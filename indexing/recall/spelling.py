@@ -28,13 +28,8 @@ def corrected(archive: Archive, query: Query) -> Query:
             better = replace(make_term(archive.catalog.db, spelling), required=False)
             terms = tuple(dict.fromkeys(better if one == term else one for one in query.terms))
             note = f'No message has "{term.text}"; searched for "{spelling}" instead.'
-            query = replace(
-                query,
-                terms=terms,
-                words=tuple(one.text for one in terms),
-                notes=(*query.notes, note),
-                gist=query.gist.replace(term.text, spelling.rstrip("*")),
-            )
+            gist = query.gist.replace(term.text, spelling.rstrip("*"))
+            query = replace(query.with_terms(terms, note), gist=gist)
     return query
 
 
