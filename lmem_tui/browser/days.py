@@ -1,24 +1,23 @@
 """The sidebar of days, with how much was said on each, or how many hits."""
 
 from datetime import date
+from functools import lru_cache
 
 from rich.segment import Segment
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from indexing.activity import Activity
-from lmem_tui.browser.colours import palette
+from lmem_tui.browser.colours import Palette
+from lmem_tui.browser.drawn import Drawn
 
 _MARGIN = 2
 
 
-class Days(Widget):
+class Days(Drawn):
     """Oldest at the top, like the timeline. Only the days on screen are counted."""
-
-    ALLOW_SELECT = False
 
     class Picked(Message):
         def __init__(self, day: date) -> None:
@@ -91,26 +90,40 @@ class Days(Widget):
         self._busiest = max([1, *map(self._activity.count, days)])
         self.refresh()
 
-    def render_line(self, y: int) -> Strip:
-        colours, width = palette(self.app.current_theme.dark), self.size.width
-        ground = colours.surface
-        if y >= len(self._rows):
-            return Strip.blank(width, ground)
-        day, heading = self._rows[y]
-        if heading:
-            pieces = [Segment(f" {day:%B %Y}", ground + colours.muted + colours.strong)]
-            return Strip(pieces).adjust_cell_length(width, ground)
-        current, count = day == self._current, self._activity.count(day)
-        if current:
-            ground = ground + colours.selection + colours.strong
-        cells = width - 13
-        halves = max(round(count / self._busiest * cells * 2), 1) if count else 0
-        bar = ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(cells)
-        number = f"{count // 1000}k" if count > 9999 else str(count)
-        colour = colours.accent if self._activity.counts_hits else colours.primary
-        pieces = [
-            Segment(f"{'▸' if current else ' '}{day:%a} {day.day:2} ", ground),
-            Segment(bar, ground + colour),
-            Segment(f"{number:>4} ", ground + colours.muted),
-        ]
+    def lines(self) -> list[Strip]:
+        colours, width, activity = self.palette, self.size.width, self._activity
+        strips = []
+        for day, heading in self._rows:
+            count = None if heading else activity.count(day)
+            look = (day == self._current, activity.counts_hits, width, colours)
+            strips.append(_line(day, count, self._busiest, *look))
+        return strips
+
+
+@lru_cache(maxsize=256)
+def _line(
+    day: date,
+    count: int | None,
+    busiest: int,
+    current: bool,
+    hits: bool,
+    width: int,
+    colours: Palette,
+) -> Strip:
+    """A day, or with no count its month's heading."""
+    ground = colours.surface
+    if count is None:
+        pieces = [Segment(f" {day:%B %Y}", ground + colours.muted + colours.strong)]
         return Strip(pieces).adjust_cell_length(width, ground)
+    if current:
+        ground = ground + colours.selection + colours.strong
+    cells = width - 13
+    halves = max(round(count / busiest * cells * 2), 1) if count else 0
+    bar = ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(cells)
+    number = f"{count // 1000}k" if count > 9999 else str(count)
+    pieces = [
+        Segment(f"{'▸' if current else ' '}{day:%a} {day.day:2} ", ground),
+        Segment(bar, ground + (colours.accent if hits else colours.primary)),
+        Segment(f"{number:>4} ", ground + colours.muted),
+    ]
+    return Strip(pieces).adjust_cell_length(width, ground)

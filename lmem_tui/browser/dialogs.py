@@ -1,10 +1,9 @@
 """Small modal screens: ask for a line, confirm, pick from a list."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
-from textual import events
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -69,11 +68,12 @@ class Ask(Dialog[str]):
         yield self._explanation
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self.run_worker(partial(self._consider, event.value.strip()), exclusive=True)
+        self._consider(event.value.strip())
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.run_worker(partial(self._consider, event.value.strip(), submit=True), exclusive=True)
+        self._consider(event.value.strip(), submit=True)
 
+    @work(exclusive=True)
     async def _consider(self, text: str, *, submit: bool = False) -> None:
         try:
             said = self._explain(text) if text else ""

@@ -3,18 +3,15 @@
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
-from textual.widget import Widget
 
-from lmem_tui.browser.colours import palette
+from lmem_tui.browser.drawn import Drawn
 
 Part = tuple[str, str]
 """Text that is safe to show, and the name of its style in the palette."""
 
 
-class InfoLine(Widget):
+class InfoLine(Drawn):
     """Text at the left and at the right. Changing it needs no new layout, unlike a Static's."""
-
-    ALLOW_SELECT = False
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
@@ -26,8 +23,8 @@ class InfoLine(Widget):
             self.left, self.right = left, right
             self.refresh()
 
-    def render_line(self, y: int) -> Strip:
-        colours, width = palette(self.app.current_theme.dark), self.size.width
+    def lines(self) -> list[Strip]:
+        colours, width = self.palette, self.size.width
         ground = colours.surface
 
         def strip(parts: list[Part]) -> Strip:
@@ -40,7 +37,7 @@ class InfoLine(Widget):
             room, right = width, Strip([])
         if left.cell_length > room:
             left = left.crop(0, room - 1) + strip([("…", "muted")])
-        return left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right
+        return [left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right]
 
 
 def hints(*pairs: str) -> list[Part]:

@@ -1,5 +1,7 @@
 """One row as it appears: the cursor's mark, the time, the session's bar, then the text."""
 
+from typing import NamedTuple
+
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
@@ -7,6 +9,12 @@ from textual.strip import Strip
 from lmem_tui.browser.colours import Palette
 from lmem_tui.browser.sheets import GUTTER, Row, Sheet
 from lmem_tui.browser.styling import segments
+
+
+class RowState(NamedTuple):
+    cursor: bool
+    spanned: bool
+    dragged: tuple[int, int] | None
 
 
 def paint_day(row: Row, width: int, colours: Palette) -> Strip:
@@ -18,16 +26,16 @@ def paint_day(row: Row, width: int, colours: Palette) -> Strip:
     return Strip(pieces).adjust_cell_length(width, ground)
 
 
-def paint(
-    sheet: Sheet,
-    row: Row,
-    width: int,
-    colours: Palette,
-    *,
-    cursor: bool,
-    spanned: bool,
-    dragged: tuple[int, int] | None,
-) -> Strip:
+def with_rail(strip: Strip, thumb: bool, colours: Palette) -> Strip:
+    """The last column shows where in time the cursor is."""
+    rail = Segment(
+        "█" if thumb else "│", colours.page + (colours.primary if thumb else colours.faint)
+    )
+    return Strip([*strip, rail], strip.cell_length + 1)
+
+
+def paint(sheet: Sheet, row: Row, width: int, colours: Palette, state: RowState) -> Strip:
+    cursor, spanned, dragged = state
     page = colours.page
     if row.kind == "day":
         return paint_day(row, width, colours)
@@ -58,6 +66,11 @@ def paint(
     ]
     if row.kind == "label":
         return _fit(pieces, width, ground)
+    shown = row.text[row.start : row.end]
+    if shown.isascii() and "\t" not in shown:  # the usual case needs no measuring
+        used = GUTTER + sheet.indent + len(shown)
+        if used <= width:
+            return Strip([*pieces, Segment(" " * (width - used), ground)], width)
     return Strip(pieces).adjust_cell_length(width, ground)
 
 

@@ -6,18 +6,19 @@ from functools import partial
 from typing import ClassVar
 
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import BindingType
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from indexing.index.catalog import Entry
 from indexing.recall.answer import Query
 from indexing.timeline import Item, Place, Timeline
 from lmem_tui.browser import keys
 from lmem_tui.browser.colours import palette
-from lmem_tui.browser.painting import paint, paint_day
+from lmem_tui.browser.drawn import Drawn
+from lmem_tui.browser.painting import RowState, paint, paint_day, with_rail
 from lmem_tui.browser.sheets import GUTTER, Look, day_row
 from lmem_tui.browser.styling import Lexers
 from lmem_tui.browser.viewport import Bookmark, Spot, Viewport
@@ -28,13 +29,8 @@ _WHEEL_ROWS = 3
 _MARGIN = 2  # a cell for a hanging space, and the rail
 
 
-class Reader(Widget, can_focus=True):
-    ALLOW_SELECT = False  # Textual would copy what is painted; a span is copied from what is stored
+class Reader(Drawn, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.READING]
-
-    class Moved(Message):
-        def can_replace(self, message: Message) -> bool:
-            return isinstance(message, Reader.Moved)
 
     class Jumping(Message):
         """The view is leaving this bookmark for somewhere far."""
@@ -43,8 +39,10 @@ class Reader(Widget, can_focus=True):
             super().__init__()
             self.bookmark = bookmark
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, on_move: Callable[[], None]) -> None:
+        """`on_move` is no message, which would have the lines around follow a frame later."""
         super().__init__()
+        self._on_move = on_move
         self.view = Viewport(timeline, Look(80, palette(True), Lexers()))
         self.placeholder: list[str] = []
         self.span_start: Place | None = None
@@ -130,7 +128,7 @@ class Reader(Widget, can_focus=True):
     def moved(self) -> None:
         self._frame = None
         self.refresh()
-        self.post_message(self.Moved())
+        self._on_move()
 
     def action_step(self, forward: bool) -> None:
         self.view.step(forward=forward)
@@ -167,7 +165,7 @@ class Reader(Widget, can_focus=True):
             def change() -> None:
                 self._width, view.height = width, max(height, 1)
                 view.look.width = min(width - GUTTER - _MARGIN, _LONGEST_ROW)
-                view.look.colours = palette(self.app.current_theme.dark)
+                view.look.colours = self.palette
 
             self.lay_out_again(change, follow=True)
             view.show_cursor()
@@ -233,41 +231,39 @@ class Reader(Widget, can_focus=True):
         cells = event.x - GUTTER - sheet.indent
         return spot, row.offset + min(offset_at(row.text, cells, row.start), row.end)
 
-    def render_line(self, y: int) -> Strip:
+    @property
+    def ground(self) -> Style:
+        return self.palette.page
+
+    def lines(self) -> list[Strip]:
         if self._frame is None or self.size != (self._width, self.view.height):
             self._fit()
             self._frame = self._paint() if self.view.shown() else self._paint_placeholder()
-        if y < len(self._frame):
-            return self._frame[y]
-        return Strip.blank(self.size.width, self.view.look.colours.page)
+        return self._frame
 
     def _paint(self) -> list[Strip]:
         view, colours, width = self.view, self.view.look.colours, self._width - 1
         span = self.span() if self.span_start else None
-        strips = []
-        for spot, sheet, row in view.shown():
+        here = view.cursor.order if view.cursor else None
+        thumb = round(self.progress() * (view.height - 1))
+        shown, strips = view.shown(), []
+        for y, (spot, sheet, row) in enumerate(shown):
             order = spot.place.order
-            cursor = view.cursor is not None and order == view.cursor.order
             spanned = span is not None and span[0].order <= order <= span[1].order
-            dragged = self.dragged if cursor else None
-            if not row.painted or row.painted[0] != (cursor, spanned, dragged):
-                strip = paint(
-                    sheet, row, width, colours, cursor=cursor, spanned=spanned, dragged=dragged
-                )
-                row.painted = ((cursor, spanned, dragged), strip)
+            state = RowState(order == here, spanned, self.dragged if order == here else None)
+            if not row.painted or row.painted[0] != (state, y == thumb):
+                strip = with_rail(paint(sheet, row, width, colours, state), y == thumb, colours)
+                row.painted = ((state, y == thumb), strip)
             strips.append(row.painted[1])
-        day = self.timeline.day(view.shown()[0][0].place.item.entry)
-        if not any(row.kind == "day" for _, _, row in view.shown()[1:2]):
-            strips[0] = paint_day(day_row(self.timeline, day), width, colours)
-        strips += [Strip.blank(width, colours.page)] * (view.height - len(strips))
+        # The day's heading stays at the top, until the next one reaches it.
+        if not any(row.kind == "day" for _, _, row in shown[:2]):
+            heading = day_row(self.timeline, self.timeline.day(shown[0][0].place.item.entry))
+            strips[0] = with_rail(paint_day(heading, width, colours), thumb == 0, colours)
+        blank = Strip.blank(width, colours.page)
+        strips += [with_rail(blank, y == thumb, colours) for y in range(len(strips), view.height)]
         if view.look.lexers.wanted:
             self._load_lexers()
-        thumb = round(self.progress() * (view.height - 1))
-        rail = (
-            Segment("│", colours.page + colours.faint),
-            Segment("█", colours.page + colours.primary),
-        )
-        return [Strip([*strip, rail[y == thumb]], self._width) for y, strip in enumerate(strips)]
+        return strips
 
     def _paint_placeholder(self) -> list[Strip]:
         colours = self.view.look.colours

@@ -29,7 +29,7 @@ class ReaderScreen(Screen[None]):
         super().__init__()
         self.memory = memory
         self.lane = Lane(memory.settings)
-        self.reader = Reader(timeline)
+        self.reader = Reader(timeline, self.reader_moved)
         self.reader.view.look.marks = dict(current_marks(memory))
         self.status = InfoLine("status")
         self._said = ""
@@ -86,7 +86,7 @@ class ReaderScreen(Screen[None]):
         when = f"{day_label(self.reader.timeline.day(entry))} {clock_label(entry.ts, zone)}"
         return [(when, "text"), (f" · {self.reader.progress():.0%}", "muted")], []
 
-    def on_reader_moved(self) -> None:
+    def reader_moved(self) -> None:
         self.show_status()
 
     def action_choose(self) -> None:

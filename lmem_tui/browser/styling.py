@@ -124,6 +124,8 @@ def code_spans(text: str, start: int, end: int, lexer: "Lexer", colours: Palette
 def segments(text: str, start: int, end: int, spans: Iterable[Span], base: Style) -> list[Segment]:
     """A row's text in its styles. Later spans lie on top of earlier ones."""
     near = [span for span in spans if span[0] < end and span[1] > start]
+    if not near:
+        return [Segment(text[start:end].replace("\t", TAB), base)]
     cuts = {start, end, *(cut for span in near for cut in span[:2] if start < cut < end)}
     pieces = []
     for first, last in pairwise(sorted(cuts)):

@@ -103,7 +103,8 @@ class TimelineScreen(ReaderScreen):
             self.show(self.reader.view.bookmark())
             self.reader.keep_cursor_in_view()
 
-    def on_reader_moved(self) -> None:
+    def reader_moved(self) -> None:
+        super().reader_moved()
         self.days.set_current(self._cursor_day())
 
     def on_reader_jumping(self, event: Reader.Jumping) -> None:
