@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from indexing.index.folding import UNSPACED, fold, indexed_text
+from indexing.index.folding import UNSPACED, fold, in_token, indexed_text
 
 Kind = Literal["word", "prefix", "phrase", "literal"]
 
@@ -37,14 +37,6 @@ class Term(msgspec.Struct, frozen=True):
 def is_unspaced(text: str) -> bool:
     """Whether the text begins in a script that is written without spaces."""
     return text >= "\u0e01" and re.match(f"[{UNSPACED}]", text) is not None
-
-
-def in_token(character: str) -> bool:
-    if character.isalnum() or character.isascii():
-        return character.isalnum()
-    from unicodedata import category
-
-    return category(character)[0] == "M"
 
 
 def tokens_of(text: str) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from its newest messages, and only the rows asked for are scored.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from math import log
 from typing import Any
 from weakref import WeakSet
@@ -18,6 +19,7 @@ from indexing.index.terms import Term, quoted
 from indexing.index.vocabulary import Vocabulary
 
 _RARITY_SAMPLE = 1000
+_MOST_COMPLETIONS = 24
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
 _OTHER_FORM = 0.6  # what "budgets" counts for when "budget" was typed
 _SCORING: WeakSet[apsw.Connection] = WeakSet()
@@ -42,7 +44,7 @@ class WordTable:
         self.vocabulary = Vocabulary(db, name)
         self._db = db
         self._phrases: dict[Term, list[str]] = {}
-        self._rarities: dict[Term, float] = {}
+        self._frequencies: dict[Term, float] = {}
         # FTS5 keeps its number of rows and of tokens in this record.
         totals = _varints(db.execute(f"SELECT block FROM {name}_data WHERE id = 1").get or b"")
         self.size, tokens = (*totals, 0, 0)[:2]
@@ -51,11 +53,7 @@ class WordTable:
     def phrases(self, term: Term) -> list[str]:
         """The FTS5 phrases that stand for a term; none for a word that never occurs."""
         if term not in self._phrases:
-            if term.kind == "word":
-                found = [quoted((form,)) for form in self.vocabulary.among(term.forms)]
-            else:
-                found = [quoted(term.tokens) + "*" * term.open_ended] if term.tokens else []
-            self._phrases[term] = found
+            self._phrases[term] = self._spelt_out(term) if term.tokens else []
         return self._phrases[term]
 
     def any_of(self, terms: Sequence[Term]) -> str:
@@ -112,19 +110,33 @@ class WordTable:
             self._matches(f"t.rowid, score({self.name}, ?)", expression, area, limit, weights)
         )
 
-    def rarity(self, term: Term) -> float:
-        """BM25's inverse document frequency, over the whole table."""
-        if term not in self._rarities:
+    def frequency(self, term: Term) -> float:
+        """How many of the table's messages hold a term; an estimate, for a common one."""
+        if term not in self._frequencies:
             keys = self.keys(self.any_of([term]), Area(), _RARITY_SAMPLE)
-            count = len(keys) / (self._share_since(keys[-1]) if len(keys) == _RARITY_SAMPLE else 1)
-            count = min(count, self.size)
-            self._rarities[term] = log(1 + (self.size - count + 0.5) / (count + 0.5))
-        return self._rarities[term]
+            share = self._share_since(keys[-1]) if len(keys) == _RARITY_SAMPLE else 1
+            self._frequencies[term] = min(len(keys) / share, self.size)
+        return self._frequencies[term]
+
+    def rarity(self, term: Term) -> float:
+        """BM25's inverse document frequency."""
+        count = self.frequency(term)
+        return log(1 + (self.size - count + 0.5) / (count + 0.5))
 
     def lengths(self, keys: Sequence[int]) -> dict[int, int]:
         """Each message's number of tokens."""
         sql = f"SELECT id, sz FROM {self.name}_docsize WHERE id IN {numbers(keys)}"
         return {key: _varints(size)[0] for key, size in self._db.execute(sql)}
+
+    def _spelt_out(self, term: Term) -> list[str]:
+        if term.kind == "word":
+            return [quoted((form,)) for form in self.vocabulary.among(term.forms)]
+        if term.open_ended and len(term.tokens) == 1:
+            # FTS5 merges every message of a prefix before it yields one; words are read lazily.
+            words = list(islice(self.vocabulary.starting(term.tokens[0]), _MOST_COMPLETIONS + 1))
+            if len(words) <= _MOST_COMPLETIONS:
+                return [quoted((word,)) for word in words]
+        return [quoted(term.tokens) + "*" * term.open_ended]
 
     def _share_since(self, key: int) -> float:
         """The share of the archive's lines that come at or after a key."""

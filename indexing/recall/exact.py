@@ -136,6 +136,11 @@ def _in_a_row(
     """The matches that hold the query as it was typed, small words and all."""
     if len(tokens) < 2 or (len(selection.indexed) == 1 and tokens == selection.indexed[0].tokens):
         return set()
+    if not selection.expression(table):
+        return set()
+    # FTS5 walks a phrase's rarest word to its end, however few rows are asked for.
+    if min(map(table.frequency, selection.indexed)) > selection.archive.effort.counted // 3:
+        return set()
     terms = [*selection.indexed, Term("", "phrase", tokens)]
     return set(table.keys(selection.expression(table, terms), selection.area, limit or -1))
 

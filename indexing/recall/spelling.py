@@ -20,6 +20,7 @@ _NEIGHBOURS = 150
 
 def corrected(archive: Archive, query: Query) -> Query:
     unknown = [term for term in query.terms if _is_unknown(archive, term)]
+    typed, strangers = query, len(unknown)
     for term in unknown[:_MOST_CORRECTIONS]:
         if is_english(term.tokens[0]):
             continue  # a word that nobody used is no slip: "horse" is not "house"
@@ -30,7 +31,9 @@ def corrected(archive: Archive, query: Query) -> Query:
             note = f'No message has "{term.text}"; searched for "{spelling}" instead.'
             gist = query.gist.replace(term.text, spelling.rstrip("*"))
             query = replace(query.with_terms(terms, note), gist=gist)
-    return query
+            strangers -= 1
+    # Mostly unknown words are another language, which meaning may still find as it was typed.
+    return typed if 2 * strangers > len(typed.terms) else query
 
 
 def _is_unknown(archive: Archive, term: Term) -> bool:

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 
-from indexing.index.folding import fold
-from indexing.index.terms import Term, in_token, is_unspaced
+from indexing.index.folding import fold, in_token
+from indexing.index.terms import Term, is_unspaced
 
 Span = tuple[int, int]
 # Voicing marks and final jamo: what follows them in decomposed text is another character.

@@ -6,8 +6,8 @@ from collections.abc import Collection
 import apsw
 import msgspec
 
-from indexing.index.folding import fold
-from indexing.index.terms import Term, in_token, is_unspaced, tokens_of
+from indexing.index.folding import fold, in_token
+from indexing.index.terms import Term, is_unspaced, tokens_of
 from indexing.recall.inflections import forms_of
 from indexing.recall.languages import ENGLISH, LANGUAGES, PARTICLES, UNSPACED_ASKING, Language
 

@@ -109,6 +109,16 @@ def test_a_misspelt_word_is_corrected_with_a_note():
     assert ask(memory, '"deploymnet"').hits == []
 
 
+def test_another_language_is_not_a_misspelling():
+    answer = ask(memory_with(*talk("the chief is here")), "chien aboie toujours")
+    assert (answer.query.words, answer.hits) == (("chien", "aboie", "toujours"), [])
+
+
+def test_a_prefix_finds_all_of_many_words():
+    memory = memory_with(*talk(*[f"item{n}" for n in range(40)], "it"))
+    assert [ask(memory, text).total for text in ("item*", "item1*", "items*")] == [40, 11, 0]
+
+
 def test_without_all_the_words_some_will_do_and_say_so():
     memory = memory_with(*talk("the invoice is late", "nice weather", "lemon tart"))
     answer = ask(memory, "invoice zeppelin", meaning="never")
