@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from indexing.meaning.model import Vectors
 
 _NO_VECTORS = "there are no vectors yet; `lmem index --vectors` makes them"
-_TOKENS_REREAD = 3000  # about a quarter of a second
+_TOKENS_REREAD = 3000  # most of a question's cost: 0.6 to 1 s of one core
 _LINES_REREAD = 64
 _LONGEST_REMEMBERED = 400  # characters
 
