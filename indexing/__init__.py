@@ -1,1 +1,42 @@
-"""The engine."""
+"""lmem's engine. What is named here is the public API; every module inside is internal."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from indexing.errors import LmemError
+from indexing.message import Message
+
+if TYPE_CHECKING:
+    from indexing.memory import Memory
+
+__all__ = ["LmemError", "Message", "messages", "search"]
+
+
+def search(query: str, *, limit: int = 20, data_dir: str | None = None) -> dict[str, Any]:
+    """The answer that `lmem recall --json` prints. A limit of 0 gives every hit."""
+    from indexing.recall.query import parse_query
+    from indexing.recall.search import recall
+    from indexing.records import dumps, loads
+
+    if limit < 0:
+        raise LmemError("the limit must be 0 or more")
+    with _open(data_dir) as memory:
+        answer = memory.mending(lambda: recall(memory, parse_query(memory, query), limit=limit))
+        return dict(loads(dumps(answer.as_json())))
+
+
+def messages(query: str = "", *, data_dir: str | None = None) -> Iterator[Message]:
+    """Everything that a query selects, or the whole archive, in time order."""
+    from indexing.recall.export import Export
+
+    with _open(data_dir) as memory:
+        yield from (message for _, message in Export(memory, query))
+
+
+def _open(data_dir: str | None) -> "Memory":
+    from indexing.memory import Memory
+    from indexing.settings import load_settings
+
+    memory = Memory(load_settings(data_dir))
+    memory.catch_up(sync=False)
+    return memory

@@ -29,7 +29,8 @@ def parse_stamp(text: str) -> datetime:
 
 
 def stamp_ms(text: str) -> int:
-    return (parse_stamp(text) - EPOCH) // _MILLISECOND
+    moment = datetime.fromisoformat(text)  # not through parse_stamp: this runs for every message
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MILLISECOND
 
 
 def local_day(ms: int, zone: tzinfo) -> date:

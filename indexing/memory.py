@@ -10,7 +10,7 @@ import apsw
 
 from indexing.archive.days import DayFiles
 from indexing.archive.files import WriteError
-from indexing.archive.forgotten import is_unfinished
+from indexing.archive.forget_state import is_unfinished
 from indexing.archive.layout import Layout
 from indexing.archive.lock import FOREVER, locked
 from indexing.errors import BusyError

@@ -1,6 +1,5 @@
 """Messages as JSON lines, for any text that Python can hold."""
 
-import json
 from typing import Any
 
 import msgspec
@@ -19,6 +18,8 @@ def dumps(value: object) -> bytes:
     try:
         return _encode(value)
     except UnicodeEncodeError:
+        import json
+
         text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-8", "backslashreplace")
 
@@ -29,6 +30,8 @@ def loads(data: bytes) -> Any:
         try:
             return _decode(data)
         except (msgspec.DecodeError, UnicodeDecodeError):
+            import json
+
             text = data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
             return json.loads(text, strict=False)
     except RecursionError:

@@ -1,6 +1,7 @@
 """Where the data is, which zone it is shown in and what time it is: options, variables, config."""
 
 import os
+import sys
 from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, get_args
 
@@ -86,6 +87,12 @@ def _absolute(path: str) -> str:
 
 
 def _platform_dir(kind: str) -> str:
+    if (
+        sys.platform == "linux"
+        and not {"XDG_DATA_HOME", "XDG_CONFIG_HOME", "ANDROID_DATA"} & os.environ.keys()
+    ):
+        # What platformdirs says too, after a tenth of the time that a whole recall takes.
+        return "~/.local/share/lmem" if kind == "data" else "~/.config/lmem"
     import platformdirs
 
     find = platformdirs.user_data_dir if kind == "data" else platformdirs.user_config_dir

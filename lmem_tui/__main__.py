@@ -1,11 +1,14 @@
 """The `lmem` command."""
 
+import gc
+import os
 import sys
 
 _OPTIONS_WITH_VALUE = ("--data-dir", "--config", "--tz", "--now")
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and syncs make many objects, and few cycles
     options, rest = _split(sys.argv[1:])
     if rest[:1] == ["hook"] and "--help" not in rest:
         # Before click, whose usage errors exit 2: to Claude Code that means "erase the prompt".
@@ -13,9 +16,26 @@ def main() -> None:
 
         run_hook(options)
         return
+    words = [word for word in rest[1:] if word != "--json"]
+    if sys.argv[1:2] == ["recall"] and words and not any(word.startswith("-") for word in words):
+        _recall_at_once(" ".join(words), as_json="--json" in rest)
     from lmem_tui.cli.root import run
 
     run()
+
+
+def _recall_at_once(query: str, *, as_json: bool) -> None:
+    """The commonest call needs no parsing, and click and Python's teardown cost a fifth of it."""
+    from lmem_tui.cli.output import run_guarded
+
+    def recall() -> None:
+        from lmem_tui.cli.answers import DEFAULT_LIMIT, print_recall
+        from lmem_tui.cli.context import Context
+
+        print_recall(Context(), query, DEFAULT_LIMIT, as_json=as_json)
+
+    run_guarded(recall)
+    os._exit(0)
 
 
 def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:

@@ -11,7 +11,8 @@ import msgspec
 
 from indexing.archive import files
 from indexing.archive.days import DayFiles
-from indexing.archive.forgotten import JOURNAL, Forgotten, scrub_event
+from indexing.archive.forget_state import JOURNAL
+from indexing.archive.forgotten import Forgotten, scrub_event
 from indexing.archive.journal import Journal, journal_names
 from indexing.archive.layout import Layout
 from indexing.archive.redaction import Needle, strings

@@ -35,15 +35,16 @@ def touch(path: str) -> None:
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
 
 
-def append(path: str, data: bytes) -> os.stat_result:
-    """Add all of the data, durably, or none of it."""
+def append(path: str, data: bytes, *, durable: bool = True) -> os.stat_result:
+    """Add all of the data, or none of it. Unless `durable`, `sync_file` must follow."""
     with writing(path):
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, 0o600)
         try:
             size = os.fstat(descriptor).st_size
             try:
                 _write_all(descriptor, data)
-                os.fsync(descriptor)
+                if durable:
+                    os.fsync(descriptor)
             except OSError:
                 with suppress(OSError):  # then the next writer finds a torn line
                     os.ftruncate(descriptor, size)
@@ -51,6 +52,12 @@ def append(path: str, data: bytes) -> os.stat_result:
             return os.fstat(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sync_file(path: str) -> None:
+    # Windows flushes only what is open for writing; elsewhere a copied-in file may be read-only.
+    with writing(path), open(path, "ab" if os.name == "nt" else "rb", 0) as file:
+        os.fsync(file.fileno())
 
 
 def replace(path: str, chunks: Iterable[bytes]) -> None:

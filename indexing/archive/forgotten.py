@@ -4,7 +4,6 @@ It holds ids, places and lengths, never the words. That is enough to take the sa
 any copy of a message that turns up later, and to finish a `forget` that was interrupted.
 """
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -12,13 +11,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from indexing.archive import files
+from indexing.archive.forget_state import JOURNAL, is_unfinished, mark_finished
 from indexing.archive.journal import Event, Journal
 from indexing.archive.layout import Layout
 from indexing.archive.redaction import MARK, Needle, Span, cut, map_strings, strings
 from indexing.message import Message, make_id
 
-JOURNAL = "forgotten"
 APPLIED = "lmem_cuts"
 """In a record's `extra`: the cuts that were made in it, so that none is made twice."""
 # The other fields are times, numbers, hashes and fixed words.
@@ -154,30 +152,6 @@ def scrub_event(event: Event, needle: Needle, blank: bool) -> Event:
         if name in ("text", "project") and isinstance(value, str)
     }
     return event | changed | ({"text": ""} if blank and event.get("text") else {})
-
-
-def is_unfinished(layout: Layout) -> bool:
-    """Whether the journal has changed since it was last carried out."""
-    try:
-        with open(layout.forgetting_done, "rb") as file:
-            return file.read() != _journal_size(layout)
-    except FileNotFoundError:
-        return _journal_size(layout) != b"0"
-
-
-def mark_finished(layout: Layout) -> None:
-    files.replace(layout.forgetting_done, [_journal_size(layout)])
-
-
-def mark_unfinished(layout: Layout) -> None:
-    files.remove(layout.forgetting_done)
-
-
-def _journal_size(layout: Layout) -> bytes:
-    try:
-        return b"%d" % os.stat(Journal(layout, JOURNAL).path).st_size
-    except FileNotFoundError:
-        return b"0"
 
 
 def _value(message: Message, field: str) -> Any:

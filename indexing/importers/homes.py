@@ -5,6 +5,8 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from operator import itemgetter
 
 Found = tuple[str, str | None, int, int]
 """A path, its format where known, and the size and mtime_ns that change when it does."""
@@ -116,17 +118,35 @@ def _is_log(entry: os.DirEntry[str]) -> bool:
     return True
 
 
-def _tree(folder: str, format: str, suffixes: tuple[str, ...], depth: int = 0) -> Iterator[Found]:
-    for entry in _entries(folder):
-        try:
-            if entry.name.endswith(suffixes) and entry.is_file():
-                status = entry.stat()
-                yield entry.path, format, status.st_size, status.st_mtime_ns
-            # People link project folders elsewhere; deeper links could loop.
-            elif entry.name not in _NEVER_LOGS and entry.is_dir(follow_symlinks=depth == 0):
-                yield from _tree(entry.path, format, suffixes, depth + 1)
-        except OSError:
-            continue  # deleted since it was listed
+def _tree(folder: str, format: str, suffixes: tuple[str, ...], depth: int = 0) -> list[Found]:
+    found: list[Found] = []
+    prefix = os.path.join(folder, "")
+    with suppress(OSError), _opened(folder) as opened, os.scandir(opened) as entries:
+        for entry in entries:
+            name = entry.name
+            try:
+                if name.endswith(suffixes) and entry.is_file():
+                    status = entry.stat()
+                    found.append((prefix + name, format, status.st_size, status.st_mtime_ns))
+                # People link project folders elsewhere; deeper links could loop.
+                elif name not in _NEVER_LOGS and entry.is_dir(follow_symlinks=depth == 0):
+                    found += _tree(prefix + name, format, suffixes, depth + 1)
+            except OSError:
+                continue  # deleted since it was listed
+    return found if depth else sorted(found, key=itemgetter(0))
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[int | str]:
+    """By descriptor where possible: then the system does not walk the path again for each file."""
+    if os.scandir not in os.supports_fd:
+        yield folder
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _file(path: str, format: str | None) -> Iterator[Found]:
@@ -145,7 +165,7 @@ def _file(path: str, format: str | None) -> Iterator[Found]:
 def _opencode_storage(storage: str) -> Iterator[Found]:
     """One entry a session: the folder of its messages, which are rewritten as their parts end."""
     for session in _entries(os.path.join(storage, "message")):
-        if files := list(_tree(session.path, "opencode", (".json",))):
+        if files := _tree(session.path, "opencode", (".json",)):
             yield session.path, "opencode", sum(f[2] for f in files), max(f[3] for f in files)
 
 

@@ -1,5 +1,6 @@
 """Reading the catalog: which messages exist, when, whose, and where their lines lie."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -140,7 +141,11 @@ class Catalog:
         return self._select(f"key IN {numbers(keys)} AND {condition}", "NOT INDEXED")
 
     def by_hashes(self, hashes: Iterable[int]) -> list[Entry]:
-        return self._select(f"id_hash IN {numbers(hashes)}")
+        # Bound as an array: an import asks for tens of thousands, which would be slow to parse.
+        if not (wanted := array("q", sorted(set(hashes)))):
+            return []
+        sql = f"SELECT {_ENTRY} FROM carray(?) CROSS JOIN messages ON id_hash = value"
+        return [Entry(*row) for row in self._rows(sql, (apsw.carray(wanted),))]
 
     def by_id(self, message_id: str) -> Entry | None:
         """The message with this id, or the one that has taken its place."""
@@ -197,7 +202,7 @@ class Catalog:
         sql = f"SELECT {_ENTRY} FROM messages {hint} WHERE {condition}"
         return [Entry(*row) for row in self._rows(sql)]
 
-    def _rows(self, sql: str, values: tuple[str, ...] = ()) -> list[Any]:
+    def _rows(self, sql: str, values: tuple[Any, ...] = ()) -> list[Any]:
         return self.db.execute(sql, values).fetchall()
 
 

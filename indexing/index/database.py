@@ -11,11 +11,12 @@ from indexing.archive.layout import Layout
 from indexing.index.folding import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
-VERSION = 1
+VERSION = 2
 DAMAGED = (apsw.CorruptError, apsw.NotADBError)
 # What reading a damaged index can also raise, from SQLite or from the values that it returns.
 SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
 UNWRITABLE = (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError)
+_PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
 SAID, OUTPUT = "said", "output"
 
 _TABLES = {
@@ -31,12 +32,13 @@ _TABLES = {
     "sessions": """(id INTEGER PRIMARY KEY, name TEXT UNIQUE, source, project, first INT, last INT,
         title, titled_at INT, opening, opened_at INT)""",
     "days": "(day INTEGER PRIMARY KEY, size INT, mtime INT, lines INT, crc INT)",
-    "cursors": "(path BLOB PRIMARY KEY, size INT, mtime INT, state BLOB) WITHOUT ROWID",
+    "cursors": "(path BLOB PRIMARY KEY, size INT, mark INT, state BLOB) WITHOUT ROWID",
 }
 _INDEXES = {
     "messages_by_time": "messages (at)",
     "messages_by_session": "messages (session, at)",
     "messages_by_id": "messages (id_hash)",
+    "cursors_by_mark": "cursors (mark)",
     "sessions_by_last": "sessions (last)",
 }
 
@@ -109,7 +111,7 @@ def open_for_writing(layout: Layout) -> apsw.Connection:
     # The archive is fsynced first, so a commit lost to a power cut is only indexed again.
     db.pragma("synchronous", "normal")
     db.pragma("cache_size", -24_000)
-    db.pragma("journal_size_limit", 1 << 22)
+    db.pragma("journal_size_limit", 1 << 25)
     return db
 
 
@@ -126,8 +128,9 @@ def start_over(layout: Layout) -> apsw.Connection:
         except PermissionError:  # Windows keeps a file that a reader has open
             _empty_in_place(path)
     db = connect(path)
+    db.pragma("page_size", _PAGE_SIZE)
     db.pragma("journal_mode", "wal")
-    clear(db)
+    _create_tables(db)
     return db
 
 
@@ -154,7 +157,7 @@ def _connect_frozen(path: str) -> apsw.Connection:
 def open_empty() -> apsw.Connection:
     """A stand-in for readers while another process creates the index."""
     db = apsw.Connection(":memory:")
-    clear(db)
+    _create_tables(db)
     return db
 
 
@@ -170,19 +173,18 @@ def transaction(db: apsw.Connection) -> Iterator[None]:
             db.execute("ROLLBACK")
 
 
-def clear(db: apsw.Connection, *, keep_cursors: bool = False) -> None:
-    """Empty the index in one transaction, so that readers never find a table missing."""
+def _create_tables(db: apsw.Connection) -> None:
+    """In one transaction, so that readers never find a table missing."""
     with transaction(db):
         for name, columns in _TABLES.items():
-            if not (keep_cursors and name == "cursors"):
-                db.execute(f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} {columns}")
+            db.execute(f"CREATE TABLE {name} {columns}")
         for name, columns in _INDEXES.items():
             db.execute(f"CREATE INDEX {name} ON {columns}")
         for name in (SAID, OUTPUT):
             db.execute(
-                f"""DROP TABLE IF EXISTS {name};
-                CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize="{TOKENIZER}");
+                f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize={TOKENIZER});
                 INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {32 << 20});
-                INSERT INTO {name} ({name}, rank) VALUES ('automerge', 12)"""
+                INSERT INTO {name} ({name}, rank) VALUES ('automerge', 16);
+                INSERT INTO {name} ({name}, rank) VALUES ('crisismerge', 32)"""
             )
         db.pragma("user_version", VERSION)

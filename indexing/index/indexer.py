@@ -1,6 +1,7 @@
 """Adding archive lines to the catalog and the word index."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Callable, Sequence
 from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -10,7 +11,7 @@ import apsw
 import msgspec
 
 from indexing.clock import stamp_ms
-from indexing.index.catalog import NO_SESSION, Catalog, Entry, Voice, numbers, storable
+from indexing.index.catalog import NO_SESSION, Catalog, Entry, Voice, storable
 from indexing.index.database import OUTPUT, SAID, transaction
 from indexing.index.folding import indexed_text
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day, text_digest
@@ -59,7 +60,7 @@ class DayState(msgspec.Struct, frozen=True):
 class SourceState(msgspec.Struct, frozen=True):
     path: bytes
     size: int
-    mtime: int
+    mark: int
     state: bytes | None
 
 
@@ -150,7 +151,8 @@ class Indexer:
         tables["cursors"] = [msgspec.structs.astuple(source) for source in sources]
         return Rows(tables, may_repeat)
 
-    def commit(self, rows: Rows) -> None:
+    def commit(self, rows: Rows, ready: Callable[[], None]) -> None:
+        """`ready` is called last, and may wait or raise."""
         db = self._writer.db
         with transaction(db):
             for name, values in rows.tables.items():
@@ -162,7 +164,8 @@ class Indexer:
                     statement = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
                 _insert(db, statement, values)
             if rows.may_repeat and rows.tables["messages"]:
-                self._retire_old_versions(numbers(map(itemgetter(8), rows.tables["messages"])))
+                self._retire_old_versions(sorted(map(itemgetter(8), rows.tables["messages"])))
+            ready()
 
     def _session_id(self, name: str) -> int:
         if name not in self._sessions:
@@ -178,18 +181,19 @@ class Indexer:
             rows.append((self._voices[stored], *stored))
         return self._voices[stored]
 
-    def _retire_old_versions(self, hashes: str) -> None:
+    def _retire_old_versions(self, hashes: list[int]) -> None:
         """Of the lines that have one id, show a forgotten one if there is any, else the last."""
         db = self._writer.db
         keys: list[Any] = db.execute(
-            f"""SELECT key FROM (
+            """SELECT key FROM (
                 SELECT key, row_number() OVER (
                     PARTITION BY id_hash ORDER BY forgotten DESC, key DESC) AS place
                 FROM messages JOIN voices ON voices.id = voice WHERE id_hash IN (
-                    SELECT id_hash FROM messages WHERE id_hash IN {hashes}
+                    SELECT id_hash FROM messages WHERE id_hash IN carray(?)
                     GROUP BY id_hash HAVING count(*) > 1)
             ) WHERE place > 1
-            UNION SELECT key FROM replaced CROSS JOIN messages USING (id_hash)"""
+            UNION SELECT key FROM replaced CROSS JOIN messages USING (id_hash)""",
+            (apsw.carray(array("q", hashes)),),
         ).fetchall()
         for entry, message in self._writer.read(self._writer.by_keys(key for (key,) in keys)):
             self._retire(entry, message)

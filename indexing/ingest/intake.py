@@ -42,7 +42,7 @@ class Intake:
     ) -> int:
         """Take one file's events, and count its messages.
 
-        With `source`, the file's size and modification time, it is remembered as read.
+        With `source`, the file's size and mark, it is remembered as read.
         `as_is` is for an archive's own records, which have their places already.
         """
         report, count, cursor, failed = self._store.report, 0, None, False

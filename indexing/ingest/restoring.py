@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from indexing.archive import erasing
 from indexing.archive.backups import Backup, BackupError
 from indexing.archive.days import scan_lines
-from indexing.archive.forgotten import JOURNAL, scrub_event
+from indexing.archive.forget_state import JOURNAL
+from indexing.archive.forgotten import scrub_event
 from indexing.archive.journal import Journal, parse_event
 from indexing.archive.redaction import MARK, Needle
 from indexing.importers.events import Blob, Event, Note, Problem

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
+from zlib import adler32, crc32
 
 import apsw
 
@@ -12,6 +13,8 @@ from indexing.archive import files
 from indexing.archive.layout import Layout
 from indexing.importers import homes
 from indexing.importers.homes import Found
+from indexing.index.catalog import numbers
+from indexing.records import loads
 from indexing.settings import Settings
 
 # Among the cursors, this prefix marks a file that was imported once and is not followed.
@@ -34,15 +37,19 @@ def known_sources(settings: Settings) -> Iterator[Found]:
 
 def changed(db: apsw.Connection, found: Iterable[Found]) -> list[Found]:
     """The files that differ from when they were last read, in the order in which to read them."""
-    found = list(dict.fromkeys(found))
-    select = "SELECT path, size, mtime FROM cursors"
-    if len(found) < 100:
-        paths = [(os.fsencode(path),) for path, *_ in found]
-        seen = set(db.executemany(f"{select} WHERE path = ?", paths))
-    else:
-        seen = set(db.execute(select))
-    fresh = [file for file in found if (os.fsencode(file[0]), file[2], file[3]) not in seen]
-    return sorted(fresh, key=_urgency)
+    marked = {file_mark(file): file for file in found}
+    among = f"WHERE mark IN {numbers(marked)}" if len(marked) < 100 else ""
+    # As one string, since a row each costs five times as much.
+    seen = db.execute(f"SELECT json_group_array(mark) FROM cursors {among}").get
+    for mark in loads(seen.encode()):
+        marked.pop(mark, None)
+    return sorted(marked.values(), key=_urgency)
+
+
+def file_mark(file: Found) -> int:
+    """Changes with a file's path, size or time. Should Python's hash change, files are reread."""
+    path = file[0].encode("utf-8", "surrogatepass")
+    return hash((crc32(path), adler32(path), file[2], file[3]))
 
 
 def _urgency(file: Found) -> tuple[bool, int]:

@@ -1,13 +1,15 @@
 """The archive and its index, as the holder of the writer's lock changes them.
 
-Lines are fsynced before they are indexed, and a source's cursor is committed with the index, so
-after a crash at any point the next writer indexes what is left and reads the source again.
+Lines are fsynced before the index commits them, and a source's cursor is committed with the
+index, so after a crash at any point the next writer indexes what is left and reads the source
+again.
 """
 
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
@@ -15,7 +17,8 @@ import apsw
 
 from indexing.archive import files
 from indexing.archive.days import DayFiles
-from indexing.archive.forgotten import Forgotten, is_unfinished, mark_finished, mark_unfinished
+from indexing.archive.forget_state import is_unfinished, mark_finished, mark_unfinished
+from indexing.archive.forgotten import Forgotten
 from indexing.archive.layout import Layout
 from indexing.clock import DAY_MS, stamp_ms
 from indexing.errors import LmemError
@@ -29,7 +32,7 @@ from indexing.message import Message
 from indexing.records import dumps
 
 # A small first batch puts the newest days on screen; large ones make few FTS segments.
-_FIRST_BATCH, _LARGEST_BATCH = 1 << 18, 10 << 20
+_FIRST_BATCH, _LARGEST_BATCH = 1 << 18, 16 << 20
 RECORD_OVERHEAD = 350
 # For this long, a last line without an end may be one that another program is still writing.
 UNFINISHED_SECONDS = 60
@@ -87,18 +90,13 @@ class Store:
     def out_of_time(self) -> bool:
         return self._deadline is not None and time.monotonic() > self._deadline
 
-    def clear(self, *, keep_cursors: bool) -> None:
-        self.settle()
-        database.clear(self._db, keep_cursors=keep_cursors)
-        self._load()
-
     def rebuild(self) -> None:
-        """Index everything again. Sources need no new reading if no day file lost a line."""
+        """Index everything again, in a new file: the old one may be damaged anywhere."""
         self.settle()
-        if database.fault(self.layout):
-            self._start_over([])
-        else:
-            self.clear(keep_cursors=self._only_grew(self._files.stamps()))
+        cursors = []
+        with suppress(*database.SUSPECT):
+            cursors = self._cursors_still_true()
+        self._start_over(cursors)
         self.catch_up()
 
     def catch_up(self) -> bool:
@@ -125,10 +123,10 @@ class Store:
 
         self.settle()
         self.forgotten.reload()
-        cursors: list[Any] = []
+        cursors = []
         # A cursor can hold a project's name, so it is kept only if it can be checked.
-        if texts is not None and self._only_grew(self._files.stamps()):
-            needle, rows = Needle(texts), self._db.execute("SELECT * FROM cursors")
+        if texts is not None:
+            needle, rows = Needle(texts), self._cursors_still_true()
             cursors = [row for row in rows if not needle.in_bytes(row[0] + (row[3] or b""))]
         places = erasing.erase(self.layout, self.forgotten, texts or (), self.progress)
         self._start_over(cursors)
@@ -136,6 +134,12 @@ class Store:
         self._index_days()
         self._purge([make_key(day, line) for day, line in places])
         mark_finished(self.layout)
+
+    def _cursors_still_true(self) -> list[Any]:
+        """Sources need no new reading if no day file lost a line."""
+        if not self._only_grew(self._files.stamps()):
+            return []
+        return self._db.execute("SELECT * FROM cursors").fetchall()
 
     def _start_over(self, cursors: list[Any]) -> None:
         self.catalog.db.close()
@@ -151,7 +155,8 @@ class Store:
         stamps = self._files.stamps()
         if not self._only_grew(stamps):
             self.report.note("A day file was changed or removed, so the index was built again.")
-            self.clear(keep_cursors=False)
+            self.settle()
+            self._start_over([])
         stale = [day for day in sorted(stamps, reverse=True) if self._stamp(day) != stamps[day]]
         total = sum(stamps[day][0] for day in stale)
         lines: list[Line] = []
@@ -179,11 +184,8 @@ class Store:
         by_day: dict[int, list[Line]] = {}
         for line in lines:
             by_day.setdefault(line.ts // DAY_MS, []).append(line)
-        new_file = any(day not in self._days for day in by_day)
         for day, group in by_day.items():
             self._append_day(day, group)
-        if new_file:
-            files.sync_folder(self.layout.days)
         may_repeat = any(line.message.supersedes for line in lines)
         self._index(lines, by_day, sources, may_repeat=may_repeat)
 
@@ -266,7 +268,7 @@ class Store:
             line.key, line.offset, line.length = key, offset, len(data) + 1
             key, offset = key + 1, offset + line.length
         data = b"\n".join([*encoded, b""])
-        mtime = files.append(path, data).st_mtime_ns
+        mtime = files.append(path, data, durable=False).st_mtime_ns
         self._days[day] = DayState(offset, mtime, state.lines + len(lines), crc32(data, state.crc))
 
     def _index(
@@ -283,16 +285,39 @@ class Store:
         self._in_flight = {line.id_hash for line in lines}
         if may_repeat:
             self._in_flight.update(id_hash(i) for x in lines if (i := x.message.supersedes))
-        self._thread = threading.Thread(target=self._commit, args=(rows,))
-        self._thread.start()
+        self._thread = self._start(self._commit, rows, list(states))
         if self._deadline is None:
-            self.batch_size = min(self.batch_size * 4, _LARGEST_BATCH)
+            self.batch_size = min(self.batch_size * 8, _LARGEST_BATCH)
 
-    def _commit(self, rows: Rows) -> None:
+    def _commit(self, rows: Rows, days: list[int]) -> None:
+        """The disk takes the day files while SQLite works."""
+        syncing = self._start(self._make_durable, days)
+
+        def when_durable() -> None:
+            syncing.join()
+            if self._failure:
+                raise self._failure
+
         try:
-            self._indexer.commit(rows)
-        except BaseException as failure:  # noqa: BLE001 - raised again by settle()
-            self._failure = failure
+            self._indexer.commit(rows, when_durable)
+        finally:
+            syncing.join()
+
+    def _make_durable(self, days: list[int]) -> None:
+        for day in days:
+            files.sync_file(self._files.path(day))
+        files.sync_folder(self.layout.days)
+
+    def _start(self, work: Callable[..., None], *arguments: object) -> threading.Thread:
+        def run() -> None:
+            try:
+                work(*arguments)
+            except BaseException as failure:  # noqa: BLE001 - raised again by settle()
+                self._failure = failure
+
+        thread = threading.Thread(target=run)
+        thread.start()
+        return thread
 
 
 def _check_room(path: str, lines: int) -> None:

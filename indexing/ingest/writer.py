@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from indexing.archive import files
-from indexing.archive.forgotten import is_unfinished
+from indexing.archive.forget_state import is_unfinished
 from indexing.archive.layout import Layout
 from indexing.archive.lock import locked
 from indexing.errors import BusyError
@@ -50,7 +50,8 @@ class Writer:
 
         order = self._settings.config.date_order
         total, done, count = sum(file[2] for file in found), 0, 0
-        for path, format, size, mtime in found:
+        for file in found:
+            path, format, size, _ = file
             if self.store.out_of_time():
                 break
             cursor = sources.stored_cursor(self.store.catalog.db, path) if resume else None
@@ -62,7 +63,7 @@ class Writer:
                 day_first=order == "day-first" if order else None,
             )
             self.store.progress("Reading", done, total)
-            stamp = (size, mtime) if resume else None
+            stamp = (size, sources.file_mark(file)) if resume else None
             try:
                 count += intake.take(path, _guarded(events), stamp, resumed=cursor is not None)
             except _ImporterFault as fault:

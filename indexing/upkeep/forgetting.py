@@ -7,7 +7,8 @@ import msgspec
 
 from indexing.archive import files
 from indexing.archive.blobs import store_blob
-from indexing.archive.forgotten import JOURNAL, Forgetting, Version, find_cuts, scrub_event
+from indexing.archive.forget_state import JOURNAL
+from indexing.archive.forgotten import Forgetting, Version, find_cuts, scrub_event
 from indexing.archive.journal import Event, Journal, journal_names, parse_event
 from indexing.archive.redaction import MARK, Needle, strings
 from indexing.clock import stamp_ms

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from indexing.archive import files
 from indexing.archive.days import DayFiles
-from indexing.archive.forgotten import JOURNAL, find_cuts
+from indexing.archive.forget_state import JOURNAL
+from indexing.archive.forgotten import find_cuts
 from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.layout import Layout
 from indexing.archive.redaction import Needle

@@ -11,7 +11,8 @@ import apsw
 import msgspec
 
 from indexing.archive import files
-from indexing.archive.forgotten import JOURNAL, Forgetting, Forgotten, is_unfinished
+from indexing.archive.forget_state import JOURNAL, is_unfinished
+from indexing.archive.forgotten import Forgetting, Forgotten
 from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.layout import Layout
 from indexing.clock import DAY_MS, stamp_ms

@@ -11,9 +11,10 @@ import click
 from indexing.archive import files
 from indexing.clock import local_day
 from indexing.errors import LmemError
-from indexing.index.catalog import Entry, Scope
+from indexing.index.catalog import Entry
 from indexing.memory import Memory
 from indexing.message import Message
+from indexing.recall.export import Export
 from indexing.records import dumps
 from lmem_tui.cli.context import Context
 from lmem_tui.cli.options import TAKES_A_QUERY, query_text
@@ -51,40 +52,18 @@ def export_command(
     by_name = (name for name, end in SUFFIXES.items() if (output or "").lower().endswith(end))
     format = format or next(by_name, "md")
     with context.caught_up() as memory:
-        # All of the selection first: a corrupt index must be mended before a line is written.
-        keys = memory.mending(lambda: _selection(memory, text))
-        stored = _read(memory, keys)
+        stored = Export(memory, text)
+        for note in stored.notes:
+            warn(note)
         if clipboard:
-            _copy(b"".join(_chunks(memory, stored, format)), len(keys))
+            _copy(b"".join(_chunks(memory, stored, format)), len(stored))
         elif output and output != "-":
             _save(memory, stored, format, output)
-            warn(f"wrote {counted(len(keys), 'message')} to {output}")
+            warn(f"wrote {counted(len(stored), 'message')} to {output}")
         else:
             for chunk in _chunks(memory, stored, format):
                 safe = visible(chunk.decode()).encode() if sys.stdout.isatty() else chunk
                 sys.stdout.buffer.write(safe)
-
-
-def _selection(memory: Memory, text: str) -> list[int]:
-    if not text.strip():
-        return [entry.key for page in memory.catalog.walk(Scope()) for entry in page]
-    from indexing.recall.query import parse_query
-    from indexing.recall.search import selected
-
-    query = parse_query(memory, text)
-    for note in query.notes:
-        warn(note)
-    return [entry.key for page in selected(memory, query) for entry in page]
-
-
-def _read(memory: Memory, keys: list[int]) -> Iterator[Stored]:
-    for start in range(0, len(keys), 500):
-        wanted = keys[start : start + 500]
-        entries = sorted(memory.catalog.by_keys(wanted), key=lambda entry: (entry.at, entry.key))
-        stored = memory.catalog.read(entries)
-        if len(stored) < len(wanted):
-            raise LmemError("the archive changed during the export; run it again")
-        yield from stored
 
 
 def _chunks(memory: Memory, stored: Iterable[Stored], format: str) -> Iterator[bytes]:

@@ -36,7 +36,7 @@ class Driver:
         await self.pilot.pause()
 
     async def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 30
         while not (condition() if callable(condition) else condition in self.text()):
             assert time.monotonic() < deadline, self.text()
             await self.pilot.pause(0.02)

@@ -1,5 +1,4 @@
 import pytest
-from textual import events
 
 from indexing.errors import LmemError
 from indexing.index.catalog import Session
@@ -43,10 +42,10 @@ async def drag(app, first, last):
         y = max(y for y, row in enumerate(rows) if word in row)
         return rows[y].index(word), y
 
-    (x, y), end = place(first), place(last)
-    await app.pilot.mouse_down(offset=(x, y))
-    await app.pilot._post_mouse_events([events.MouseMove], offset=(end[0] + len(last) - 1, end[1]))
-    await app.pilot.mouse_up(offset=end)
+    x, y = place(last)
+    await app.pilot.mouse_down(offset=place(first))
+    await app.pilot.hover(offset=(x + len(last) - 1, y))
+    await app.pilot.mouse_up(offset=(x + len(last) - 1, y))
 
 
 async def test_dragging_selects_characters_or_messages(copied):

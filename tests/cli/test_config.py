@@ -2,10 +2,12 @@ import json
 from pathlib import Path
 
 import msgspec
+import platformdirs
 import pytest
 
 from indexing.config import Config, load_config
 from indexing.errors import ConfigError
+from indexing.settings import load_settings
 from tests.support import lmem
 
 ROOT = Path(__file__).parents[2]
@@ -55,3 +57,14 @@ def test_a_named_config_must_exist_and_the_working_folder_is_ignored(home, monke
     (home / "config.json").write_text("broken")
     monkeypatch.chdir(home)
     assert "Added 0" in lmem("sync").stdout
+
+
+@pytest.mark.parametrize("xdg", [None, "/made/up"])
+def test_the_default_folders_are_the_platforms(xdg, monkeypatch):
+    if xdg:
+        monkeypatch.setenv("XDG_DATA_HOME", xdg)
+    settings = load_settings()
+    assert settings.data_dir == platformdirs.user_data_dir("lmem", appauthor=False)
+    assert Path(settings.config_path).parent == platformdirs.user_config_path(
+        "lmem", appauthor=False
+    )

@@ -15,8 +15,8 @@ def names(found, root):
 def test_discovery_in_the_usual_places(home):
     assert (list(discover()), source_roots()) == ([], [])
     logs = [
-        (".claude/projects/p/s/subagents/agent-a.jsonl", "claude-code"),
         (".claude/projects/p/s.jsonl", "claude-code"),
+        (".claude/projects/p/s/subagents/agent-a.jsonl", "claude-code"),
         (".claude/history.jsonl", "claude-code-history"),
         (".codex/archived_sessions/rollout-1.jsonl.zst", "codex"),
         (".codex/sessions/2026/03/01/rollout-2.jsonl", "codex"),
