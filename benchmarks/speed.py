@@ -20,7 +20,8 @@ FLOOR = [sys.executable, "-m", "benchmarks.floors"]
 NOW = "2026-12-20T23:30:00Z"
 _KEPT_VARIABLES = ("PATH", "LANG", "LC_ALL", "TMPDIR", "HF_HOME", "PYTHONPATH")
 _ON_SCREEN = r"Dec 2026 \d\d:\d\d"
-_ANSWERED = r" · (\d+ (exact|nearby|by meaning|weak)|searching)"
+# Each answer redraws the day headings of its hits, or says that it has none.
+_ANSWERED = "days ago|yesterday|today|searching|nothing found"
 
 
 def p95(samples: Iterable[float]) -> float:
@@ -45,14 +46,16 @@ class Bench:
     def run(self, *command: str, stdin: str = "") -> tuple[float, float, str]:
         """A whole process: its seconds, its peak megabytes and its output."""
         started, pipe = time.perf_counter(), subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self.env, text=True) as process:
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env=self.env, text=True
+        ) as process:
             assert process.stdin and process.stdout
             process.stdin.write(stdin)
             process.stdin.close()
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
         if status:
-            raise SystemExit(f"{' '.join(command)} failed")
+            raise SystemExit(f"{' '.join(command)} failed: {output}")
         return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6, output
 
     def in_turn(self, rounds: int, *jobs: Callable[[], float]) -> list[float]:
@@ -201,9 +204,8 @@ def main() -> None:
                     [sys.executable, "-m", "benchmarks.history", home, str(messages)], check=True
                 )
             bench = Bench(home, rounds=3 if messages < 500_000 else 1)
-            print(
-                f"\n{messages:,} messages\n\n| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|"
-            )
+            print(f"\n{messages:,} messages\n")
+            print("| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|")
             if "first_sync" not in options.only:
                 bench.run(LMEM, "sync")
             for part in PARTS:

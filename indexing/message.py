@@ -64,5 +64,8 @@ class Message(
 
 def make_id(*parts: object) -> str:
     """A lasting id from what identifies a message, such as (source, its own id, block number)."""
-    joined = "\x1f".join(map(str, parts))
+    return hashed_id("\x1f".join(map(str, parts)))
+
+
+def hashed_id(joined: str) -> str:
     return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()

@@ -13,7 +13,7 @@ from indexing.importers.events import Event
 from indexing.importers.inputs import Input, folder_of, side_file
 from indexing.importers.json_lines import Lines, checksum, parse_object
 from indexing.importers.values import listed, mapping, render, string, utc_stamp, without
-from indexing.message import TITLE, Message, Role, make_id
+from indexing.message import TITLE, Message, Role, hashed_id, make_id
 
 SOURCE = "claude-code"
 
@@ -136,7 +136,7 @@ class _Transcript:
         self._enter(line)
         before = len(out)
         key = uuid or self._unnamed(line, raw)
-        first_id = make_id(SOURCE, key, 0)
+        first_id = hashed_id(f"{SOURCE}\x1f{key}\x1f0")  # make_id, at half the cost
         if line.message and line.message.content is not None and line.type in ("user", "assistant"):
             talk.model = line.message.model
             self._blocks(line, line.message.content, key, first_id)

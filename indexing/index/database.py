@@ -11,7 +11,7 @@ from indexing.archive.layout import Layout
 from indexing.index.folding import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
-VERSION = 2
+VERSION = 1
 DAMAGED = (apsw.CorruptError, apsw.NotADBError)
 # What reading a damaged index can also raise, from SQLite or from the values that it returns.
 SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
@@ -185,6 +185,7 @@ def _create_tables(db: apsw.Connection) -> None:
                 f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize={TOKENIZER});
                 INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {32 << 20});
                 INSERT INTO {name} ({name}, rank) VALUES ('automerge', 16);
+                INSERT INTO {name} ({name}, rank) VALUES ('pgsz', {_PAGE_SIZE // 2 - 32});
                 INSERT INTO {name} ({name}, rank) VALUES ('crisismerge', 32)"""
             )
         db.pragma("user_version", VERSION)

@@ -123,25 +123,25 @@ class Indexer:
         names = ("voices", "messages", "replaced", "shared", SAID, OUTPUT)
         tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in names}
         sessions: dict[str, _SessionRow] = {}
+        messages, voices = tables["messages"], self._voices
         for line in sorted(lines, key=attrgetter("key")):
-            message, at = line.message, line.ts
+            message, at, key = line.message, line.ts, line.key
             if message.placed:
                 at = _placed(message.placed, at)
-            name = message.session or f"{NO_SESSION}{key_day(line.key)}"
+            name = message.session or f"{NO_SESSION}{key_day(key)}"
             if (session := sessions.get(name)) is None:
                 number, source = self._session_id(name), storable(message.source)
                 session = sessions[name] = _SessionRow(number, storable(name), source)
             session.note(message, at)
             fields = _voice_fields(message)
-            voice = self._voices.get(fields) or self._new_voice(fields, tables["voices"])
+            voice = voices.get(fields) or self._new_voice(fields, tables["voices"])
             agent = crc32(storable(message.agent).encode()) >> 1 | 1 if message.agent else 0
-            digest = text_digest(message.text)
-            tables["messages"].append(
-                (line.key, at, at - line.ts, session.id, agent, voice,
-                 line.offset, line.length, line.id_hash, digest)
+            messages.append(
+                (key, at, at - line.ts, session.id, agent, voice,
+                 line.offset, line.length, line.id_hash, text_digest(message.text))
             )  # fmt: skip
             if table := word_table(message):
-                tables[table].append((line.key, indexed_text(message.text)))
+                tables[table].append((key, indexed_text(message.text)))
             if message.supersedes and message.supersedes != message.id:
                 tables["replaced"].append((id_hash(message.supersedes), line.id_hash))
             if message.shares:

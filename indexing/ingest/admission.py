@@ -36,6 +36,9 @@ class Admission:
                 line.paired.add(replaced[line.id_hash])
         unknown = [x for x in lines if x.id_hash not in current and x.id_hash not in replaced]
         twins = find_twins(catalog, self._forgotten, unknown)
+        if len(unknown) == len(hashes) == len(lines) and not twins:
+            report.added += len(lines)
+            return unknown
         shared: dict[str, dict[str, Message]] = {}
         admitted = []
         for line in lines:

@@ -63,7 +63,11 @@ class Intake:
                     continue
                 count += 1
                 if event.seq is not None and not as_is:
-                    event = self._in_sequence(event, ts, latest, resumed)
+                    thread = (event.session, event.agent)
+                    if ts >= latest.get(thread, _TOO_LATE):
+                        latest[thread] = ts
+                    else:
+                        event = self._in_sequence(event, ts, latest, resumed)
                 if self._held and event.blobs:
                     self._release_blobs(event)
                 paired.add(hashed := id_hash(event.id))
@@ -99,7 +103,7 @@ class Intake:
         lines, sources = self._lines, self._sources
         self._lines, self._sources, self._size = [], [], 0
         if lines or sources:
-            self._store.settle(line.id_hash for line in lines)
+            self._store.settle([line.id_hash for line in lines])
             self._store.append(self._admission.admit(lines), sources)
 
     def _await_twins(self, arriving: int) -> None:

@@ -32,7 +32,7 @@ from indexing.message import Message
 from indexing.records import dumps
 
 # A small first batch puts the newest days on screen; large ones make few FTS segments.
-_FIRST_BATCH, _LARGEST_BATCH = 1 << 18, 16 << 20
+_FIRST_BATCH, _FULL_BATCH = 1 << 18, 18 << 20
 RECORD_OVERHEAD = 350
 # For this long, a last line without an end may be one that another program is still writing.
 UNFINISHED_SECONDS = 60
@@ -262,11 +262,12 @@ class Store:
         size, mtime = _stamp_of(path)
         if mtime != state.mtime or (size != state.size and not self._move_torn(day, state.size)):
             raise DayChangedError(f"{path} keeps changing while lmem writes to it")
-        offset, key, encoded = state.size, make_key(day, state.lines), []
-        for line in lines:
-            encoded.append(data := dumps(line.message))
-            line.key, line.offset, line.length = key, offset, len(data) + 1
-            key, offset = key + 1, offset + line.length
+        encoded = [dumps(line.message) for line in lines]
+        offset, key = state.size, make_key(day, state.lines)
+        for line, length in zip(lines, map(len, encoded), strict=True):
+            line.key, line.offset, line.length = key, offset, length + 1
+            key += 1
+            offset += length + 1
         data = b"\n".join([*encoded, b""])
         mtime = files.append(path, data, durable=False).st_mtime_ns
         self._days[day] = DayState(offset, mtime, state.lines + len(lines), crc32(data, state.crc))
@@ -287,7 +288,7 @@ class Store:
             self._in_flight.update(id_hash(i) for x in lines if (i := x.message.supersedes))
         self._thread = self._start(self._commit, rows, list(states))
         if self._deadline is None:
-            self.batch_size = min(self.batch_size * 8, _LARGEST_BATCH)
+            self.batch_size = _FULL_BATCH
 
     def _commit(self, rows: Rows, days: list[int]) -> None:
         """The disk takes the day files while SQLite works."""

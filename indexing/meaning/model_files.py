@@ -8,11 +8,8 @@ from indexing.config import DEFAULT_MODEL
 from indexing.errors import LmemError
 
 TOKENIZER = "tokenizer.json"
-# The same weights, quantised to int8 by the model's authors and by a mirror of theirs.
-SOURCES = (
-    (DEFAULT_MODEL, "onnx/model_quint8_avx2.onnx"),
-    ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
-)
+# The default model's weights, quantised to int8. docs/recall.md's figures are this file's.
+REPOSITORY, NETWORK = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
 _TIMEOUT_SECONDS = 5
 
 
@@ -22,13 +19,12 @@ class ModelUnavailable(LmemError):
 
 def cached_files() -> tuple[str, str] | None:
     """The paths of the network and its tokenizer."""
-    for repository, network in SOURCES:
-        snapshots = os.path.join(_cache(), f"models--{repository.replace('/', '--')}", "snapshots")
-        with suppress(OSError):
-            for revision in sorted(os.listdir(snapshots)):
-                paths = [os.path.join(snapshots, revision, name) for name in (network, TOKENIZER)]
-                if all(map(os.path.isfile, paths)):
-                    return paths[0], paths[1]
+    snapshots = os.path.join(_cache(), f"models--{REPOSITORY.replace('/', '--')}", "snapshots")
+    with suppress(OSError):
+        for revision in sorted(os.listdir(snapshots)):
+            paths = [os.path.join(snapshots, revision, name) for name in (NETWORK, TOKENIZER)]
+            if all(map(os.path.isfile, paths)):
+                return paths[0], paths[1]
     return None
 
 
@@ -41,18 +37,17 @@ def download_files(*, again: bool = False) -> tuple[str, str]:
     disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     check_hub(DEFAULT_MODEL)
-    reason = ""
-    for repository, network in SOURCES:
-        try:
-            paths = [
-                hf_hub_download(repository, name, cache_dir=_cache(), force_download=again)
-                for name in (network, TOKENIZER)
-            ]
-        except Exception as error:  # noqa: BLE001 - its HTTP library differs between versions
-            reason = first_line(error.__cause__ or error)
-        else:
-            return paths[0], paths[1]
-    raise ModelUnavailable(f"cannot download the embedding model {DEFAULT_MODEL}: {reason}")
+    try:
+        network, tokenizer = (
+            hf_hub_download(REPOSITORY, name, cache_dir=_cache(), force_download=again)
+            for name in (NETWORK, TOKENIZER)
+        )
+    except Exception as error:  # noqa: BLE001 - its HTTP library differs between versions
+        reason = first_line(error.__cause__ or error)
+        raise ModelUnavailable(
+            f"cannot download the embedding model {DEFAULT_MODEL}: {reason}"
+        ) from None
+    return network, tokenizer
 
 
 def check_hub(model: str) -> None:
