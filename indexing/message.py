@@ -1,6 +1,6 @@
 """The archive record. Its fields and ids are a stored format: see docs/archive.md."""
 
-from hashlib import blake2b
+from _blake2 import blake2b  # hashlib's own, without the 3 ms that it spends loading OpenSSL
 from typing import Any, Literal
 
 import msgspec

@@ -1,7 +1,5 @@
 """What an importer yields besides messages."""
 
-from hashlib import sha256
-
 import msgspec
 
 from indexing.message import Message
@@ -15,6 +13,8 @@ class Blob(msgspec.Struct, frozen=True):
 
     @property
     def name(self) -> str:
+        from hashlib import sha256  # loads OpenSSL, which a recall has no use for
+
         return sha256(self.data).hexdigest() + self.suffix
 
 

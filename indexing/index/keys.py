@@ -1,6 +1,6 @@
 """A message's key is its UTC day and its line in that day's file, so a time is a key range."""
 
-from hashlib import blake2b
+from _blake2 import blake2b
 from zlib import crc32
 
 from indexing.clock import DAY_MS

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from hashlib import blake2b
 from typing import Any
 from zlib import adler32, crc32
 
@@ -74,7 +73,7 @@ def leave_pending(layout: Layout, transcript: str) -> None:
     """Ask whoever holds the writer's lock, now or next, to read a transcript."""
     path = os.fsencode(transcript)
     files.make_folder(layout.pending)
-    name = f"{blake2b(path, digest_size=8).hexdigest()}-{os.urandom(4).hex()}"
+    name = f"{crc32(path):08x}-{os.urandom(8).hex()}"
     files.replace(os.path.join(layout.pending, name), [path])
 
 

@@ -20,8 +20,7 @@ _PHRASES = ("time", "open", "sessions")
 _SEAM = " \t,;、，"
 
 
-def find_time(text: str, calendar: Calendar, *, other_languages: bool = True) -> Reading:
-    """Find the time phrase in a query or a whole question. Doubtful phrases stay words."""
+def find_phrase(text: str, calendar: Calendar, *, other_languages: bool) -> Reading:
     calendar = _local(calendar)
     context = Context(text[:LONGEST_TEXT])
     taken: set[int] = set()
@@ -53,8 +52,7 @@ def find_time(text: str, calendar: Calendar, *, other_languages: bool = True) ->
     return Reading(None, "", text, tuple(notes[:1]))
 
 
-def read_time(text: str, calendar: Calendar) -> Reading:
-    """Read a text that is meant as a time and nothing else, so "may" and "2024" count."""
+def read_whole(text: str, calendar: Calendar) -> Reading:
     calendar = _local(calendar)
     phrase = text.strip()
     if not phrase or len(phrase) > 200:
