@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from indexing.errors import LmemError
-from indexing.message import Message
 
 if TYPE_CHECKING:
     from indexing.memory import Memory
+    from indexing.message import Message
 
 __all__ = ["LmemError", "Message", "messages", "search"]
 
@@ -25,12 +25,21 @@ def search(query: str, *, limit: int = 20, data_dir: str | None = None) -> dict[
         return dict(loads(dumps(answer.as_json())))
 
 
-def messages(query: str = "", *, data_dir: str | None = None) -> Iterator[Message]:
+def messages(query: str = "", *, data_dir: str | None = None) -> Iterator["Message"]:
     """Everything that a query selects, or the whole archive, in time order."""
     from indexing.recall.export import Export
 
     with _open(data_dir) as memory:
         yield from (message for _, message in Export(memory, query))
+
+
+def __getattr__(name: str) -> object:
+    # Late, so that importing a light module of the package loads no library.
+    if name != "Message":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from indexing.message import Message
+
+    return Message
 
 
 def _open(data_dir: str | None) -> "Memory":

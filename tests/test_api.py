@@ -17,6 +17,7 @@ def test_messages_come_whole_and_in_order(home):
     said = [message("first", "2026-12-01T10:00:00Z"), message("second", role="assistant")]
     memory_with(*reversed(said))
     assert list(indexing.messages()) == said
+    assert isinstance(said[0], indexing.Message)
     assert list(indexing.messages("role:user")) == said[:1]
     assert list(indexing.messages(data_dir=str(home / "other"))) == []
 
