@@ -1,6 +1,6 @@
 """The settings file. config.example.json lists every setting with its default."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -10,6 +10,9 @@ from indexing.errors import ConfigError
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_CONFIG_BYTES = 1 << 20
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+DateOrder = Literal["month-first", "day-first"]
+Theme = Literal["auto", "dark", "light"]
+_CHOICES = {"week_starts": Weekday, "date_order": DateOrder, "theme": Theme}
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,8 +51,8 @@ class Facts(_Section, frozen=True):
 class Config(_Section, frozen=True):
     timezone: str | None = None
     week_starts: Weekday = "monday"
-    date_order: Literal["month-first", "day-first"] | None = None
-    theme: Literal["auto", "dark", "light"] = "auto"
+    date_order: DateOrder | None = None
+    theme: Theme = "auto"
     sources: Sources = Sources()
     embedding: Embedding = Embedding()
     assistant: Assistant = Assistant()
@@ -70,7 +73,7 @@ def load_config(path: str, *, required: bool) -> Config:
     try:
         fields = _parse(data)
         _check_names(fields, Config(), "")
-        return msgspec.convert(fields, Config, strict=False)
+        return msgspec.convert(_with_choices(fields), Config, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
 
@@ -91,7 +94,24 @@ def _parse(data: bytes) -> Any:
         return json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise ValueError(f"not valid JSON at {place}: {error.msg}") from None
+        reason, rest = error.msg, text[error.pos :].lstrip()
+        if rest.startswith(("#", "//", "/*")):
+            reason = "JSON has no comments"
+        elif rest.startswith(("}", "]")) and text[: error.pos].rstrip().endswith(","):
+            reason = f"remove the comma before the {rest[0]}"
+        elif error.msg.startswith("Invalid \\"):
+            reason = "write each backslash twice, or use / in paths"
+        raise ValueError(f"not valid JSON at {place}: {reason}") from None
+
+
+def _with_choices(fields: Any) -> Any:
+    """A setting that is one of a few words takes it in any letter case."""
+    for name, kind in _CHOICES.items() if isinstance(fields, dict) else ():
+        if isinstance(written := fields.get(name), str):
+            fields[name] = written.strip().lower()
+            if fields[name] not in (words := get_args(kind)):
+                raise ValueError(f'"{name}" cannot be "{written}"; choose from {", ".join(words)}')
+    return fields
 
 
 def _check_names(fields: Any, section: _Section, prefix: str) -> None:

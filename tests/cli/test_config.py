@@ -29,7 +29,7 @@ def test_the_manual_describes_every_setting():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_it_reads_as_editors_save_it(home, encoding):
-    (home / "c.json").write_bytes('{\r\n"theme": "light"\r\n}\r\n'.encode(encoding))
+    (home / "c.json").write_bytes('{\r\n"theme": "Light"\r\n}\r\n'.encode(encoding))
     assert load_config(str(home / "c.json"), required=True).theme == "light"
 
 
@@ -37,13 +37,15 @@ def test_it_reads_as_editors_save_it(home, encoding):
     ("content", "said"),
     [
         ('{"chat": {"modle": "x"}}', 'unknown setting "chat.modle"; did you mean "model"'),
-        ('{"theme": "dark",\n}', "line 2"),
-        ('{"theme": "blue"}', "theme"),
+        ('{"theme": "dark",\n}', "remove the comma"),
+        ("{\n// mine\n}", "line 2, column 1: JSON has no comments"),
+        ('{"sources": {"paths": ["C:\\logs"]}}', "write each backslash twice"),
+        ('{"theme": "blue"}', '"theme" cannot be "blue"; choose from auto, dark, light'),
         ('{"theme": "dark", "theme": "light"}', '"theme" is set twice'),
         ('{"assistant": {"hook_budget": 99999}}', "assistant.hook_budget"),
         ("[" * 100_000, "c.json"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_mistake_is_named(home, content, said):
     (home / "c.json").write_text(content)
