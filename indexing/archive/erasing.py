@@ -6,6 +6,7 @@ Records go last: until they do, a run that follows a crash can read from them wh
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 import msgspec
 
@@ -15,7 +16,9 @@ from indexing.archive.forget_state import JOURNAL
 from indexing.archive.forgotten import Forgotten, scrub_event
 from indexing.archive.journal import Journal, journal_names
 from indexing.archive.layout import Layout
+from indexing.archive.lock import SPOOL, locked
 from indexing.archive.redaction import Needle, strings
+from indexing.errors import BusyError
 from indexing.message import Message
 from indexing.records import dumps
 
@@ -94,8 +97,12 @@ def _scrub_journals(
 def clear_state(layout: Layout) -> None:
     """Past queries, logs and caches can quote anything, and nothing depends on them."""
     clear_caches(layout)
+    # Copies in use are deleted by their reader, who may be restoring a backup that forgets.
+    with suppress(BusyError), locked(layout, SPOOL):
+        for path in files.listed(layout.spool):
+            files.remove(path)
     for path in files.listed(layout.state):
-        if path == layout.pending:
+        if path in (layout.pending, layout.spool):
             continue
         if os.path.isdir(path) and not os.path.islink(path):
             with files.writing(path):

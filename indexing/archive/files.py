@@ -26,6 +26,10 @@ def writing(path: str) -> Iterator[None]:
 
 
 def make_folder(path: str) -> None:
+    """Missing parents are private too: `makedirs` would leave them to the umask."""
+    parent = os.path.dirname(path)
+    if parent not in ("", path) and not os.path.exists(parent):
+        make_folder(parent)
     with writing(path):
         os.makedirs(path, mode=0o700, exist_ok=True)
 

@@ -22,6 +22,7 @@ class Layout:
         self.index = os.path.join(root, "index")
         self.state = os.path.join(root, "state")
         self.pending = os.path.join(self.state, "pending")
+        self.spool = os.path.join(self.state, "piped")
         self.query_history = os.path.join(self.state, "queries.jsonl")
         self.hook_log = os.path.join(self.state, "hook.log")
         self.forgetting_done = os.path.join(self.state, "forgotten.done")

@@ -8,6 +8,8 @@ from indexing.archive.layout import Layout
 from indexing.errors import BusyError
 
 WRITER = "writer"
+SPOOL = "spool"
+"""Held while the copies of piped input in `Layout.spool` are in use."""
 FOREVER = -1.0
 
 

@@ -1,6 +1,8 @@
 """import, sync and index."""
 
+import os
 import shutil
+import stat
 import sys
 from contextlib import ExitStack
 
@@ -8,7 +10,7 @@ import click
 from msgspec.structs import replace
 
 from indexing.archive import files
-from indexing.archive.lock import locked
+from indexing.archive.lock import FOREVER, SPOOL, locked
 from indexing.errors import BusyError
 from indexing.ingest.report import Report
 from indexing.memory import Memory
@@ -40,14 +42,16 @@ def import_command(
     if format is not None and format not in FORMATS:
         raise click.BadParameter(f"choose from {', '.join(FORMATS)}", param_hint="--format")
     with context.memory() as memory, ExitStack() as cleanup:
-        piped = _spool(memory, cleanup) if "-" in paths else "-"
+        copies = _spool(memory, paths, cleanup)
         mention_waiting(memory)
         with progress_bar() as progress:
-            named = [piped if path == "-" else path for path in paths]
+            named = [copies.get(path, path) for path in paths]
             report, barren = memory.import_paths(
                 named, format=format, progress=progress, passphrase=ask_passphrase
             )
-    report.problems = [replace(p, path="-") if p.path == piped else p for p in report.problems]
+    for pipe, copy in copies.items():
+        report.problems = [replace(p, path=p.path.replace(copy, pipe)) for p in report.problems]
+        report.notes = [note.replace(copy, pipe) for note in report.notes]
     _print_report(report, as_json)
     if barren:
         sys.exit(1)
@@ -89,18 +93,27 @@ def index_command(context: Context, rebuild: bool, vectors: bool) -> None:
         say(f"The index holds {counted(total, 'message')}.")
 
 
-def _spool(memory: Memory, cleanup: ExitStack) -> str:
-    """Importers need to seek. The copy lies in the data folder, where it is private."""
-    from tempfile import NamedTemporaryFile
+def _spool(memory: Memory, paths: tuple[str, ...], cleanup: ExitStack) -> dict[str, str]:
+    """Copy each pipe, since importers need to seek. The data folder keeps the copies private."""
+    pipes = [path for path in dict.fromkeys(paths) if path == "-" or _is_stream(path)]
+    copies = {pipe: os.path.join(memory.layout.spool, f"{n}.pipe") for n, pipe in enumerate(pipes)}
+    if copies:
+        cleanup.enter_context(locked(memory.layout, SPOOL, FOREVER))
+        files.make_folder(memory.layout.spool)
+    for pipe, copy in copies.items():
+        cleanup.callback(files.remove, copy)
+        files.touch(copy)
+        with click.open_file(pipe, "rb") as stream, files.writing(copy), open(copy, "wb") as file:
+            shutil.copyfileobj(stream, file)
+    return copies
 
-    folder = memory.layout.state
-    with (
-        files.writing(folder),
-        NamedTemporaryFile(dir=folder, suffix=files.TEMPORARY, delete=False) as file,
-    ):
-        cleanup.callback(files.remove, file.name)
-        shutil.copyfileobj(sys.stdin.buffer, file)
-    return file.name
+
+def _is_stream(path: str) -> bool:
+    """Such as `<(command)` or /dev/stdin."""
+    try:
+        return stat.S_ISFIFO(os.stat(path).st_mode)
+    except OSError:
+        return False
 
 
 def mention_waiting(memory: Memory) -> None:

@@ -182,3 +182,15 @@ def test_a_backup_overwrites_only_a_backup(tmp_path):
     shutil.rmtree(memory.layout.index)
     (tmp_path / "b").write_bytes(packed(memory_in(tmp_path / "empty")))
     assert "Saved 1 day" in lmem("backup", tmp_path / "b").stdout
+
+
+def test_a_piped_backup_may_bring_news_of_what_was_forgotten(tmp_path):
+    memory = memory_with(message("pin 73914"), message("keep"))
+    forget(memory, plan_forget(memory, text="73914"))
+    backup = subprocess.run([*LMEM, "backup", "-"], capture_output=True, check=True).stdout
+    other = memory_in(tmp_path / "other")
+    other.add([message("pin 73914")])
+    command = [*LMEM, "--data-dir", other.layout.root, "import", "-"]
+    subprocess.run(command, input=backup, capture_output=True, check=True)
+    assert said(other) == ["pin [forgotten]", "keep"]
+    assert files_holding(other, "73914") == []
