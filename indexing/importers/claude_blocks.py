@@ -8,6 +8,11 @@ from indexing.importers.events import Blob
 from indexing.importers.values import blob, listed, mapping, render
 
 COMMAND = "command"
+QUEUED = "queued"
+QUEUED_AT = "queued_at"
+"""In the `extra` of a prompt that waited in the queue: when it was typed."""
+# How the prompt history names a paste.
+PLACEHOLDER = r"\[(?:Pasted text|\.\.\.Truncated text) #(\d+)[^\]\n]*\]"
 
 # Text that Claude Code sends under the person's role, by how it begins.
 _INJECTED = {

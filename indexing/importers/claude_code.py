@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from indexing.importers.claude_blocks import COMMAND, block_blob, result_content, split_prompt
+from indexing.importers.claude_blocks import (
+    COMMAND,
+    QUEUED,
+    QUEUED_AT,
+    block_blob,
+    result_content,
+    split_prompt,
+)
 from indexing.importers.conversation import COMPACTION, CONTEXT, NOTICE, UNKNOWN, Conversation
 from indexing.importers.events import Event
 from indexing.importers.inputs import Input, folder_of, side_file
@@ -26,6 +35,8 @@ _ENVELOPE = (
 )
 # How far back a rewind, a skipped parent and a repeated title are recognised.
 _PROMPTS_REMEMBERED, _ALIASES_REMEMBERED, _TITLES_REMEMBERED = 200, 8, 16
+_QUEUED_REMEMBERED, _SIDE_FILES_REMEMBERED = 32, 32
+_UUID_LENGTH = 32
 
 
 class _Body(msgspec.Struct, gc=False):
@@ -58,6 +69,10 @@ class _State(msgspec.Struct, omit_defaults=True):
     recent_untimed: list[str] = []
     in_turn: bool = False
     unnamed: tuple[str, int] = ("", 0)
+    # Prompts that wait: the checksum of each one's text, and its record's id and time.
+    queued: list[tuple[int, str, str]] = []
+    # Large results that were not there: the session's folder and the file's name.
+    missing: list[tuple[str, str]] = []
 
 
 _decode = msgspec.json.Decoder(_Line).decode
@@ -65,7 +80,11 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 def read(source: Input) -> Iterator[Event]:
     with source.open() as file:
-        yield from _Transcript(source, Lines(source, file)).events()
+        transcript = _Transcript(source, Lines(source, file))
+        if not any(_large_result(source, *names) for names in transcript.state.missing):
+            yield from transcript.events()
+            return
+    yield from read(replace(source, cursor=None))
 
 
 class _Transcript:
@@ -135,7 +154,8 @@ class _Transcript:
             return
         self._enter(line)
         before = len(out)
-        key = uuid or self._unnamed(line, raw)
+        is_unique = uuid and len(uuid) >= _UUID_LENGTH
+        key = uuid if uuid and is_unique else self._key(line, raw)
         first_id = hashed_id(f"{SOURCE}\x1f{key}\x1f0")  # make_id, at half the cost
         if line.message and line.message.content is not None and line.type in ("user", "assistant"):
             talk.model = line.message.model
@@ -143,7 +163,8 @@ class _Transcript:
         else:
             self._other(line, parse_object(raw), key, first_id)
         talk.variant = None
-        if len(out) > before and isinstance(first := out[before], Message) and first.id == first_id:
+        first = out[before] if is_unique and len(out) > before else None
+        if isinstance(first, Message) and first.id == first_id:
             self.last_uuid, self.last_id = uuid, first_id
         else:
             ids = (event.id for event in out[before:] if isinstance(event, Message))
@@ -205,8 +226,14 @@ class _Transcript:
             if len(aliases) > _ALIASES_REMEMBERED:
                 del aliases[next(iter(aliases))]
 
-    def _unnamed(self, line: _Line, raw: bytes) -> str:
-        """What stands for the uuid of a line without one. Forks rewrite the envelope."""
+    def _key(self, line: _Line, raw: bytes) -> str:
+        """What stands for a missing uuid, or for one such as "u1" that other lines may have too.
+
+        Forks keep a line's time, and rewrite its envelope.
+        """
+        if line.uuid:
+            with suppress(ValueError):
+                return f"{line.uuid} {utc_stamp(line.timestamp)}"
         content = render(without(parse_object(raw), *_ENVELOPE))
         if line.timestamp is None:
             return make_id(line.type, self.talk.session, content, line.message and self.talk.seq)
@@ -218,6 +245,7 @@ class _Transcript:
     def _blocks(self, line: _Line, content: object, key: str, id: str) -> None:
         talk, out = self.talk, self.out
         self.state.in_turn = True
+        before = len(out)
         for n, block in enumerate(content if isinstance(content, list) else (content,)):
             if n:
                 id = make_id(SOURCE, key, n)
@@ -245,6 +273,21 @@ class _Transcript:
                 out += talk.attachment(id, role, file, string(block.get("title")) or "")
             elif kind != "redacted_thinking":
                 out.append(talk.meta(id, render(block), string(kind) or UNKNOWN))
+        if self.state.queued and line.type != "assistant":
+            self._deliver(before, content)
+
+    def _deliver(self, before: int, content: object) -> None:
+        """A prompt that waited takes the place of its copy in the queue."""
+        out, queued = self.out, self.state.queued
+        records = {n: m for n, m in enumerate(out[before:], before) if isinstance(m, Message)}
+        if not records or any(m.call_id for m in records.values()):
+            return
+        n = min(records, key=lambda n: records[n].type != "text")
+        # A command waits as it was typed, and arrives wrapped.
+        marks = [checksum(text.strip()) for text in (result_content(content)[0], records[n].text)]
+        if waiting := next((entry for entry in queued if entry[0] in marks), None):
+            queued.remove(waiting)
+            out[n] = replace(records[n], supersedes=waiting[1], extra={QUEUED_AT: waiting[2]})
 
     def _user_text(self, line: _Line, id: str, text: str) -> None:
         talk, out = self.talk, self.out
@@ -294,14 +337,11 @@ class _Transcript:
         match = re.search(r"([^/\\\s]+)[/\\]tool-results[/\\]([^/\\\r\n]+)", preview[:5000])
         if not match:
             return None
-        place, name = self.source.place, match[2].strip()
-        own, folder = place.name.removesuffix(".jsonl"), folder_of(place)
-        for _ in range(5):  # subagents lie up to four folders below their session
-            for session in (own, match[1]):
-                if (data := side_file(folder, session, "tool-results", name)) is not None:
-                    return data.decode("utf-8", "surrogateescape")
-            folder = folder_of(folder)
-        return None
+        names = match[1], match[2].strip()
+        if (data := _large_result(self.source, *names)) is None:
+            self.state.missing = [*self.state.missing, names][-_SIDE_FILES_REMEMBERED:]
+            return None
+        return data.decode("utf-8", "surrogateescape")
 
     def _other(self, line: _Line, fields: dict[str, Any], key: str, id: str) -> None:
         talk, out = self.talk, self.out
@@ -319,7 +359,9 @@ class _Transcript:
             if text or files:
                 out += files
                 names = tuple(file.name for file in files)
-                out.append(talk.record(id, "system", "meta", text, "queued", blobs=names))
+                out.append(talk.record(id, "system", "meta", text, QUEUED, blobs=names))
+                self.state.queued.append((checksum(text.strip()), id, talk.ts))
+                del self.state.queued[:-_QUEUED_REMEMBERED]
         elif kind == "local_command" and content and content.startswith("<command-"):
             self._user_text(line, id, content)
         elif kind == "summary" and (summary := string(body.get("summary"))):
@@ -340,7 +382,7 @@ class _Transcript:
             self.out.append(talk.title(text))
         else:
             talk.parent = leaf and make_id(SOURCE, leaf, 0)
-            self.out.append(msgspec.structs.replace(talk.meta(id, text, "summary"), session=None))
+            self.out.append(replace(talk.meta(id, text, "summary"), session=None))
 
     @cached_property
     def _uuids(self) -> set[str]:
@@ -354,6 +396,16 @@ class _Transcript:
         recent.append(id)
         del recent[:-_TITLES_REMEMBERED]
         return True
+
+
+def _large_result(source: Input, session: str, name: str) -> bytes | None:
+    own, folder = source.place.name.removesuffix(".jsonl"), folder_of(source.place)
+    for _ in range(5):  # subagents lie up to four folders below their session
+        for holder in (own, session):
+            if (data := side_file(folder, holder, "tool-results", name)) is not None:
+                return data
+        folder = folder_of(folder)
+    return None
 
 
 def _decode_loosely(raw: bytes) -> _Line:

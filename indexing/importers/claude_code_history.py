@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from indexing.importers.claude_blocks import PLACEHOLDER
 from indexing.importers.conversation import UNKNOWN, Conversation
 from indexing.importers.events import Event
 from indexing.importers.inputs import Input, Place, children, folder_of, side_file
@@ -13,8 +14,6 @@ from indexing.message import make_id
 from indexing.records import written_id
 
 SOURCE = "claude-code-history"
-
-_PLACEHOLDER = r"\[(?:Pasted text|\.\.\.Truncated text) #(\d+)[^\]\n]*\]"
 
 
 class _Run(NamedTuple):
@@ -82,7 +81,7 @@ def _prompt(
         talk.partial = True
         return placeholder[0]
 
-    yield from talk.prompt(id, re.sub(_PLACEHOLDER, pasted, display))
+    yield from talk.prompt(id, re.sub(PLACEHOLDER, pasted, display))
     talk.partial = False
     for number, paste in pastes.items():
         image = mapping(paste)

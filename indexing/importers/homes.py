@@ -37,8 +37,11 @@ def source_roots() -> list[str]:
 def discover() -> Iterator[Found]:
     """Every log in the assistants' own folders, originals before what may repeat them."""
     claude, codex = _claude_home(), _codex_home()
-    yield from _tree(os.path.join(claude, "projects"), "claude-code", (".jsonl",))
-    yield from _file(os.path.join(claude, "history.jsonl"), "claude-code-history")
+    transcripts = _tree(os.path.join(claude, "projects"), "claude-code", (".jsonl",))
+    yield from transcripts
+    # What the history gives depends on which transcripts are gone.
+    for path, _, size, changed in _file(os.path.join(claude, "history.jsonl"), None):
+        yield path, "claude-code-history", size, changed + len(transcripts)
     rollouts = [
         found
         for folder in ("sessions", "archived_sessions")

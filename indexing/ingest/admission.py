@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from indexing.archive.redaction import MARK
 from indexing.clock import stamp_ms
+from indexing.importers.claude_blocks import QUEUED
 from indexing.index.catalog import numbers
 from indexing.index.indexer import Line
 from indexing.index.keys import id_hash, text_digest
@@ -22,11 +23,15 @@ class Admission:
         self._store = store
         self._catalog = store.catalog
         self._forgotten = store.forgotten
-        self._displaced: Versions = set()
+        # Versions that were shown until just now, each with the ids of the file that displaced it.
+        self._displaced: dict[tuple[int, int], set[int] | None] = {}
 
     def admit(self, lines: Sequence[Line]) -> list[Line]:
         """The lines to append. Everything that they could repeat must be indexed already."""
         catalog, report = self._catalog, self._store.report
+        # A prompt that is delivered by now needs no line for its wait.
+        if outdone := {line.message.supersedes for line in lines} - {None}:
+            lines = [x for x in lines if x.message.kind != QUEUED or x.message.id not in outdone]
         hashes = {line.id_hash for line in lines}
         current = {entry.id_hash: m for entry, m in catalog.read(catalog.by_hashes(hashes))}
         versions, replaced = self._history(hashes)
@@ -102,16 +107,18 @@ class Admission:
         if message.text == stored.text and message.forgotten <= stored.forgotten:
             return None
         version = (line.id_hash, text_digest(message.text))
-        # Another archive gives its versions in order, and its last may be the one stored here.
-        returns = message.supersedes == message.id and version in self._displaced
+        # A file or another archive gives its versions in order; its last may be the one stored.
+        returns = version in self._displaced and (
+            message.supersedes == message.id or self._displaced[version] is line.paired
+        )
         if not _improves(message, stored) or (
             version in versions and not returns and message.forgotten == stored.forgotten
         ):
             return None
         displaced = (line.id_hash, text_digest(stored.text))
         if displaced not in versions:
-            self._displaced.add(displaced)
-        self._displaced.discard(version)
+            self._displaced[displaced] = line.paired
+        self._displaced.pop(version, None)
         versions.add(displaced)
         # It keeps the first version's time, and so its day file, in which the later line wins.
         message = replace(

@@ -61,6 +61,13 @@ class Intake:
                 if not _EARLIEST <= ts < _TOO_LATE:
                     report.problem(Problem(path, None, f"not a time: {event.ts[:40]!r}"))
                     continue
+                # Twins are told by a whole line of the source, whose blocks have one time.
+                if self._size >= self._store.batch_size and (
+                    ts != self._lines[-1].ts or self._size >= 2 * self._store.batch_size
+                ):
+                    self.flush()
+                    if self._store.out_of_time():
+                        return count
                 count += 1
                 if event.seq is not None and not as_is:
                     thread = (event.session, event.agent)
@@ -73,10 +80,6 @@ class Intake:
                 paired.add(hashed := id_hash(event.id))
                 self._lines.append(Line(event, ts, hashed, 0, 0, 0, paired))
                 self._size += len(event.text) + RECORD_OVERHEAD
-                if self._size >= self._store.batch_size:
-                    self.flush()
-                    if self._store.out_of_time():
-                        return count
             elif isinstance(event, Cursor):
                 cursor = event.state
             elif isinstance(event, Blob):

@@ -1,13 +1,16 @@
 """Messages that arrive twice without a common id: from a transcript, and from a copy of it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from indexing.archive.forgotten import Forgotten
 from indexing.archive.redaction import MARK
 from indexing.clock import DAY_MS
+from indexing.importers.claude_blocks import PLACEHOLDER, QUEUED_AT
 from indexing.index.catalog import Catalog, Entry, Scope
 from indexing.index.indexer import Line
+from indexing.ingest.digests import digest_pairs
 from indexing.message import Message
 
 # Sources that may repeat another, by how much they say: a transcript says most.
@@ -32,9 +35,16 @@ def find_twins(catalog: Catalog, forgotten: Forgotten, lines: Sequence[Line]) ->
     displaced: set[int] = set()
     for _, line, entry, stored in pairs:
         paired = line.paired if line.paired is not None else set()
-        if not (line.id_hash in twins or entry.id_hash in paired or entry.id_hash in displaced):
+        # A copy of forked sessions repeats their common history, once under each name.
+        forked = (
+            line.message.source == "lossless-memory"
+            and entry.ts == line.ts
+            and line.message.session != stored.session
+        )
+        claim = hash((entry.id_hash, line.message.session)) if forked else entry.id_hash
+        if line.id_hash not in twins and entry.id_hash not in displaced and claim not in paired:
             twins[line.id_hash] = stored
-            paired.add(entry.id_hash)
+            paired.add(claim)
             if rank(line.message.source) > rank(stored.source):
                 displaced.add(entry.id_hash)
     return twins
@@ -47,11 +57,13 @@ def _pairs(
     sources = {voice.source for voice in voices.values()} | {x.message.source for x in lines}
     if len(set(map(rank, sources))) < 2:
         return
+    lines = [line for line in lines if not _names_its_twin(line.message)]
+    for line, entry, other in digest_pairs(catalog, voices, lines):
+        yield (False, 0), line, entry, other
     sorts: dict[tuple[int, str, str, int], list[Line]] = {}
     for line in lines:
         message = line.message
-        # A record of another archive that names its twin has no second one.
-        if not message.agent and message.supersedes in (None, message.id):
+        if not message.agent:
             sort = (rank(message.source), message.role, message.type, line.ts // DAY_MS)
             sorts.setdefault(sort, []).append(line)
     for (own, role, type, _), group in sorts.items():
@@ -68,13 +80,15 @@ def _pairs(
         stored = sorted(catalog.read(catalog.entries(scope)), key=_time)
         by_text: dict[str | None, list[tuple[Entry, Message]]] = {}
         for pair in stored:
-            by_text.setdefault(None if pair[1].forgotten else pair[1].text.strip(), []).append(pair)
+            by_text.setdefault(None if _has_gaps(pair[1]) else pair[1].text.strip(), []).append(
+                pair
+            )
         for line in group:
             alike = [by_text.get(line.message.text.strip(), []), by_text.get(None, [])]
             start, end = line.ts - slack, line.ts + slack
             for entry, other in (
                 pair
-                for some in ([stored] if line.message.forgotten else alike)
+                for some in ([stored] if _has_gaps(line.message) else alike)
                 for pair in some[
                     bisect_left(some, start, key=_time) : bisect_left(some, end, key=_time)
                 ]
@@ -82,6 +96,16 @@ def _pairs(
                 if _same(line, entry, other, forgotten):
                     blank = not (other.text and line.message.text)
                     yield (blank, abs(entry.ts - line.ts)), line, entry, other
+
+
+def _names_its_twin(message: Message) -> bool:
+    """A record of another archive that does has no second one."""
+    return message.supersedes not in (None, message.id) and QUEUED_AT not in (message.extra or ())
+
+
+def _has_gaps(message: Message) -> bool:
+    """Words were forgotten, or the history names a paste that has expired."""
+    return message.forgotten or (message.partial and rank(message.source) == _HISTORY)
 
 
 def _time(pair: tuple[Entry, Message]) -> int:
@@ -103,8 +127,10 @@ def _same(line: Line, entry: Entry, stored: Message, forgotten: Forgotten) -> bo
         }
         return at_once if None in lengths else len(lengths) == 1
     for gone, other in ((stored, message), (message, stored)):
-        if gone.forgotten and _could_be(gone.text.strip(), other.text.strip()):
-            return True
+        if _has_gaps(gone):
+            text = re.sub(rf"\s*{PLACEHOLDER}\s*", MARK, gone.text) if gone.partial else gone.text
+            if _could_be(text.strip(), other.text.strip()):
+                return True
     return stored.text.strip() == message.text.strip()
 
 

@@ -105,6 +105,14 @@ def test_prompts_typed_during_a_turn_are_kept(transcript):
     assert len(set(reading.ids)) == 5
 
 
+def test_a_real_uuid_is_all_that_an_id_depends_on(transcript):
+    first, second = (f"0000000{n}-0000-4000-8000-000000000000" for n in range(2))
+    reading = transcript(
+        claude(0, "user", "hi", uuid=first), claude(1, "assistant", "yes", first, uuid=second)
+    )
+    assert reading.ids[0] == reading["yes"].parent == "1b2268bdc2d64e134cfe"
+
+
 def test_a_fork_has_the_ids_of_what_it_copied(transcript):
     fork = [line | {"sessionId": "s2"} for line in CLAUDE_CODE if "uuid" in line]
     assert set(transcript(*fork).ids) < set(transcript(*CLAUDE_CODE).ids)

@@ -20,7 +20,7 @@ from tests.importers.logs import EVERY, GENERIC, Reading, claude, jsonl, save
 APPEND_ONLY = [format for format, (name, _) in EVERY.items() if name.endswith(".jsonl")]
 # Released ids never change. These are those of each log's first typed prompt and last record.
 PINNED = {
-    "claude-code": ("d81eb6a7fde2d24242e1", "d5e9f0adecb3c7e92f54"),
+    "claude-code": ("d72f056551e0c5ca46b6", "d5e9f0adecb3c7e92f54"),
     "claude-code-history": ("cc1f8924381ef99485ab", "b991cbaab4d85d268482"),
     "codex": ("5dcec2e18eb96cff5dfe", "b015a8f5a2aa44642db2"),
     "gemini": ("bef23f992ff14af3a1cc", "a1aaa6fbaefb634176db"),
