@@ -37,6 +37,9 @@ class Item(msgspec.Struct):
     def entry(self) -> Entry:
         return self.entries[0]
 
+    def holds(self, entry: Entry) -> bool:
+        return any(own.id_hash == entry.id_hash for own in self.entries)
+
 
 class Page(msgspec.Struct, eq=False):
     start: int
@@ -129,7 +132,7 @@ class Timeline:
         """Where a message is shown or folded away; failing that, what is nearest."""
         page, holder = self._page(entry.at), None
         for index, item in enumerate(page.items):
-            if any(other.id_hash == entry.id_hash for other in item.entries):
+            if item.holds(entry):
                 holder = Place(page, index)
                 if fold or not item.fold:
                     break
@@ -141,7 +144,7 @@ class Timeline:
             self._revealed.add(entry.id_hash)
             self._pages.clear()
         place = self.find(entry)
-        if place and place.item.fold and not place.item.open and entry in place.item.entries:
+        if place and place.item.fold and not place.item.open and place.item.holds(entry):
             self.toggle(place.item)
             place = self.find(entry)
         return place

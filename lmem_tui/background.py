@@ -50,6 +50,10 @@ class Background:
         if self._archive_job not in self._children:
             self._spawn(self._archive_job)
 
+    def reindex(self) -> None:
+        if not self._running(CATCH_UP):
+            self._spawn(CATCH_UP)
+
     def want_vectors(self) -> None:
         self._vectors_wanted = True
 
@@ -60,11 +64,10 @@ class Background:
             self._vectors_wanted |= news.synced and EMBED not in self._children
             self._embedding &= not news.gave_up
             yield news
-        idle = EMBED not in self._children or self._children[EMBED].poll() is not None
         if (
             self._embedding
             and self._vectors_wanted
-            and idle
+            and not self._running(EMBED)
             and time.monotonic() > self._next_embedding
         ):
             self._vectors_wanted = False
@@ -76,6 +79,9 @@ class Background:
         for child in self._children.values():
             child.kill()
             child.wait()
+
+    def _running(self, job: str) -> bool:
+        return job in self._children and self._children[job].poll() is None
 
     def _spawn(self, job: str) -> None:
         from subprocess import DEVNULL, PIPE, Popen

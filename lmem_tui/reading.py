@@ -43,10 +43,12 @@ def reading_label(answer: Answer, zone: tzinfo, now: datetime) -> str:
 def _tally(answer: Answer) -> str:
     if not answer.hits:
         return "nothing found"
+    least = "at least " * answer.more
     if all(hit.match == "time" and not hit.outside for hit in answer.hits):
-        return counted(answer.total, "message")
+        return least + counted(answer.total, "message")
     kinds = Counter(
         match_label(hit) or "exact" for hit in sorted(answer.hits, key=lambda h: h.rank)
     )
     tally = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    return f"{tally} of {answer.total:,}" if answer.total > len(answer.hits) else tally
+    partial = answer.more or answer.total > len(answer.hits)
+    return f"{tally} of {least}{answer.total:,}" if partial else tally

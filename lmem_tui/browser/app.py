@@ -3,7 +3,6 @@
 import gc
 from typing import ClassVar
 
-from textual.app import App
 from textual.binding import BindingType
 from textual.screen import Screen
 
@@ -12,11 +11,13 @@ from lmem_tui.background import Background, News
 from lmem_tui.browser.browse_screen import BrowseScreen
 from lmem_tui.browser.colours import DARK, LIGHT, preferred_theme
 from lmem_tui.browser.reader_screen import ReaderScreen
+from lmem_tui.browser.typeahead import OrderlyApp
+from lmem_tui.browser.viewport import Bookmark
 
 _POLL_SECONDS = 0.2
 
 
-class LmemApp(App[None]):
+class LmemApp(OrderlyApp):
     TITLE = "lmem"
     CSS_PATH = "app.tcss"
     # Ctrl+P is shared with the query bar, and our palette is made from our keys: see help.py.
@@ -30,8 +31,8 @@ class LmemApp(App[None]):
         *,
         query: str = "",
         chat: bool = False,
+        place: Bookmark | None = None,
     ) -> None:
-
         super().__init__()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -42,11 +43,13 @@ class LmemApp(App[None]):
         self._background = background
         self._revision = memory.revision()
         self._start = query, chat
+        self._place = place
         self._work: dict[str, str] = {}
         self.browser: BrowseScreen
 
     def get_default_screen(self) -> Screen[None]:
         self.browser = BrowseScreen(self.memory, self._start[0])
+        self.browser.reader.awaited = self._place
         return self.browser
 
     async def on_mount(self) -> None:
@@ -69,6 +72,8 @@ class LmemApp(App[None]):
             self._hear(news)
         revision = self.memory.revision()
         if revision != self._revision:
+            if self._background and self._revision[0] not in (None, revision[0]):
+                self._background.reindex()  # the index was deleted, or found damaged and replaced
             self._revision = revision
             for screen in self.screen_stack:
                 if isinstance(screen, ReaderScreen):

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
+from indexing.index.catalog import Scope
 from indexing.memory import Memory
 from lmem_tui.browser import keys
 from lmem_tui.browser.lines import Part, hints
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from lmem_tui.browser.now_panel import NowPanel
 
 LOOKING = ["Looking for your conversations…"]
+INDEXING = ["Your archive is being indexed…", "", "The newest days will appear first."]
 EMPTY = [
     "Nothing is archived yet.",
     "",
@@ -56,13 +58,18 @@ class BrowseScreen(SearchScreen):
         self.show_status()
 
     def sources_read(self) -> None:
-        self.when_empty = EMPTY
-        if self.in_timeline:
-            self.reader.placeholder = EMPTY
+        unindexed = self.memory.catalog.edge(Scope(), newest=True) is None
+        stored = unindexed and any(size for size, _ in self.memory.days.stamps().values())
+        self.when_empty = INDEXING if stored else EMPTY
+        if self.in_timeline and self.reader.view.cursor is None:
+            self.reader.placeholder = self.when_empty
             self.reader.moved()
 
     def archive_changed(self) -> None:
+        had_messages = self.reader.view.cursor is not None
         super().archive_changed()
+        if had_messages and self.reader.view.cursor is None:
+            self.sources_read()
         if self._now_panel:
             self.attempt(self._now_panel.load, "now")
 
@@ -87,7 +94,8 @@ class BrowseScreen(SearchScreen):
     def _whereabouts(self) -> list[Part]:
         """The session that the cursor is in, whose heading may be far above."""
         if self.only:
-            return [(f"Only {one_line(self.only.label)}", "accent"), *hints("s all")]
+            label = one_line(self.only.label, max(self.size.width - 15, 10))
+            return [(f"Only {label}", "accent"), *hints("s all")]
         cursor = self.reader.view.cursor
         return (
             [(session_label(self.timeline.session(cursor.item.entry)), "muted")] if cursor else []

@@ -118,7 +118,7 @@ class Calendar(Dialog[date]):
 
     def on_click(self, event: events.Click) -> None:
         if day := self._months.day_at(*(event.screen_offset - self._months.region.offset)):
-            self.dismiss(day)
+            self.finish(day)
 
     def on_mouse_scroll_up(self) -> None:
         self.action_months(-1)
@@ -138,4 +138,4 @@ class Calendar(Dialog[date]):
         self._months.move_to(self._activity.neighbour(self._months.day, later=later))
 
     def action_pick(self) -> None:
-        self.dismiss(self._months.day)
+        self.finish(self._months.day)

@@ -83,7 +83,7 @@ class ChatScreen(ReaderScreen):
             self.workers.cancel_group(self, "reply")
         elif self.reader.span_start or self.reader.dragged:
             self.reader.clear_span()
-        else:
+        elif self.is_active:
             self.dismiss()
 
     def action_new_session(self) -> None:
@@ -92,25 +92,32 @@ class ChatScreen(ReaderScreen):
         self.archive_changed()
 
     async def _turn(self, text: str) -> None:
-        reply = ""
+        reply, archived = "", False
         self.say("")
+        self._stream(Content.styled(visible(text), "$muted"))  # archiving may wait for a sync
         try:
             async with aclosing(self._conversation.send(text)) as pieces:
                 async for piece in pieces:
                     if isinstance(piece, Sent):
+                        archived, self._streaming.display = True, False
                         self._show_sent(piece)
                     else:
                         reply = (reply + piece)[-_STREAMED_TAIL:]
-                        self._reply.update(Content(visible(reply)))
-                        self._streaming.display = True
-                        self._streaming.scroll_end(animate=False)
+                        self._stream(Content(visible(reply)))
         finally:
             self._replying = False
             if self.is_attached:
                 self._streaming.display = False
+                if not archived:
+                    self._input.insert(text, 0)
                 self.archive_changed()
                 self.show_status()
         self.attempt(self._mine)
+
+    def _stream(self, content: Content) -> None:
+        self._reply.update(content)
+        self._streaming.display = True
+        self._streaming.scroll_end(animate=False)
 
     async def _mine(self) -> None:
         if facts := await self._conversation.mine():

@@ -45,7 +45,12 @@ class Dialog(ModalScreen[T | None], Generic[T]):
             self.action_cancel()
 
     def action_cancel(self) -> None:
-        self.dismiss(None)
+        self.finish(None)
+
+    def finish(self, result: T | None) -> None:
+        """Only once: a double click would otherwise close the screen beneath as well."""
+        if self.is_active:
+            self.dismiss(result)
 
 
 class Ask(Dialog[str]):
@@ -67,6 +72,10 @@ class Ask(Dialog[str]):
         yield self._input
         yield self._explanation
 
+    @property
+    def keys_must_wait(self) -> bool:
+        return any(worker.node is self and not worker.is_finished for worker in self.workers)
+
     def on_input_changed(self, event: Input.Changed) -> None:
         self._consider(event.value.strip())
 
@@ -82,8 +91,8 @@ class Ask(Dialog[str]):
             said, acceptable = str(error), False
         self._explanation.update(Content(visible(said)))
         self._explanation.set_class(not acceptable, "refused")
-        if submit and acceptable and self.is_current:
-            self.dismiss(text)
+        if submit and acceptable:
+            self.finish(text)
 
 
 class Choose(Dialog[str]):
@@ -102,7 +111,7 @@ class Choose(Dialog[str]):
     def on_key(self, event: events.Key) -> None:
         if event.key in self._choices:
             event.stop()
-            self.dismiss(event.key)
+            self.finish(event.key)
 
 
 class Pick(Dialog[T]):
@@ -135,10 +144,10 @@ class Pick(Dialog[T]):
 
     def on_input_submitted(self) -> None:
         if self._list.highlighted is not None:
-            self.dismiss(self._listed[self._list.highlighted])
+            self.finish(self._listed[self._list.highlighted])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._listed[event.option_index])
+        self.finish(self._listed[event.option_index])
 
     async def action_move(self, action: str) -> None:
         await self._list.run_action(action)

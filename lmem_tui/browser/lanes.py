@@ -29,7 +29,8 @@ class Lane:
         def call() -> T:
             memory = self._memory = self._memory or Memory(self._settings)
             memory.revision()
-            return memory.mending(lambda: work(memory, abandoned.is_set))
+            # Rebuilding can take minutes, so it is left to the background.
+            return memory.mending(lambda: work(memory, abandoned.is_set), rebuild=False)
 
         try:
             return await asyncio.wrap_future(self._thread.submit(call))

@@ -13,6 +13,13 @@ class LineInput(Input):
         super().__init__(_flat(value), placeholder, compact=True, select_on_focus=False)
         self.cursor_blink = False
 
+    async def _on_key(self, event: events.Key) -> None:
+        # Textual sends editing keys round by the app, so that Backspace would take a later letter.
+        for binding in self._bindings.key_to_bindings.get(event.key, ())[:1]:
+            event.prevent_default()
+            event.stop()
+            await self.run_action(binding.action)
+
     def _on_paste(self, event: events.Paste) -> None:
         # Input itself would keep only the first line, and pass escapes on to the terminal.
         event.prevent_default()

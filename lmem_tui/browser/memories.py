@@ -68,7 +68,7 @@ class Memories(Dialog[str]):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if source := self._facts[event.option_index].message_id:
-            self.dismiss(source)
+            self.finish(source)
         else:
             self._browser.complain("this fact was added by hand, and has no source line")
 

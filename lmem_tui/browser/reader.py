@@ -46,15 +46,26 @@ class Reader(Drawn, can_focus=True):
         self.view = Viewport(timeline, Look(80, palette(True), Lexers()))
         self.placeholder: list[str] = []
         self.span_start: Place | None = None
-        self.dragged: tuple[int, int] | None = None
+        self.awaited: Bookmark | None = None
+        """A place that the index has lost, as in a rebuild. Moving elsewhere gives it up."""
+        self._drag: tuple[Entry, tuple[int, int]] | None = None
         self._pressed: tuple[Place, int] | None = None
-        self._extent: tuple[int, int] | None = None
+        self._extent = (0, 0)
         self._width = 0
         self._frame: list[Strip] | None = None
 
     @property
     def timeline(self) -> Timeline:
         return self.view.timeline
+
+    @property
+    def dragged(self) -> tuple[int, int] | None:
+        """The characters selected, as long as the cursor is on the text that they were taken in."""
+        if not (self._drag and self.view.cursor):
+            return None
+        (then, ends), item = self._drag, self.view.cursor.item
+        same = (item.entry.id_hash, item.entry.digest) == (then.id_hash, then.digest)
+        return ends if same and not item.fold else None
 
     def span(self) -> tuple[Place, Place] | None:
         """The span's first and last item; without one, the cursor's twice."""
@@ -66,13 +77,14 @@ class Reader(Drawn, can_focus=True):
         return ends[0], ends[1]
 
     def clear_span(self) -> None:
-        self.span_start = self.dragged = None
+        self.span_start = self._drag = None
         self.moved()
 
     def show(self, timeline: Timeline, mark: Bookmark | None, query: Query | None = None) -> None:
         self.view.timeline, self.view.look.query = timeline, query
-        self.span_start = self.dragged = self._extent = None
+        self.span_start = self._drag = self.awaited = None
         timeline.reload()
+        self._extent = timeline.extent()
         self.view.restore(mark)
         self.moved()
 
@@ -81,14 +93,17 @@ class Reader(Drawn, can_focus=True):
     ) -> None:
         """Make a change that moves rows, keeping the same text on screen."""
         view = self.view
-        following = follow and view.at_end and not (self.span_start or self.dragged)
-        mark = None if following else view.bookmark()
+        selecting = self.span_start or self.dragged
+        following = follow and not selecting and view.at_end(self._extent[1])
+        mark = self.awaited or (None if following else view.bookmark())
         if change:
             change()
         view.restore(mark)
         self.span_start = self.span_start and view.refind(self.span_start.item)
-        self._extent = None
+        self._extent = self.timeline.extent()
         self.moved()
+        found = mark and view.cursor and view.cursor.item.holds(mark.cursor.entry)
+        self.awaited = None if found else mark
 
     def highlight(self, query: Query) -> None:
         self.view.look.query = query
@@ -100,7 +115,7 @@ class Reader(Drawn, can_focus=True):
     def jump(self, place: Place | None, *, offset: int | None = None, above: int = 0) -> None:
         if place:
             self.view.jump(place, offset=offset, above=above)
-            self.dragged = None
+            self._drag = None
             self.moved()
 
     def open_at(self, entry: Entry, offset: int | None = None) -> None:
@@ -127,12 +142,14 @@ class Reader(Drawn, can_focus=True):
 
     def moved(self) -> None:
         self._frame = None
+        if self.view.cursor:
+            self.awaited = None
         self.refresh()
         self._on_move()
 
     def action_step(self, forward: bool) -> None:
         self.view.step(forward=forward)
-        self.dragged = None
+        self._drag = None
         self.moved()
 
     def action_page(self, pages: float) -> None:
@@ -148,7 +165,7 @@ class Reader(Drawn, can_focus=True):
         self.moved()
 
     def action_span(self) -> None:
-        self.span_start, self.dragged = None if self.span_start else self.view.cursor, None
+        self.span_start, self._drag = None if self.span_start else self.view.cursor, None
         self.moved()
 
     def on_mount(self) -> None:
@@ -186,7 +203,7 @@ class Reader(Drawn, can_focus=True):
         if event.button != 1 or not self.view.shown():
             return
         if event.x == self._width - 1:
-            first, last = self._time_extent()
+            first, last = self._extent
             self.post_message(self.Jumping(self.view.bookmark()))
             share = event.y / max(self.view.height - 1, 1)
             self.jump(self.timeline.at(first + round((last - first) * share)))
@@ -205,9 +222,9 @@ class Reader(Drawn, can_focus=True):
         self.view.cursor = spot.place
         if spot.place.order == place.order:
             ends = (min(start, end), max(start, end) + 1)
-            self.span_start, self.dragged = None, ends if start != end else None
+            self.span_start, self._drag = None, (place.item.entry, ends) if start != end else None
         else:
-            self.span_start, self.dragged = place, None
+            self.span_start, self._drag = place, None
         self.moved()
 
     def on_mouse_up(self) -> None:
@@ -277,15 +294,10 @@ class Reader(Drawn, can_focus=True):
 
     def progress(self) -> float:
         """Where the cursor is in time, from 0 at the oldest message to 1 at the newest."""
-        first, last = self._time_extent()
+        first, last = self._extent
         if self.view.cursor is None or last <= first:
             return 1
         return min(max((self.view.cursor.item.entry.at - first) / (last - first), 0), 1)
-
-    def _time_extent(self) -> tuple[int, int]:
-        if self._extent is None:
-            self._extent = self.timeline.extent()
-        return self._extent
 
     def _load_lexers(self) -> None:
         lexers = self.view.look.lexers

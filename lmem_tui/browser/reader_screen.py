@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 
 from textual.screen import Screen
 from textual.timer import Timer
@@ -18,6 +18,7 @@ from lmem_tui.browser.lanes import Lane
 from lmem_tui.browser.lines import InfoLine, Part, hints
 from lmem_tui.browser.reader import Reader
 from lmem_tui.browser.spans import Span
+from lmem_tui.browser.typeahead import OrderlyApp
 from lmem_tui.display import clock_label, day_label, one_line, visible
 
 _DETAILS = ("Tools folded", "Tools shown", "Everything shown, thinking and other meta too")
@@ -33,6 +34,7 @@ class ReaderScreen(Screen[None]):
         self.reader.view.look.marks = dict(current_marks(memory))
         self.status = InfoLine("status")
         self._said = ""
+        self._said_on: int | None = None
         self._said_timer: Timer | None = None
 
     def on_unmount(self) -> None:
@@ -42,8 +44,8 @@ class ReaderScreen(Screen[None]):
         self.reader.reload(follow=True)
 
     def say(self, text: str) -> None:
-        """Put a few words in the status line for a while."""
-        self._said = one_line(text, 300)
+        """Put a few words in the status line, for a while or until the cursor moves on."""
+        self._said, self._said_on = one_line(text, 300), self._cursor_id()
         if self._said_timer:
             self._said_timer.stop()
         self._said_timer = self.set_timer(_SAID_SECONDS, lambda: self.say("")) if text else None
@@ -64,6 +66,11 @@ class ReaderScreen(Screen[None]):
 
         work_type: WorkType[None] = guarded
         self.run_worker(work_type, group=group or "default", exclusive=group is not None)
+
+    def converse(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Attempt something that begins with a dialog, which gets the keys typed meanwhile."""
+        self.attempt(work)
+        cast(OrderlyApp, self.app).hold_keys()
 
     async def ask(self, dialog: Screen[Any]) -> Any:
         return await self.app.push_screen_wait(dialog)
@@ -87,6 +94,8 @@ class ReaderScreen(Screen[None]):
         return [(when, "text"), (f" · {self.reader.progress():.0%}", "muted")], []
 
     def reader_moved(self) -> None:
+        if self._said and self._said_on != self._cursor_id():
+            self._said = ""
         self.show_status()
 
     def action_choose(self) -> None:
@@ -125,7 +134,7 @@ class ReaderScreen(Screen[None]):
                 self.reader.clear_span()
 
         if span := self._span(self.reader.span()):
-            self.attempt(lambda: export(span))
+            self.converse(lambda: export(span))
 
     def action_resume(self) -> None:
         from lmem_tui.resume import resume_command
@@ -156,7 +165,7 @@ class ReaderScreen(Screen[None]):
 
         if message := self._message():
             start, end = self.reader.dragged or (0, None)
-            self.attempt(lambda: make_fact(self, message.text[start:end], message.id))
+            self.converse(lambda: make_fact(self, message.text[start:end], message.id))
 
     def action_forget(self) -> None:
         from lmem_tui.browser.forgetting import forget_span
@@ -165,6 +174,10 @@ class ReaderScreen(Screen[None]):
         secret = message.text[dragged[0] : dragged[1]] if message and dragged else None
         if span := self._span(self.reader.span()):
             self.attempt(lambda: forget_span(self, span, secret))
+
+    def _cursor_id(self) -> int | None:
+        cursor = self.reader.view.cursor
+        return cursor.item.entry.id_hash if cursor else None
 
     def _message(self) -> Message | None:
         cursor = self.reader.view.cursor
@@ -179,6 +192,7 @@ class ReaderScreen(Screen[None]):
 
         if span := self._span(ends):
             self.attempt(lambda: copy(span))
+            self.say("Copying…")
             self.reader.clear_span()
 
     async def _deliver(self, text: str, amount: str) -> None:
@@ -188,6 +202,7 @@ class ReaderScreen(Screen[None]):
         try:
             route = await self.lane.run(lambda _: clipboard.copy(text, sequences.append))
         except clipboard.NoClipboard as error:
+            self.say("")
             if path := await self._ask_for_file(f"Not copied: {error}. Save it?"):
                 self._save(path, text, amount)
             return
@@ -201,9 +216,9 @@ class ReaderScreen(Screen[None]):
         def explain(name: str) -> str:
             path = os.path.abspath(os.path.expanduser(name))
             if os.path.lexists(path):
-                raise LmemError(f"{path} exists already; choose another name")
+                raise LmemError(f"That file exists already; choose another name than {path}")
             if not os.path.isdir(os.path.dirname(path)):
-                raise LmemError(f"there is no folder {os.path.dirname(path)}")
+                raise LmemError(f"There is no folder {os.path.dirname(path)}")
             return f"Writes {path}"
 
         now = self.memory.settings.now().astimezone(self.memory.settings.zone)

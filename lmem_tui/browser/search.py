@@ -82,6 +82,11 @@ def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -
     times, keys = array("q"), array("q")
     if final and not names_only_a_time(query):
         times, keys = hit_places(memory, query, cancelled)
+    if answer.more or answer.total > LISTED_HITS:
+        # The last note says what was left out; here the tally does, and n reaches the rest.
+        answer = replace(answer, notes=answer.notes[:-1])
+    if answer.more and keys:
+        answer = replace(answer, total=max(len(keys), len(answer.hits)), more=False)
     for hit in answer.hits:
         place = (hit.entry.at, hit.entry.key)
         number = bisect_left(range(len(keys)), place, key=lambda n: (times[n], keys[n]))

@@ -33,6 +33,13 @@ class SearchScreen(TimelineScreen):
         self._request = Request("")
         self._left_at: Bookmark | None = None
         self._submitted = False
+        self._outdated = False
+
+    @property
+    def keys_must_wait(self) -> bool:
+        """They are meant for the results of what was typed."""
+        asked = self.bar.value.strip()
+        return asked != (self.found.request.text if self.found else "")
 
     def on_unmount(self) -> None:
         self._search.close()
@@ -50,7 +57,9 @@ class SearchScreen(TimelineScreen):
 
     def archive_changed(self) -> None:
         super().archive_changed()
-        if self.found and not any(w.group == _SEARCH and w.is_running for w in self.workers):
+        if any(w.group == _SEARCH and w.is_running for w in self.workers):
+            self._outdated = True
+        elif self.found:
             self._run_query(keep_place=True)
 
     def show_only(self, only: Only | None) -> None:
@@ -162,16 +171,21 @@ class SearchScreen(TimelineScreen):
         request = replace(self._request, sessions=self.timeline.scope.sessions)
 
         async def run() -> None:
+            self._outdated = False
             async for found in self._search.answers(request):
                 if found.final or not keep_place:
-                    self._take(found, keep_place=keep_place or found.final)
+                    self._take(found, keep_place=keep_place or found.final, again=keep_place)
                     self._open_if_submitted()
+            if self._outdated:
+                self._run_query(keep_place=True)
 
         self.attempt(run, _SEARCH)
 
-    def _take(self, found: Found, *, keep_place: bool) -> None:
+    def _take(self, found: Found, *, keep_place: bool, again: bool) -> None:
+        """`again` is for the same query on a changed archive, which must not move what is read."""
         answer, view = found.answer, self.reader.view
-        untouched = isinstance(view.timeline, Results) and view.cursor == view.timeline.best()
+        on_best = isinstance(view.timeline, Results) and view.cursor == view.timeline.best()
+        untouched = view.cursor is None or (on_best and not again)
         if self.in_timeline and not keep_place:
             self._left_at = view.bookmark()
         self.found = found

@@ -69,13 +69,20 @@ class Viewport:
             ]
         return self._shown
 
-    @property
-    def at_end(self) -> bool:
-        """Whether the newest row is on screen with the cursor on its message."""
+    def at_end(self, newest: int) -> bool:
+        """Whether the last row is on screen with the cursor on its message.
+
+        The index may have gained or lost days since `newest` was the time of its newest message.
+        """
         if not (self.cursor and self.shown()):
             return True
-        last = self.timeline.step(self.cursor, forward=True) is None
-        return last and self._below_screen(self.cursor) is False
+        page = self.cursor.page
+        if self.cursor.index < len(page.items) - 1 or self._below_screen(self.cursor):
+            return False
+        if page.end > newest:
+            return True
+        after = self.timeline.step(self.cursor, forward=True)
+        return after.item.entry.at > newest if after else self.timeline.extent()[1] >= newest
 
     def bookmark(self) -> Bookmark | None:
         if not (self.top and self.cursor):

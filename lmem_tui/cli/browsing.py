@@ -2,12 +2,15 @@
 
 import gc
 import os
+import signal
 import sys
+from collections.abc import Callable
 
 import click
 
 from indexing.errors import LmemError
 from indexing.index import database
+from indexing.memory import Memory
 from lmem_tui.background import Background
 from lmem_tui.cli.context import Context
 from lmem_tui.cli.options import TAKES_A_QUERY, query_text
@@ -36,6 +39,7 @@ def demo_command(context: Context) -> None:
 
     from lmem_tui.demo import fill_demo
 
+    _on_ending_signal(sys.exit)
     with TemporaryDirectory(prefix="lmem-demo-", ignore_cleanup_errors=True) as folder:
         demo = context.elsewhere(folder)
         with demo.memory() as memory:
@@ -52,14 +56,47 @@ def _open(context: Context, *, query: str = "", chat: bool = False) -> None:
             if not os.path.exists(database.index_path(memory.layout)):
                 background.start()  # so that there is something to show once Textual has loaded
             gc.disable()  # start-up makes no garbage worth the time; the app turns it on again
-            from lmem_tui.browser.app import LmemApp
-
-            def run() -> None:
-                app = LmemApp(memory, background, query=query, chat=chat)
-                app.run()
-                if app.failure:
-                    raise app.failure
-
-            memory.mending(run, wait=5, rebuild=False)
+            _run(memory, background, query, chat)
         finally:
             background.stop()
+
+
+def _run(memory: Memory, background: Background, query: str, chat: bool) -> None:
+    import asyncio
+
+    from lmem_tui.browser.app import LmemApp
+    from lmem_tui.browser.viewport import Bookmark
+
+    last: LmemApp | None = None
+
+    def run() -> None:
+        """A second time only after a damaged index was replaced."""
+        nonlocal last
+        place = None
+        if last:
+            background.reindex()
+            view = last.browser.reader.view
+            place = Bookmark.around(view.cursor, view.height // 3)
+        last = app = LmemApp(memory, background, query=query, chat=chat, place=place)
+
+        def leave(status: int) -> None:
+            if not app.is_running:
+                sys.exit(status)
+            asyncio.get_running_loop().call_soon_threadsafe(app.exit, None, status)
+
+        _on_ending_signal(leave)
+        app.run()
+        if app.return_code and not app.failure:
+            sys.exit(app.return_code)
+        if app.failure:
+            raise app.failure
+
+    memory.mending(run, wait=5, rebuild=False)
+
+
+def _on_ending_signal(leave: Callable[[int], object]) -> None:
+    """Python would die on the spot, leaving the terminal raw and the demo's folder behind."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: leave(128 + received))

@@ -3,6 +3,9 @@
 import time
 from contextlib import asynccontextmanager
 
+from textual import events
+from textual.keys import _character_to_key
+
 from indexing.memory import Memory
 from lmem_tui.browser.app import LmemApp
 from tests.support import memory_with, message
@@ -33,7 +36,16 @@ class Driver:
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)
+            await self.until(lambda: self.app.held_keys is None)
         await self.pilot.pause()
+
+    async def burst(self, *keys):
+        """Keys that arrive all at once, as over a slow link."""
+        for key in keys:
+            name, letter = (_character_to_key(key), key) if len(key) == 1 else (key, None)
+            self.app.post_message(events.Key(name, letter))
+        await self.pilot.pause()
+        await self.until(lambda: self.app.held_keys is None)
 
     async def until(self, condition):
         deadline = time.monotonic() + 30

@@ -13,6 +13,7 @@ import pytest
 
 from indexing.archive.layout import Layout
 from indexing.archive.lock import locked
+from indexing.index.database import index_path
 from indexing.settings import load_settings
 from tests.support import LMEM, transcript_line, write_transcript
 
@@ -119,3 +120,33 @@ def test_the_demo_leaves_the_real_archive_alone(terminal):
     terminal.run("send-keys", "q")
     terminal.until("exit=0")
     assert not os.path.exists(load_settings().data_dir)
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/task"), reason="reads /proc")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_demo_folder(terminal, tmp_path, name):
+    number = getattr(signal, name)
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    terminal.start("demo", before=f"TMPDIR={shlex.quote(str(folder))}")
+    terminal.until("(made up)")
+    assert list(folder.iterdir())
+    shell = terminal.run("display", "-p", "#{pane_pid}").strip()
+    os.kill(int(Path(f"/proc/{shell}/task/{shell}/children").read_text()), number)
+    terminal.until(f"exit={128 + number}")
+    assert not list(folder.iterdir())
+
+
+def test_a_deleted_index_is_built_again(terminal):
+    terminal.start()
+    terminal.until("2,400")
+    terminal.run("send-keys", "q")
+    terminal.until("exit=0")
+    terminal.run("new-window", *LMEM, "--no-sync")
+    terminal.until("2,400")
+    index = Path(index_path(Layout(load_settings().data_dir)))
+    terminal.run("send-keys", "/budget", "Enter")  # by now the start-up's own check is over
+    terminal.until("n/N hits")
+    shutil.rmtree(index.parent)
+    terminal.until(index.exists)
+    terminal.until("2,400")
