@@ -49,6 +49,8 @@ def read_digits(text: str, start: int, end: int) -> Iterator[tuple[int, str, Any
             yield found.end(), "clock", Clock(int(digits), int(found[2]), digits[0] == "0")
     elif text[end : end + 1] in ("-", "/", ".") and (found := re.compile(_DATE).match(text, start)):
         first, mark, second, third = found.groups()
+        if mark == "/" and re.fullmatch(r"\d/", text[max(start - 2, 0) : start]):
+            return  # the end of 2026/03/04 is no date of its own, to be read day first
         time = _three_fields(first, second, third, mark) if third else _two(first, second, mark)
         if time:
             yield found.end(), "time", time

@@ -6,17 +6,25 @@ anything. So it sees only the few words around a telltale word of one language.
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
+from indexing.timephrases.languages.table import AFTERNOON, EVENING, MORNING, NIGHT
 from indexing.timephrases.periods import ONE_DAY, Period, Unit, containing, in_utc, shift
 from indexing.timephrases.reading import Calendar, TimeRange
-from indexing.timephrases.telltales import TELLTALES, UNSPACED
+from indexing.timephrases.telltales import (
+    CHINESE_DIGITS,
+    CHINESE_PARTS,
+    REWORDED,
+    TELLTALES,
+    UNSPACED,
+)
 
 _WORD = r"(?<![\w/.\\-])\w+(?:-\w+)?(?![\w/\\(-]|\.\w)"
 _GRAINS = {"time": Unit.HOUR, "week": Unit.WEEK, "month": Unit.MONTH, "year": Unit.YEAR}
 _UNITS = (Unit.HOUR, Unit.DAY, Unit.WEEK, Unit.MONTH, Unit.YEAR)
+_PARTS = (MORNING, AFTERNOON, EVENING, NIGHT)
 _MOST_TRIES = 12
 
 
@@ -29,6 +37,9 @@ class _Guess(NamedTuple):
     language: str
     grain: Unit | None = None
     weekday: bool = False
+    day_of_week: int | None = None  # narrows a week; Monday is 0
+    hours: tuple[int, int] | None = None  # narrows a day
+    since: bool = False
 
 
 def find_foreign(text: str, calendar: Calendar) -> tuple[int, int, TimeRange] | None:
@@ -39,8 +50,20 @@ def find_foreign(text: str, calendar: Calendar) -> tuple[int, int, TimeRange] | 
             # dateparser takes a bare weekday to exclude today.
             if guess.weekday and when.start == today.start - 7 * ONE_DAY:
                 when = in_utc(today.start, today.end)
-            return guess.start, guess.end, when
+            return guess.start, guess.end, _narrowed(when, guess, calendar)
     return None
+
+
+def _narrowed(when: TimeRange, guess: _Guess, calendar: Calendar) -> TimeRange:
+    """What dateparser cannot read beside a phrase: a week's day, a day's part, "since"."""
+    assert when.start is not None
+    day = when.start.astimezone(calendar.zone).replace(hour=0, minute=0)
+    if guess.day_of_week is not None:
+        day += ONE_DAY * ((guess.day_of_week - day.weekday()) % 7)
+        when = in_utc(day, day + ONE_DAY)
+    if guess.hours:
+        when = in_utc(*(day + timedelta(hours=hour) for hour in guess.hours))
+    return TimeRange(when.start, None) if guess.since else when
 
 
 def read_foreign(text: str, calendar: Calendar) -> TimeRange | None:
@@ -73,14 +96,34 @@ def _guesses(text: str) -> Iterator[_Guess]:
     telltales = _telltales()
     if not text.isascii() and max(text) >= "\u2e80":
         for language, pattern in UNSPACED.items():
-            for found in re.finditer(pattern, text):
-                yield _Guess(*found.span(), found[0], language, weekday=bool(found["weekday"]))
+            yield from (_unspaced(match, language) for match in re.finditer(pattern, text))
     if telltales.keys().isdisjoint(re.findall(r"\w+(?:-\w+)?", text.lower())):
         return
+    for phrase, plainer in REWORDED.items():
+        if found := re.search(phrase.replace("'", "['’]"), text, re.IGNORECASE):
+            yield _Guess(*found.span(), plainer, "it", Unit.DAY)
     words = list(re.finditer(_WORD, text))
     for position, word in enumerate(words):
         for language, kind in telltales.get(word[0].lower(), ()):
             yield from _around(text, words, position, language, kind)
+
+
+def _unspaced(found: re.Match[str], language: str) -> _Guess:
+    groups = found.groupdict()
+    phrase = groups.get("week") or found["phrase"]
+    if (digit := CHINESE_DIGITS.find(phrase[0].replace("两", "二"))) >= 0:
+        phrase = f"{digit + 1}{phrase[1:]}"
+    day, part = groups.get("day"), groups.get("part")
+    of_a_day = day or groups["weekday"] or "天" in phrase
+    return _Guess(
+        found.start(),
+        found.end() if of_a_day else found.end("phrase"),
+        f"{phrase[0]}周" if day else phrase,
+        language,
+        weekday=bool(groups["weekday"]),
+        day_of_week="一二三四五六日".index(day) if day else None,
+        hours=_PARTS[CHINESE_PARTS[part]] if part and of_a_day else None,
+    )
 
 
 def _around(
@@ -91,12 +134,26 @@ def _around(
     markers, leads = table.markers.split(), table.leads.split()
     spelled = [word[0].lower() for word in words]
 
+    numbers = {word: str(number) for number, word in enumerate(table.numbers.split(), 1)}
+    parts = zip(_PARTS, table.parts.split(","), strict=True)
+    hours_of = {word: hours for hours, spellings in parts for word in spellings.split()}
+
     def guess(first: int, last: int, grain: Unit | None) -> _Guess:
         phrase = text[words[first].start() : words[last].end()]
+        phrase = re.sub(r"\w+", lambda word: numbers.get(word[0].lower(), word[0]), phrase)
         weekday = kind == "weekday" and not (first and spelled[first - 1] in markers)
+        if weekday and "".join(spelled[last + 1 : last + 2]) in table.last_after.split():
+            weekday, last = False, last + 1
+        hours = None
+        if grain is Unit.DAY:
+            beyond = last + 1 + ("".join(spelled[last + 1 : last + 2]) in leads)
+            if hours := hours_of.get("".join(spelled[beyond : beyond + 1])):
+                last = beyond
         while first and spelled[first - 1] in leads + markers:
             first -= 1
-        return _Guess(words[first].start(), words[last].end(), phrase, language, grain, weekday)
+        since = bool(first) and spelled[first - 1] in table.since.split()
+        start, end = words[first - since].start(), words[last].end()
+        return _Guess(start, end, phrase, language, grain, weekday, hours=hours, since=since)
 
     if kind in ("day", "weekday"):
         yield guess(position, position, Unit.DAY)

@@ -14,6 +14,10 @@ class Telltales(NamedTuple):
     units: str  # hours, days, weeks, months, years
     markers: str  # ago, last, this
     leads: str  # in, on
+    since: str = ""
+    parts: str = ",,,"  # morning, afternoon, evening, night
+    numbers: str = ""  # from one on, where dateparser does not know them
+    last_after: str = ""  # "last", where it follows a weekday
 
 
 TELLTALES = {
@@ -24,6 +28,8 @@ TELLTALES = {
         "stunde stunden minuten, tag tagen, woche wochen, monat monaten, jahr jahren",
         "vor letzte letzten letzter letztes diese diesen dieser dieses",
         "im am vom",
+        "seit",
+        "morgen früh vormittag, nachmittag, abend, nacht",
     ),
     "it": Telltales(
         "oggi ieri",
@@ -32,6 +38,10 @@ TELLTALES = {
         "ora ore minuti, giorno giorni, settimana settimane, mese mesi, anno anni",
         "fa scorsa scorso questa questo",
         "a di il la lo nel",
+        "da dal dalla",
+        "mattina, pomeriggio, sera, notte",
+        "un due tre quattro cinque sei sette otto nove dieci",
+        "scorso scorsa",
     ),
     "pt": Telltales(
         "hoje ontem anteontem",
@@ -39,7 +49,11 @@ TELLTALES = {
         "janeiro fevereiro março maio junho julho setembro outubro novembro dezembro",
         "hora horas minutos, dia dias, semana semanas, mês meses, ano anos",
         "há passada passado",
-        "em na no",
+        "em na no à de pela",
+        "desde",
+        "manhã, tarde, , noite",
+        "um dois três quatro cinco seis sete oito nove dez",
+        "passada passado",
     ),
     "nl": Telltales(
         "vandaag gisteren eergisteren",
@@ -48,6 +62,8 @@ TELLTALES = {
         "uur minuten, dag dagen, week weken, maand maanden, jaar",
         "geleden vorige vorig deze",
         "in op",
+        "sinds",
+        "ochtend, middag, avond, nacht",
     ),
     "sv": Telltales(
         "idag igår förrgår",
@@ -109,6 +125,8 @@ TELLTALES = {
         " месяц месяце месяца месяцев, год году года лет",
         "назад на в прошлой прошлом прошлый",
         "во",
+        "",
+        "утром, днём днем, вечером, ночью",
     ),
     "uk": Telltales(
         "сьогодні вчора учора позавчора",
@@ -122,8 +140,14 @@ TELLTALES = {
 
 # Chinese and Korean attach other words directly, so their phrases are patterns.
 UNSPACED = {
-    "zh": r"[今昨前]天|[上本这]个?[周月]|(?P<weekday>(星期|周)[一二三四五六日天])"
-    r"|\d{1,4} ?(天|周|个月|小时|分钟)前",
-    "ko": r"오늘|어제|(지난|이번) ?[주달]|작년|올해|(?P<weekday>[월화수목금토일]요일)"
-    r"|\d{1,4} ?(일|주|개월|년|시간|분) ?전",
+    "zh": r"(?P<phrase>[今昨前]天|(?P<week>[上本这]个?(周|星期))(?P<day>[一二三四五六日])"
+    r"|[上本这]个?[周月]|(?P<weekday>(星期|周)[一二三四五六日天])"
+    r"|(\d{1,4}|(?<![一二三四五六七八九十百])[一两二三四五六七八九十]) ?(天|周|个月|小时|分钟)前)"
+    r"(?P<part>早上|上午|下午|晚上)?",
+    "ko": r"(?P<phrase>오늘|어제|(지난|이번) ?[주달]|작년|올해|(?P<weekday>[월화수목금토일]요일)"
+    r"|\d{1,4} ?(일|주|개월|년|시간|분) ?전)",
 }
+CHINESE_PARTS = {"早上": 0, "上午": 0, "下午": 1, "晚上": 3}  # places in `Telltales.parts`
+CHINESE_DIGITS = "一二三四五六七八九十"
+# Phrases of which dateparser would read only the last word, and what it understands for them.
+REWORDED = {"l'altro ieri": "2 giorni fa", "ieri l'altro": "2 giorni fa"}

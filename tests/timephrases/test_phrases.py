@@ -76,6 +76,8 @@ since Monday | depuis lundi | 月曜日から | after Sunday = 03-16 / -
 until February | before March | hasta febrero | 2月まで = - / 03-01
 the Sunday before 10 March | two days before March 10 | 3月10日の2日前 = 03-08 / 03-09
 the week before 10 March = 03-03 / 03-10
+the other day | l'autre jour | el otro día | 先日 = 03-04 / 03-18 16:20
+in recent days | ces derniers jours | estos últimos días = 03-13 / 03-18 16:20
 """
 
 OTHER_LANGUAGES = """
@@ -85,6 +87,11 @@ letzte Woche | la settimana scorsa | vorige week | förra veckan | 上周 = 03-0
 letzten Monat | im Februar | 上个月 = 02-01 / 03-01
 letztes Jahr | в прошлом году = 2025-01-01 / 01-01
 am Mittwoch = 03-18 / 03-19
+gestern Abend | ieri sera | вчера вечером = 03-17 18:00 / 03-18
+ontem à noite | 昨天晚上 = 03-17 18:00 / 03-18 05:00
+seit gestern | desde ontem = 03-17 / -
+l'altro ieri | due giorni fa | 两天前 = 03-16 / 03-17
+mercoledì scorso | 上周三 | 上个星期三 = 03-11 / 03-12
 letzten Mittwoch | 11 de março = 03-11 / 03-12
 """
 
@@ -164,3 +171,9 @@ il y a 3 erreurs | 今日は | 一日中 | 日本の朝食 | 1日3回 | 毎週�
 def test_what_is_no_date_stays_words(text):
     reading = find_time(text, CALENDAR)
     assert (reading.when, reading.phrase, reading.rest, reading.notes) == (None, "", text, ())
+
+
+@pytest.mark.parametrize("text", ["2026/03/04", "2026/3/4 at 9am", "since 2026/03/04"])
+def test_a_date_that_begins_with_its_year_is_never_read_day_first(text):
+    reading = find_time(text, Calendar(CALENDAR.now, UTC, day_first=True))
+    assert (reading.when.start.date().isoformat(), reading.notes) == ("2026-03-04", ())

@@ -50,7 +50,7 @@ def _relative(what: Unit | Time, count: int) -> Time | None:
     return times.shifted(what, count).doubted(CUE | BREAK if what is Unit.DAY else SURE)
 
 
-@rule("time", "past UNIT")
+@rule("time", "past UNIT", cost=1)  # a unit has no number, so "recent days" is in the tables
 def _past_unit(unit: Unit) -> Time:
     """The phrases "at the last minute" and "on the last day" are seldom about now."""
     return times.past(Duration(1, 1, unit)).doubted(

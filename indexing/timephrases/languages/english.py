@@ -100,7 +100,13 @@ ENGLISH = Language(
             (Unit.YEAR, 0): "ytd",
         },
         "nth_part": {(0, NIGHT): "tonight", (-1, NIGHT): "overnight"},
-        "recent": {Duration(1, 1, Unit.HOUR): "just now|a moment ago|moments ago"},
+        "recent": {
+            Duration(1, 1, Unit.HOUR): "just now|a moment ago|moments ago",
+            Duration(5, 5, Unit.DAY): "recent days|the past days|these past days",
+            Duration(5, 5, Unit.WEEK): "recent weeks|the past weeks|these past weeks",
+            Duration(5, 5, Unit.MONTH): "recent months|the past months|these past months",
+            Duration(2, 2, Unit.WEEK): "the other day",
+        },
         "duration": {
             Duration(30, 30, Unit.MINUTE): "half an hour|half hour|a half hour",
             Duration(90, 90, Unit.MINUTE): "an hour and a half",
@@ -157,7 +163,7 @@ ENGLISH = Language(
         "around": "around|at about",
         "about": "about|around|roughly",
         "cue": "over|throughout|back in|back on|as of|within|dated|sometime in",
-        "lead": "for",
+        "lead": "for|so far|first thing",
         "break": "i|we|you|he|she|they|it|what|when|who|which|where|why|how|did|about|regarding"
         "|concerning|and|or|but|the|a|an|my|our|your|that|with|at|in|on|for|please|re",
         "noun": "cup|cups|tsp|tbsp|inch|inches|mile|miles|bytes|bits|lines|rows|items|records"

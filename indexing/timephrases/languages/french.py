@@ -91,6 +91,8 @@ FRENCH = Language(
         "recent": {
             Duration(3, 3, Unit.HOUR): "tout à l'heure",
             Duration(1, 1, Unit.HOUR): "à l'instant",
+            Duration(5, 5, Unit.DAY): "ces derniers jours|ces jours-ci",
+            Duration(2, 2, Unit.WEEK): "l'autre jour",
         },
         "duration": {
             Duration(30, 30, Unit.MINUTE): "une demi-heure",

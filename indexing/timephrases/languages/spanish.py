@@ -96,6 +96,8 @@ SPANISH = Language(
         "recent": {
             Duration(3, 3, Unit.HOUR): "hace un rato",
             Duration(1, 1, Unit.HOUR): "hace un momento",
+            Duration(5, 5, Unit.DAY): "estos últimos días|estos días",
+            Duration(2, 2, Unit.WEEK): "el otro día",
         },
         "duration": {
             Duration(30, 30, Unit.MINUTE): "media hora",
