@@ -10,6 +10,7 @@ from indexing.memory import Memory
 from indexing.recall.query import parse_query
 from indexing.recall.search import recall
 from indexing.topics.flow import where_we_are
+from indexing.topics.projects import folder_named
 
 _FOOTER_ROOM = 60
 
@@ -32,7 +33,9 @@ def recall_answer(memory: Memory, text: str, limit: int, notes: list[str]) -> st
 
 def now_answer(memory: Memory, project: str | None, notes: list[str]) -> str:
     quoter = Quoter(memory.settings)
-    now = where_we_are(memory, project=project, mask=quoter.mask)
+    now = where_we_are(
+        memory, project=project and folder_named(memory.catalog, project), mask=quoter.mask
+    )
     lines = [now_line(now, quoter), *notes]
     return fenced(lines + topic_lines(now, quoter, _room(memory) - size(lines), detailed=True))
 

@@ -1,5 +1,7 @@
 """Whether a prompt asks about the past, and what the archive holds on it."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from indexing.clock import DAY_MS, to_ms
@@ -17,7 +19,6 @@ _HITS = 12
 _SHORT_PROMPT = 200
 _LOOKED_AT = 1000
 _LONGEST_QUESTION = 400
-_LONGEST_FILTERS = 8000
 
 
 def look_back(
@@ -27,15 +28,20 @@ def look_back(
     question, asks = _question(prompt)
     if not question:
         return None
+
+    @cache
+    def own_sessions() -> tuple[int, ...] | None:
+        return None if project is None else project_sessions(memory.catalog, project, session)
+
     now = memory.settings.now()
-    query = parse_query(memory, question, now=now, other_languages=False)
+    query = parse_query(memory, question, now=now, other_languages=False, among=own_sessions)
     if not (asks or _names_the_past(query, to_ms(now), question)):
         return None
     if not (query.phrase or query.filters or subject_words(question)):  # "Where were we?"
         return None
     from indexing.recall.search import recall
 
-    own = None if project is None else project_sessions(memory.catalog, project, session)
+    own = own_sessions()
     query = _within(memory, query, own)
     asked = asked_entry(memory, prompt, session)
 
@@ -61,7 +67,9 @@ def look_back(
         if horizon is not None and not _is_solid(answer) and _older_helps(memory, answer, horizon):
             answer = max(answer, search(None, horizon, scope.sessions), key=_is_solid)
         return answer
-    answer = search(scope.start, scope.end, scope.sessions)
+    # With no start, the newest lines are given: a session is taken up from its end.
+    resuming = query.counted and not query.terms and has_cue(plain(question), "resuming")
+    answer = search(None if resuming else scope.start, scope.end, scope.sessions)
     if not (asks or _is_question(question) or _is_solid(answer)):
         return None
     # People misremember the day.
@@ -102,12 +110,6 @@ def _horizon(memory: Memory) -> int | None:
 
 def _within(memory: Memory, query: Query, own: tuple[int, ...] | None) -> Query:
     """The query, kept to these sessions and, unless it says otherwise, to what was said."""
-    if query.counted and own:
-        # "Our last session" is the project's last, and sessions are counted within a filter.
-        folders = sorted({s.project or "" for s in memory.catalog.sessions(own)} - {""})
-        filters = " ".join(f'project:"{folder}"' for folder in folders)[:_LONGEST_FILTERS]
-        again = parse_query(memory, f"{query.text} {filters}", other_languages=False)
-        query = replace(again, filters=query.filters)
     sessions, voices = query.scope.sessions, query.scope.voices
     if own is not None:
         sessions = own if sessions is None else tuple(sorted({*own} & {*sessions}))

@@ -13,6 +13,11 @@ UNSPACED = (
     "\u0e01-\u0e3a\u0e40-\u0e4e\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf"
     "\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 )
+# Accents, the optional points of Hebrew and Arabic, and what only shapes or hyphenates a word.
+_IGNORED = (
+    "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670"
+    "\ufe00-\ufe0f\u20e3\u00ad\u200c\u200d"
+)
 _PLAIN_LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
 
 
@@ -27,8 +32,8 @@ def fold(text: str) -> str:
         return text.lower()
     from unicodedata import normalize
 
-    text = normalize("NFKD", text).casefold()
-    text = _pattern("[\u0300-\u036f\ufe00-\ufe0f\u20e3\u00ad]+").sub("", text)
+    text = normalize("NFKD", text.replace("™", "®")).casefold()  # or "TM" would join its word
+    text = _pattern(f"[{_IGNORED}]+").sub("", text)
     text = _pattern("[œæøłđı\ud800-\udfff]").sub(lambda m: _PLAIN_LETTERS.get(m[0], " "), text)
     return normalize("NFC", text)
 

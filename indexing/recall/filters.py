@@ -2,11 +2,12 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from indexing.clock import to_ms
-from indexing.index.catalog import Scope, Session, Voice, numbers
+from indexing.index.catalog import Catalog, Scope, Voice, numbers
 from indexing.index.folding import fold
 from indexing.index.keys import id_hash
 from indexing.memory import Memory
@@ -21,6 +22,7 @@ FILTERS = (*_OF_VOICES, *_OF_TIME, "project", "session", "is")
 _CHOICES = {"role": get_args(Role), "type": get_args(Type), "is": ("marked", "priority", "done")}
 _SYNONYMS = {"ai": "assistant", "me": "user", "human": "user", "tool": "action"}
 CURRENT_SESSION_MS = 30 * 60_000
+Sessions = tuple[int, ...] | None
 
 
 class Narrowing:
@@ -31,7 +33,7 @@ class Narrowing:
         self.phrases: list[str] = []
         self.notes: list[str] = []
         self.only: frozenset[int] | None = None
-        self.counted: tuple[tuple[int, ...], tuple[int, ...] | None] | None = None
+        self.counted: tuple[tuple[int, ...], Sessions] | None = None
         self._memory = memory
         self._now = now or memory.settings.now()
         self._values: dict[str, list[str]] = defaultdict(list)
@@ -73,7 +75,7 @@ class Narrowing:
         self.phrases.append(reading.phrase)
         return reading.rest
 
-    def scope(self) -> Scope:
+    def scope(self, among: Callable[[], Sessions] | None = None) -> Scope:
         if "is" in self._values:
             from indexing.topics.marks import marked_ids
 
@@ -82,7 +84,7 @@ class Narrowing:
         sessions = allowed = self._sessions()
         starts, ends = [], []
         for name, reading in self._times:
-            start, end, counted = self._resolve(reading, allowed)
+            start, end, counted = self._resolve(reading, allowed, among)
             if counted is not None and (name == "on" or not counted):
                 sessions = counted
                 self.counted = counted, allowed
@@ -104,14 +106,13 @@ class Narrowing:
                 kept = found if kept is None else kept & found
         return None if kept is None else tuple(sorted(kept))
 
-    def _sessions(self) -> tuple[int, ...] | None:
-        kept, sessions = None, None
+    def _sessions(self) -> Sessions:
+        kept = None
         for name, choose in (("project", _in_project), ("session", _named)):
             if name in self._values:
-                sessions = sessions or self._memory.catalog.sessions()
                 found = set()
                 for value in self._values[name]:
-                    found |= self._noting(name, value, choose(sessions, value))
+                    found |= self._noting(name, value, choose(self._memory.catalog, value))
                 kept = found if kept is None else kept & found
         return None if kept is None else tuple(sorted(kept))
 
@@ -121,46 +122,56 @@ class Narrowing:
         return found
 
     def _resolve(
-        self, reading: "Reading", allowed: tuple[int, ...] | None
-    ) -> tuple[int | None, int | None, tuple[int, ...] | None]:
+        self, reading: "Reading", allowed: Sessions, among: Callable[[], Sessions] | None
+    ) -> tuple[int | None, int | None, Sessions]:
         from indexing.timephrases import SessionSpan
 
-        when = reading.when
+        when, db = reading.when, self._memory.catalog.db
         assert when is not None
         if isinstance(when, SessionSpan):
-            sessions = self._begun(allowed)
-            ids = tuple(session.id for session in self._by_order(sessions, when))
-            if not ids:
+            begun = self._begun(allowed, among)
+            if not (ids := self._by_order(begun, when)):
+                count = db.execute(f"SELECT count(*) {begun}").get
                 self.notes.append(
-                    f'"{reading.phrase}" names no session: the archive has {len(sessions):,} here.'
+                    f'"{reading.phrase}" names no session: the archive has {count:,} here.'
                 )
             source = f"FROM messages WHERE session IN {numbers(ids)}"
-            sql = f"SELECT min(at - lag), max(at - lag) + 1 {source}"
-            first, last = self._memory.catalog.db.execute(sql).get
+            first, last = db.execute(f"SELECT min(at - lag), max(at - lag) + 1 {source}").get
             return first, last, ids
         start, end = (None if edge is None else to_ms(edge) for edge in (when.start, when.end))
         if reading.earlier and start is not None and end is not None:
-            inside = [s for s in self._begun(allowed, start) if (s.first or 0) < end]
-            if len(inside) > 1:
-                end = max(start, inside[-1].first or end)
+            inside = f"{self._begun(allowed, among)} AND last >= {start:d} AND first < {end:d}"
+            count, latest = db.execute(f"SELECT count(*), max(first) {inside}").get
+            if count > 1:
+                end = max(start, latest)
         return start, end, None
 
-    def _begun(self, allowed: tuple[int, ...] | None, since: int | None = None) -> list[Session]:
-        now = to_ms(self._now)
-        sessions = self._memory.catalog.sessions(allowed, since=since)
-        return [s for s in sessions if s.first is not None and s.first <= now]
+    def _begun(self, allowed: Sessions, among: Callable[[], Sessions] | None) -> str:
+        """SQL for the sessions that can be counted. There may be too many to load."""
+        sql = f"FROM sessions WHERE first <= {to_ms(self._now):d}"
+        for ids in (allowed, among() if among else None):
+            sql += "" if ids is None else f" AND id IN {numbers(ids)}"
+        return sql
 
-    def _by_order(self, sessions: list[Session], span: "SessionSpan") -> list[Session]:
-        if span.first > 0 and span.last > 0:
-            return sessions[span.first - 1 : span.last]
+    def _by_order(self, begun: str, span: "SessionSpan") -> tuple[int, ...]:
+        def ids(condition: str, order: str, skip: int = 0, limit: int = -1) -> list[int]:
+            # The plus keeps SQLite from walking the index on `last`, which a scan beats.
+            sql = f"SELECT id {begun} AND +{condition} ORDER BY first {order}, id {order}"
+            rows = self._memory.catalog.db.execute(f"{sql} LIMIT {limit:d} OFFSET {skip:d}")
+            return sorted(number for (number,) in rows)
+
+        first, last = span.first, span.last
+        if first > 0 and last > 0:
+            return tuple(ids("1", "ASC", first - 1, max(last - first + 1, 0)))
         recent = to_ms(self._now) - CURRENT_SESSION_MS
-        current = [session for session in sessions if (session.last or 0) >= recent]
-        finished = [session for session in sessions if (session.last or 0) < recent]
-        start = span.first - 1 if span.first > 0 else max(len(finished) + span.first, 0)
-        if span.last < 0:
-            return finished[start : max(len(finished) + span.last + 1, 0)]
+        finished, after = f"last < {recent:d}", max(-last - 1, 0)
+        found = ids(finished, "DESC", after, -1 if first > 0 else max(-first - after, 0))
+        if first > 1:
+            found = sorted({*found} - {*ids(finished, "ASC", 0, first - 1)})
+        if last < 0:
+            return tuple(found)
         # With nothing going on, "this session" is the one that was going on last.
-        return finished[start:] + current or sessions[-1:]
+        return tuple(found + ids(f"last >= {recent:d}", "ASC") or ids("1", "DESC", 0, 1))
 
 
 def _voices_with(voices: dict[int, Voice], field: str, value: str) -> set[int]:
@@ -171,28 +182,34 @@ def _voices_with(voices: dict[int, Voice], field: str, value: str) -> set[int]:
     return same or {number for number, text in fields.items() if wanted in text}
 
 
-def _in_project(sessions: list[Session], value: str) -> set[int]:
+def _in_project(catalog: Catalog, value: str) -> set[int]:
     """By folder, with what lies under it; then by folder name; then by any part of the path."""
+    from indexing.topics.projects import sessions_by_folder
+
     if value in (".", "..") or value.startswith(("~", "./", "../")):
         value = os.path.abspath(os.path.expanduser(value))
     wanted = _plain_path(value)
-    paths = {project: _plain_path(project) for project in {s.project for s in sessions} if project}
+    sessions = sessions_by_folder(catalog)
+    paths = {project: _plain_path(project) for project in sessions if project}
     found = (
         {project for project, path in paths.items() if path.startswith(wanted)}
         or {project for project, path in paths.items() if f"/{wanted}" in path}
         or {project for project, path in paths.items() if wanted[:-1] in path}
     )
-    return {session.id for session in sessions if session.project in found}
+    return {int(number) for project in found for number in sessions[project].split(",")}
 
 
 def _plain_path(path: str) -> str:
     return fold(path).replace("\\", "/").rstrip("/") + "/"
 
 
-def _named(sessions: list[Session], value: str) -> set[int]:
+def _named(catalog: Catalog, value: str) -> set[int]:
     """By id, then by the start of one, then by a part of the title."""
+    sql = "SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)"
+    named: list[Any] = catalog.db.execute(sql, (value,)).fetchall()
+    wanted = fold(value)
     return (
-        {session.id for session in sessions if session.name == value}
-        or {session.id for session in sessions if session.name.startswith(value)}
-        or {session.id for session in sessions if fold(value) in fold(session.title)}
+        {number for number, name in named if name == value}
+        or {number for number, _ in named}
+        or {session.id for session in catalog.sessions() if wanted in fold(session.title)}
     )

@@ -13,6 +13,8 @@ class Language(msgspec.Struct, frozen=True):
     framing: frozenset[str]
     """Asking words that can also be a subject: "our session", but "the session cookie"."""
     about: frozenset[str]
+    stock: frozenset[str]
+    """Ways to ask in words that apart are subjects, joined by `+`: "catch me up"."""
 
 
 def _language(code: str, **tables: str) -> Language:
@@ -38,6 +40,10 @@ ENGLISH = _language(
         things stuff sort sorts kind kinds type types topic topics time earlier show find give go
         went work worked working cover covered ask asked message messages""",
     about="about regarding",
+    stock="""catch+me+up fill+me+in bring+me+up+to+speed show+me show+us give+me tell+me find+me
+        continue resume pick+up pick+it+up carry+on
+        we+left+off i+left+off you+left+off we+leave+off
+        i+leave+off""",
 )
 FRENCH = _language(
     "fr",
@@ -52,6 +58,8 @@ FRENCH = _language(
         souvenir rappelle rappelles rappelez mentionne evoque raconte""",
     framing="conversation conversations discussion session chose choses fait passe montre",
     about="sur propos sujet",
+    stock="""montre-moi montre+moi rappelle-moi donne-moi reprends+ou reprends+la+ou reprenons+ou
+        reprenons+la+ou on+en+etait en+etions on+s+est+arrete on+s+est+arretes""",
 )
 SPANISH = _language(
     "es",
@@ -65,6 +73,8 @@ SPANISH = _language(
         recuerdame charlamos conversamos""",
     framing="conversacion conversaciones sesion charla cosa cosas tema temas hicimos paso",
     about="sobre acerca",
+    stock="""muestrame ensename ponme+al+dia sigue+donde sigamos+donde continua+donde
+        continuemos+donde retoma+donde lo+dejamos nos+quedamos""",
 )
 GERMAN = _language(
     "de",
@@ -75,14 +85,37 @@ GERMAN = _language(
     asking="besprochen gesprochen gesagt geredet erinnerst erwahnt diskutiert",
     framing="gesprach sitzung gemacht",
     about="uber",
+    stock="zeig+mir zeige+mir",
 )
-LANGUAGES = (ENGLISH, FRENCH, SPANISH, GERMAN)
+ITALIAN = _language(
+    "it",
+    opening="cosa perche quale quali ricordi abbiamo",
+    function="""a abbiamo al alla che come con cosa dei del della di e gli ha hai ho il in la le mi
+        nel nella per perche quale quali quando su sul sulla ti un una""",
+    asking="detto parlato discusso ricordi",
+    framing="conversazione sessione fatto",
+    about="su sul sulla",
+    stock="mostrami",
+)
+PORTUGUESE = _language(
+    "pt",
+    opening="qual quais onde lembra lembras falamos",
+    function="""a ao as com como da de do e em eu foi na no nos o onde os para por quais qual quando
+        que sobre um uma voce""",
+    asking="falamos falei falou dissemos disse conversamos discutimos lembra lembras",
+    framing="conversa sessao fizemos",
+    about="sobre",
+    stock="mostra-me mostre-me me+mostra me+mostre",
+)
+LANGUAGES = (ENGLISH, FRENCH, SPANISH, GERMAN, ITALIAN, PORTUGUESE)
 
 # Japanese and Chinese have no spaces to split at, so these are cut out of the text.
 UNSPACED_ASKING = (
     "について|に関して|覚えて(?:いますか|います|いる|ますか|る)?|教えて(?:ください)?|私たち|"
     "(?:話|はな)(?:しました|していた|してた|した|し合った)(?:こと|内容)?|言(?:いました|っていた|ってた|った)|"
     "(?:何|なに)を?(?:しました|した)|(?:何|なに|なん)[をのがだでて]?(?![\u4e00-\u9fff])|何(?=[話言])|どんな|"
+    "(?:^|の)続き(?:から|を)?(?:やって|やろう|始めて|お願い(?:します)?)?(?![\u3041-\u9fff])|"
+    "見せて(?:ください)?|"
     "でしたか|ですか|だっけ|っけ|の(?:話|こと|会話|件)(?![\u4e00-\u9fff])|"
     "我们|我們|你还记得|还记得|(?:讨论|討論|聊|说|說|谈|談)[了过過]|什么|什麼|关于|關於|[吗嗎呢]$"
 )

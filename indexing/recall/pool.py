@@ -99,6 +99,8 @@ class Pool:
             self.lines[entry.key] for entry in entries if not archive.voices[entry.voice].forgotten
         ]
         self._read({line for one in self.candidates for line in one.around(1, 0)})
+        # Assistants leave replies of nothing but line breaks, between their tool calls.
+        self.candidates = [line for line in self.candidates if not line.text.isspace()]
 
     def _surroundings(self, entry: Entry) -> tuple[list[int], bool]:
         """The keys of what was said around a message, and whether the first opens the session."""

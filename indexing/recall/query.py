@@ -1,6 +1,7 @@
 """Reading what was typed. Nothing is a syntax error: what is no filter or time is words."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 
 from indexing.errors import LmemError
@@ -8,7 +9,7 @@ from indexing.index.folding import fold
 from indexing.index.terms import Term
 from indexing.memory import Memory
 from indexing.recall.answer import Query
-from indexing.recall.filters import FILTERS, Narrowing
+from indexing.recall.filters import FILTERS, Narrowing, Sessions
 from indexing.recall.wording import GAP, make_term, quoted_term, read_wording
 
 LONGEST_QUERY = 10_000
@@ -26,8 +27,12 @@ def parse_query(
     now: datetime | None = None,
     as_words: bool = False,
     other_languages: bool = True,
+    among: Callable[[], Sessions] | None = None,
 ) -> Query:
-    """`as_words` reads no time phrase; `other_languages` lets dateparser try, which is slow."""
+    """`as_words` reads no time phrase; `other_languages` lets dateparser try, which is slow.
+
+    "Last session" is counted `among` those sessions, which are looked up only if need be.
+    """
     if len(text) > LONGEST_QUERY:
         raise LmemError(
             f"the query has {len(text):,} characters, and the limit is {LONGEST_QUERY:,}; "
@@ -58,7 +63,7 @@ def parse_query(
         free = re.sub(_PIECE, take, free)
     if not as_words and free.strip():
         free = narrowing.take_time(free, other_languages=other_languages)
-    scope = narrowing.scope()
+    scope = narrowing.scope(among)
     names = {fold(voice.actor) for voice in narrowing.voices.values()} - _NOT_NAMES
     wording = read_wording(db, free, names, may_be_empty=bool(narrowing.phrases or quotes))
     terms = list(dict.fromkeys([*quotes, *wording.terms]))

@@ -1,5 +1,6 @@
 """Answering a query: time first, then words, then meaning."""
 
+import re
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from indexing.index.catalog import Entry, Scope
 from indexing.memory import Memory
 from indexing.recall.answer import Answer, Hit, Pick, Query
 from indexing.recall.exact import Found, exact_matches, range_messages
+from indexing.recall.query import parse_query
 from indexing.recall.selection import (
     BRISK,
     THOROUGH,
@@ -40,6 +42,7 @@ def recall(
     with _searching(memory, cancelled, BRISK if meaning == "never" else THOROUGH) as archive:
         search = _Search(memory, archive, limit, meaning)
         if query.terms:
+            query = _as_pasted(memory, archive, query) or query
             query, picks, found = search.words(query)
         else:
             found = range_messages(Selection(archive, query), limit)
@@ -158,6 +161,17 @@ def _searching(
             yield archive
         finally:
             db.set_progress_handler(None)
+
+
+def _as_pasted(memory: Memory, archive: Archive, query: Query) -> Query | None:
+    """The query with its time as words, if it is a piece of a log that some message holds."""
+    if not (query.phrase and re.search(r"\S\s*\n\s*\S|\d\d:\d\d:\d\d", query.text)):
+        return None
+    words = parse_query(memory, query.text, as_words=True)
+    if words.phrase or not exact_matches(Selection(archive, words), 1).pasted:
+        return None
+    note = f'A message has all of this word for word, so "{query.phrase}" was not read as a time.'
+    return words.with_terms(words.terms, note)
 
 
 def _unquoted(archive: Archive, query: Query) -> Query:

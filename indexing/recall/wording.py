@@ -17,6 +17,7 @@ _OPENERS = "([{<'\"`‘“«¿¡*"
 _CLOSERS = ")]}>'\"`’”».,;:!?…"
 _WIDE_PUNCTUATION = str.maketrans(dict.fromkeys("、。，！？：；（）「」『』・", " "))
 _CLITICS = frozenset(["s", "t", "d", "m", "re", "ve", "ll", "l", "j", "n", "c", "qu"])
+_LEADING = frozenset(["let", "lets", "ok", "okay", "hi", "hey", "now"])
 _ARTICLES = frozenset(["the", "a", "le", "la", "les", "el", "de", "du"])
 
 
@@ -32,14 +33,19 @@ def read_wording(
     db: apsw.Connection, text: str, names: Collection[str], *, may_be_empty: bool
 ) -> Wording:
     """`names` are the speakers', folded. `may_be_empty`: the query says something besides this."""
-    words, question = _split(text, sentence=may_be_empty)
+    whole, question = _split(text, sentence=may_be_empty)
+    words = [part for word in whole for part in _without_clitics(word)]
     folded = [fold(word) for word in words]
     language = max(LANGUAGES, key=lambda one: _evidence(one, folded))
+    # Without a time or a person, "resume from checkpoint" is keywords.
+    asks = may_be_empty or not {"me", "we", "i"}.isdisjoint(folded)
+    stock = _stock_places(folded) if asks else set()
+    question = question or bool(stock)
     question = question or (len(words) > 2 and not language.opening.isdisjoint(folded))
     named = [question and w[0].isupper() and f in names for w, f in zip(words, folded, strict=True)]
     idle = [
-        name or word == GAP or _is_idle(word, plain, language, question)
-        for word, plain, name in zip(words, folded, named, strict=True)
+        named[place] or place in stock or word == GAP or _is_idle(word, plain, language, question)
+        for place, (word, plain) in enumerate(zip(words, folded, strict=True))
     ]
     framing = [question and word in language.framing for word in folded]
     content = [not (a or b) for a, b in zip(idle, framing, strict=True)]
@@ -50,7 +56,7 @@ def read_wording(
     ]
     if not kept and not may_be_empty:
         kept = [w for w, name, f in zip(words, named, framing, strict=True) if name or f]
-        kept = kept or [word for word in words if word != GAP]
+        kept = kept or [word for word in whole if word != GAP]
     if not kept and not may_be_empty:
         kept = text.replace(GAP, " ").split()
     return Wording(
@@ -98,7 +104,7 @@ def _split(text: str, *, sentence: bool) -> tuple[list[str], bool]:
         if word.endswith("("):
             word = word[:-1]
         if word == GAP or tokens_of(word) or not (word.isascii() or _is_punctuation(word)):
-            words += _without_clitics(word)
+            words.append(word)
     return words, question
 
 
@@ -123,6 +129,26 @@ def _without_clitics(word: str) -> list[str]:
         if all(part in french.function or part in french.asking for part in parts):
             return word.split("-")
     return [word]
+
+
+def _stock_places(words: list[str]) -> set[int]:
+    """The words of "where we left off" and the like, where nothing but small words leads to them.
+
+    Later in a sentence they may be its subject: "the script should resume from a checkpoint".
+    """
+    places: set[int] = set()
+    leading: set[int] = set()
+    for start, word in enumerate(words):
+        for end in range(start + 1, min(start + 5, len(words)) + 1):
+            if any("+".join(words[start:end]) in language.stock for language in LANGUAGES):
+                places.update(range(start, end))
+        small = word in _LEADING or any(word in language.function for language in LANGUAGES)
+        if not (small or start in places):
+            # Before a subject, one word alone is a subject too: "resume upload".
+            return places | leading if len(places) > 1 else set()
+        if word in _LEADING:
+            leading.add(start)
+    return places and places | leading
 
 
 def _evidence(language: Language, words: list[str]) -> float:

@@ -23,6 +23,7 @@ class Language(msgspec.Struct, frozen=True):
     same_subject: str
     """Wording that leans on what was just said."""
     looking_back: str
+    resuming: str
     filler: str
     """Words that say nothing about a subject, separated by spaces."""
     spaced: bool = True
@@ -56,7 +57,9 @@ ENGLISH = Language(
     "we discussed|we talked|we spoke|we decided|we agreed|we said|we chose|we settled|i told you|"
     "i said|i mentioned|i asked|you said|you told me|you mentioned|you suggested|you promised|"
     "you recommended|last time|the other day|earlier|previously|left off|what was that|"
-    "what was the|our conversation|our discussion|our chat|previous session|previous conversation",
+    "like we did|as we did|how we did|what was the|"
+    "our conversation|our discussion|our chat|previous session|previous conversation",
+    resuming="left off|leave off|continue|resume|pick up|carry on|were we|stop|stopped",
     filler="a about above actually add after again ahead all already also an and another any "
     "anything are as at back be because been before being better both but by can can't cannot "
     "check continue cool could did didn't do does doesn't doing don't done each else even "
@@ -86,6 +89,7 @@ FRENCH = Language(
     looking_back="souviens|souvenez|te rappelles|rappelles-tu|vous rappelez|rappelle-moi ce|"
     "on a dit|on avait|a-t-on|avons-nous|avait-on|on a parle|on a decide|on a discute|j'ai dit|"
     "t'ai dit|ai-je|tu as dit|m'as dit|tu avais|la derniere fois|l'autre jour|en etions",
+    resuming="reprends|reprenons|continue|continuons|en etions|en etait|arretes",
     filler="alors au aussi autre aux avec avoir bien bon bonjour c'est ca ce cela ces cette comme "
     "comment d'accord dans de des dois donc du elle en encore est et etre faire fais fait faut il "
     "ils j'ai je la le les leur maintenant mais merci mes moi mon ne non nos notre nous on ou oui "
@@ -106,6 +110,7 @@ SPANISH = Language(
     looking_back="recuerdas|te acuerdas|recuerdame lo|recuerdame cual|dijimos|hablamos|decidimos|"
     "acordamos|comentamos|dijiste|dije|mencione|mencionaste|sugeriste|la ultima vez|el otro dia|"
     "la otra vez|nos quedamos ayer",
+    resuming="sigue|sigamos|continua|continuemos|retoma|retomemos|dejamos|quedamos",
     filler="ahora al algo aqui bien buenas bueno buenos como con cual cuando del dias donde el "
     "ella entonces era es esa ese eso esta estan este esto favor gracias hace hacer hay haz hola "
     "las lo los mas mis muy necesito nos otra otro para pero perfecto podemos por porque puede "
@@ -124,6 +129,7 @@ JAPANESE = Language(
     same_subject="それ|その|^でも|^はい|^いいえ|^いや|^じゃあ|^では|^あと|^なぜ|^やっぱり|代わりに",
     looking_back="覚えて|思い出|っけ|前回|この前|以前|さっき|先日|話した|話しました|言った|言ってた|"
     "言いました|言っていた|決めた|決めました",
+    resuming="続き|続け|どこまで",
     filler="お願 了解 確認 大丈 丈夫",
     spaced=False,
 )

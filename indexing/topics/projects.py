@@ -33,13 +33,27 @@ def project_sessions(
 ) -> tuple[int, ...]:
     """The project's sessions, and the named one wherever it began."""
     belongs = project_test(project)
-    recent = "" if since is None else f"WHERE last >= {since:d}"
-    sql = f"SELECT project, group_concat(id) FROM sessions {recent} GROUP BY project"
-    rows: list[Any] = catalog.db.execute(sql).fetchall()
+    rows = sessions_by_folder(catalog, since).items()
     found = {int(n) for folder, ids in rows if belongs(folder) for n in ids.split(",")}
     if session and (current := catalog.session_named(session)):
         found.add(current.id)
     return tuple(sorted(found))
+
+
+def sessions_by_folder(catalog: Catalog, since: int | None = None) -> dict[str, str]:
+    """Ids between commas, so that only the wanted folders' become Python objects."""
+    recent = "" if since is None else f"AND last >= {since:d}"
+    source = f"FROM sessions WHERE project IS NOT NULL {recent} GROUP BY project"
+    rows: list[Any] = catalog.db.execute(f"SELECT project, group_concat(id) {source}").fetchall()
+    return dict(rows)
+
+
+def folder_named(catalog: Catalog, name: str) -> str:
+    """Answers show a project by its folder's name. Of namesakes, the one last worked in."""
+    sql = "SELECT project FROM sessions WHERE project NOT NULL GROUP BY 1 ORDER BY max(last) DESC"
+    folders: list[Any] = catalog.db.execute(sql).fetchall()
+    wanted = _normal(name)
+    return next((f for (f,) in folders if _normal(f).rpartition("/")[2] == wanted), name)
 
 
 def _normal(folder: str) -> str:

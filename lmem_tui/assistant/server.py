@@ -86,7 +86,7 @@ def build_server(settings: Settings, *, sync: bool = True) -> MCPServer:
     @reading_tool
     def now(
         project: Annotated[
-            str | None, Field(description="A project's absolute folder. Default: all projects.")
+            str | None, Field(description="A project's folder, or its name. Default: all.")
         ] = None,
     ) -> str:
         """Where the conversation stands: the time, and the topics of the last 48 hours.

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import math
 import os
 import re
 import shutil
@@ -24,7 +25,9 @@ class SettingsFile:
         self._encoding = json.detect_encoding(self._data or b"")
         try:
             self._text = (self._data or b"").decode(self._encoding)
-            parsed = json.loads(self._text.rstrip() or "{}", object_pairs_hook=_once)
+            parsed = json.loads(
+                self._text.rstrip() or "{}", object_pairs_hook=_once, parse_float=_finite
+            )
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             raise self.refusal(f"not valid JSON at {place}: {error.msg}") from None
@@ -90,6 +93,13 @@ class SettingsFile:
         path = next(name for name in names if not os.path.lexists(name))
         files.replace(path, [data])
         return path
+
+
+def _finite(number: str) -> float:
+    """Saving would write Infinity, which is not JSON."""
+    if math.isinf(value := float(number)):
+        raise ValueError(f"{number[:40]} is too large a number")
+    return value
 
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -176,3 +176,11 @@ def test_old_messages_are_searched_when_recent_ones_hold_nothing(monkeypatch):
     assert "4,200" in block(memory, "Do you remember the zeppelin?").text
     assert "4,200" in block(memory, "Do you remember the zeppelin budget?").text
     assert "4,200" not in block(memory, "Do you remember the budget?").text
+
+
+def test_the_projects_last_session_is_taken_up_from_its_end():
+    steps = [shop(f"Step {n} is done.", f"2026-12-15T10:{n:02}:00Z") for n in range(40)]
+    memory = memory_with(*steps, shop("The merger", session="s9", project="/srv/bank"))
+    excerpts = block(memory, "Continue where we left off last session").text.split("Said before")[1]
+    assert "Step 39 is done." in excerpts
+    assert "Step 0 is done." not in excerpts

@@ -42,6 +42,7 @@ async def test_every_tool_through_the_real_client(home, configure):
         assert "We decided the budget" in await call("read", id=id)
         assert "We decided the budget" in await call("read", day="yesterday", session="s1")
         assert id in await call("now")
+        assert id in await call("now", project="shop")
         assert "No topics" in await call("now", project="/srv/bank")
         assert "No facts" in await call("facts")
         await call("remember", text="I am vegetarian")

@@ -111,6 +111,7 @@ def test_nothing_changes_in_a_dry_run_or_without_a_yes(settings, home):
     [
         ('{\n"a": 1,\n// note\n}', "line 3"),
         ("[]", "not a JSON object"),
+        ('{"a": 1e400}', "too large"),
         ('{"a": 1, "a": 2}', "set twice"),
         ('{"hooks": []}', "not an object"),
         ('{"hooks": {"Stop": {}}}', "not a list"),

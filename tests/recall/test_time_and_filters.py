@@ -141,3 +141,21 @@ def test_an_empty_archive_still_answers_with_the_range():
     answer = ask(memory_with(), "last night, the budget").as_json()
     assert answer["range"]["start"] == "2026-12-16T18:00:00Z"
     assert (answer["words"], answer["hits"], answer["total"]) == (["budget"], [], 0)
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("sessions 2 to 3", "bc"),
+        ("2 sessions ago", "c"),
+        ("the last 9 sessions", "abcd"),
+        ("from the second session to the last session", "bcd"),
+        ("from the third session to this session", "cde"),
+        ("this session", "e"),
+        ("9 sessions ago", ""),
+    ],
+)
+def test_sessions_are_counted_by_their_start_whatever_order_they_came_in(query, wanted):
+    starts = {"d": "16T10", "a": "10T10", "e": "17T15", "c": "14T10", "b": "12T10"}
+    said = (message(name, f"2026-12-{at}:20:00Z", session=name) for name, at in starts.items())
+    assert "".join(found(memory_with(*said), query)) == wanted

@@ -32,6 +32,11 @@ from tests.support import memory_with, message
         ("python", "これはPythonのコード", "cpython"),
         ("예산", "내년 예산은", "예상"),
         ("किताब", "यह किताब है", "कितना"),
+        ("احمد", "قال أَحْمَـد", "محمد"),
+        ('"שלום עולם"', "שָׁלוֹם עוֹלָם", "שלום לך"),
+        ("میخواهم", "می\u200cخواهم", "خواهم"),
+        ("acme", "by Acme™ today", "acmetm"),
+        ("don't", "I don’t know", "I do not know"),
         ("snake_case", "call snake_case() here", "a snake case"),
         ("a/b.py", "see src/a/b.py:12", "a b py"),
         ("C++", "modern c++17", "plain C code"),
@@ -232,3 +237,40 @@ def test_searching_by_words_loads_nothing_heavy():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert done.stdout.strip() == ""
+
+
+def test_a_pasted_log_line_is_not_narrowed_to_the_date_in_it():
+    line = "2026-12-10 10:00:03 ERROR pool exhausted"
+    memory = memory_with(*talk("ERROR pool exhausted", start="2026-12-10T10:05:00Z"))
+    assert ask(memory, line).query.phrase
+    memory.add([tool_output(f"starting\n{line}")])
+    answer = ask(memory, line)
+    assert (answer.query.phrase, best_first(answer)) == ("", [f"starting\n{line}"])
+    assert "not read as a time" in answer.notes[0]
+
+
+def test_a_blank_reply_is_no_neighbour_worth_giving():
+    memory = memory_with(*talk("Which bundler is best?", "\n\n", "Vite then"))
+    texts = best_first(ask(memory, "which bundler did we pick?"))
+    assert "Which bundler is best?" in texts
+    assert "\n\n" not in texts
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("catch me up on yesterday", ()),
+        ("show me everything from Monday", ()),
+        ("ok let's pick up where we left off last session", ()),
+        ("continue from last session", ()),
+        ("montre-moi hier", ()),
+        ("sigamos donde lo dejamos ayer", ()),
+        ("前回の続きから", ()),
+        ("cosa abbiamo detto ieri sul budget", ("budget",)),
+        ("o que falamos ontem", ()),
+        ("resume upload yesterday", ("resume", "upload")),
+        ("pick up truck", ("pick", "truck")),
+    ],
+)
+def test_ways_of_asking_are_not_searched_for(query, words):
+    assert parse_query(memory_with(), query, now=NOW).words == words
