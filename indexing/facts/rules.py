@@ -22,6 +22,9 @@ _PASTED = (
     r"(?m)^(?i:(?:from|subject|de|objet|asunto|件名) ?:|(?:dear|cher|chère|estimad[oa]) \w)"
     r"|^.{0,40}\b(?:WARN|WARNING|ERR|ERROR|INFO|DEBUG|FATAL|Traceback)\b"
 )
+# A call, an identifier or a line of the code at hand.
+_CODE = r"\w\(\)|[^\W_]_(?!case\b)[^\W_]|\bline \d"
+_SHORT_STATEMENT = 4
 _INTRODUCES_ONESELF = (
     r"remember|about me|in mind|\bmy (preferences|rules)|ground rules|retiens|sur moi|de moi"
     r"|recuerda|sobre mi|覚えて|私について"
@@ -43,13 +46,25 @@ def _pattern(part: str) -> re.Pattern[str]:
 def split_statements(text: str) -> tuple[list[str], list[str]]:
     """A message's lasting statements, verbatim, and the rest of its author's own sentences."""
     lasting, rest = [], []
-    for sentence in _own_sentences(text):
-        statement = _statement(sentence) if len(sentence) <= _SENTENCE_LENGTH else None
+    sentences = list(_own_sentences(text))
+    statements = [_statement(one) if len(one) <= _SENTENCE_LENGTH else None for one in sentences]
+    if _is_a_portrait(sentences, statements):
+        return [], sentences
+    for sentence, statement in zip(sentences, statements, strict=True):
         if statement and mask_secrets(statement) == statement:
             lasting.append(statement)
         else:
             rest.append(sentence)
     return lasting, rest
+
+
+def _is_a_portrait(sentences: list[str], statements: list[str | None]) -> bool:
+    """A task, then "I ..." upon "I ...", is as often a text to work on as it is the user."""
+    if not sentences or statements[0] or len(sentences[0].split()) <= _SHORT_STATEMENT:
+        return False
+    if re.search(_INTRODUCES_ONESELF, _plain(sentences[0])):
+        return False
+    return sum(bool(one and re.match(r"(?i)(?:i|je?)\b", one)) for one in statements) > 1
 
 
 def _own_sentences(text: str) -> Iterator[str]:
@@ -63,14 +78,17 @@ def _own_sentences(text: str) -> Iterator[str]:
     for match in re.finditer(_SENTENCE, prose):
         sentence = re.sub(r"^(?:[-*•]|\d+\)) +", "", match[0].strip())
         plain = _plain(sentence)
-        if _pattern("borrowed").search(plain) and not _is_lasting(plain):
+        if _pattern("borrowed").search(plain) and not _is_lasting(sentence):
             return
         if plain.endswith(":") and not re.search(_INTRODUCES_ONESELF, plain):
             return
         if sentence:
             yield sentence
-        # What follows "Make this shorter: ..." is more of the same.
-        if ": " in plain and not (_is_lasting(plain) or re.search(_INTRODUCES_ONESELF, plain)):
+        # What follows "Make this shorter: ...", or a line with no full stop, may be pasted.
+        heads = len(plain.split()) > 2 and plain[-1].isalnum() and sentence == match[0].strip()
+        if (heads or ": " in plain) and not (
+            _is_lasting(sentence) or re.search(_INTRODUCES_ONESELF, plain)
+        ):
             return
 
 
@@ -78,23 +96,41 @@ def _statement(sentence: str) -> str | None:
     """The sentence, or the part of it before a request: "I'm vegan, what can I cook?"."""
     for pause in re.finditer(r"(?:[,;、]| [–—-]|—)\s*(?:(?:so|donc|alors) )?| so ", sentence):
         before = sentence[: pause.start()]
-        if _pattern("asking").match(_plain(sentence[pause.end() :])) and _is_lasting(
-            _plain(before)
-        ):
+        if _pattern("asking").match(_plain(sentence[pause.end() :])) and _is_lasting(before):
             return before.rstrip()
-    return sentence if _is_lasting(_plain(sentence)) else None
+    return sentence if _is_lasting(sentence) else None
 
 
-def _is_lasting(plain: str) -> bool:
+def _is_lasting(sentence: str) -> bool:
+    plain = _plain(sentence)
     if re.search(r"[?¿]|:$|か。?$", plain):
         return False
     opening = _pattern("opening").match(plain)
-    starts = {0, opening.end() if opening else 0}
-    if any(_pattern("remember").match(plain, start) for start in starts):
-        return True
-    if _pattern("passing").search(plain):
+    starts = (0, opening.end() if opening else 0)
+    start = next((at for at in starts if _begins_a_statement(plain[at:])), None)
+    if start is None:
         return False
-    return any(_pattern("lasting").match(plain, start) for start in starts)
+    if _pattern("passing").search(plain, start) or re.search(_CODE, plain):
+        return False
+    # The comma of "From now on, ..." comes before the statement, not after it.
+    clauses = plain[start:].split(", ")
+    leads_in = not _begins_a_statement(clauses[0])
+    if not all(map(_pattern("continuing").match, clauses[1 + leads_in :])):
+        return False
+    remembered = _pattern("remember").match(plain, start)
+    return bool(remembered) or not _lacks_a_name(sentence, plain[start:])
+
+
+def _begins_a_statement(plain: str) -> bool:
+    return bool(_pattern("remember").match(plain) or _pattern("lasting").match(plain))
+
+
+def _lacks_a_name(sentence: str, statement: str) -> bool:
+    """A short statement passes without a capital: "we use pytest"."""
+    words = statement.split()
+    if len(words) <= _SHORT_STATEMENT or not _pattern("naming").search(statement):
+        return False
+    return all(word == word.lower() for word in sentence.split()[2 - len(words) :])
 
 
 def _plain(sentence: str) -> str:
