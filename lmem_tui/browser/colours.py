@@ -80,6 +80,7 @@ class Palette:
         self.code = self.text + Style(bgcolor=own["code"])
         self.cursor = self.text + Style(bgcolor=own["cursor"])
         self.selection = Style(bgcolor=own["selection"])
+        self.dragged = self.selection + Style(underline=True)  # NO_COLOR leaves little of a tint
         self._cold, self._hot = Color.parse(theme.surface or ""), Color.parse(theme.primary)
         self._sessions = [Style(color=own[f"session-{n}"]) for n in range(_SESSION_COLOURS)]
 

@@ -1,4 +1,4 @@
-"""The one-line widgets above and below the timeline."""
+"""The lines of text above and below the timeline."""
 
 from rich.segment import Segment
 from rich.style import Style
@@ -17,10 +17,13 @@ class InfoLine(Drawn):
         super().__init__(id=id)
         self.left: list[Part] = []
         self.right: list[Part] = []
+        self.below: tuple[str, ...] = ()
 
-    def show(self, left: list[Part], right: list[Part]) -> None:
-        if (left, right) != (self.left, self.right):
-            self.left, self.right = left, right
+    def show(self, left: list[Part], right: list[Part], below: tuple[str, ...] = ()) -> None:
+        if (left, right, below) != (self.left, self.right, self.below):
+            if len(below) != len(self.below):
+                self.styles.height = 1 + len(below)
+            self.left, self.right, self.below = left, right, below
             self.refresh()
 
     def lines(self) -> list[Strip]:
@@ -37,7 +40,11 @@ class InfoLine(Drawn):
             room, right = width, Strip([])
         if left.cell_length > room:
             left = left.crop(0, room - 1) + strip([("…", "muted")])
-        return [left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right]
+        below = (strip([(f" {line}", "muted")]) for line in self.below)
+        return [
+            left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right,
+            *(line.adjust_cell_length(width, ground) for line in below),
+        ]
 
 
 def hints(*pairs: str) -> list[Part]:

@@ -57,7 +57,7 @@ def paint(sheet: Sheet, row: Row, width: int, colours: Palette, state: RowState)
         ground = colours.prompt if typed else colours.code if row.code else page
     spans = row.spans
     if dragged and row.offset >= 0:
-        spans = [*spans, (dragged[0] - row.offset, dragged[1] - row.offset, colours.selection)]
+        spans = [*spans, (dragged[0] - row.offset, dragged[1] - row.offset, colours.dragged)]
     pieces = [
         Segment("▌" if cursor else "▏" if spanned else " ", page + colours.accent),
         Segment(row.time.ljust(GUTTER - 3), page + (colours.accent if cursor else colours.muted)),

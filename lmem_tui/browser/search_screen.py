@@ -19,6 +19,7 @@ from lmem_tui.display import one_line
 from lmem_tui.reading import reading_label
 
 _SEARCH = "search"
+_NOTE_LINES = 3
 
 
 class SearchScreen(TimelineScreen):
@@ -209,18 +210,30 @@ class SearchScreen(TimelineScreen):
     def _show_reading(self, found: Found) -> None:
         answer, settings = found.answer, self.memory.settings
         label = reading_label(answer, settings.zone, settings.now())
-        notes = [(f"  {one_line(note, 300)}", "muted") for note in answer.notes]
+        notes = one_line(" ".join(answer.notes), 600)
         if not (answer.hits or found.final):
-            label, notes = label.replace("nothing found", "searching…"), []
-        undo = hints("^T as a date" if self._request.as_words else "^T as words")
+            label, notes = label.replace("nothing found", "searching…"), ""
         dated = self._request.as_words or answer.query.phrase
-        self.reading.show([(label, "accent"), *notes], undo if dated else [])
+        undo = hints("^T as a date" if self._request.as_words else "^T as words") if dated else []
+        width = max(self.size.width - 2, 20)
+        below = ("",) * len(self.reading.below)  # the results do not hop about while one types
+        if found.final:
+            below = ()
+            if not answer.hits:
+                notes = ""  # they stand in place of the results
+            elif len(label) + len(notes) + sum(len(text) for text, _ in undo) + 2 > width:
+                notes, below = "", _wrapped(notes, width, _NOTE_LINES)
+        self.reading.show([(label, "accent"), (notes and f"  {notes}", "muted")], undo, below)
 
     def _no_hits(self) -> list[str]:
-        from textwrap import wrap
-
         if not (self.found and self.found.final):
             return []
         width = max(min(self.reader.size.width - 4, 70), 10)
         notes = (one_line(note, 400) for note in self.found.answer.notes)
-        return ["Nothing found.", "", *(line for note in notes for line in wrap(note, width))]
+        return ["Nothing found.", "", *(line for note in notes for line in _wrapped(note, width))]
+
+
+def _wrapped(text: str, width: int, most: int | None = None) -> tuple[str, ...]:
+    from textwrap import wrap
+
+    return tuple(wrap(text, width, max_lines=most, placeholder="…"))

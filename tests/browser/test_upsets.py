@@ -107,6 +107,16 @@ async def test_the_reading_line_gives_its_tally_once():
         assert reading_label(answer, settings.zone, settings.now()).endswith("of at least 70")
 
 
+async def test_notes_too_long_for_the_reading_line_stand_below_it():
+    async with browsing(many(3), size=(80, 24)) as app:
+        await app.search("budget walrus")
+        notes = " ".join(app.browser.found.answer.notes)
+        assert len(notes) > 80
+        assert notes.replace(" ", "") in "".join(app.text().split())
+        await app.press("escape")
+        assert app.browser.reading.size.height == 1
+
+
 async def test_a_message_that_arrives_as_a_search_ends_is_found(monkeypatch):
     find, searched, noticed = search._find, Event(), Event()
 
