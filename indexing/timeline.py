@@ -18,7 +18,8 @@ from indexing.memory import Memory
 PAGE_SIZE = 4000
 _CACHED_PAGES = 12
 _TURN_GAP_MS = 30 * 60_000
-FOLDED, TOOLS, EVERYTHING = 0, 1, 2
+# Levels of detail. The one between them shows tools, but no meta.
+FOLDED, EVERYTHING = 0, 2
 
 
 class Item(msgspec.Struct):

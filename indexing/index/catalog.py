@@ -9,6 +9,7 @@ import apsw
 import msgspec
 
 from indexing.archive.days import DayFiles
+from indexing.clock import DAY_MS
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day
 from indexing.message import Message, Role, Type
 from indexing.records import decode_record
@@ -74,6 +75,11 @@ class Scope(msgspec.Struct, frozen=True):
     placed: bool = False
     """Compare `start` and `end` with places on the timeline, not with messages' own times."""
 
+    @property
+    def is_brief(self) -> bool:
+        start, end = self.start, self.end
+        return start is not None and end is not None and end - start < 2 * DAY_MS
+
     def within(self, start: int | None, end: int | None) -> "Scope":
         """The part of this scope that lies in a time range."""
         starts = [ms for ms in (start, self.start) if ms is not None]
@@ -107,6 +113,8 @@ class Catalog:
             own = f"session IN {numbers(scope.sessions)}"
             if self.db.execute(f"SELECT 1 FROM shared WHERE {own} LIMIT 1").get:
                 own = f"({own} OR id_hash IN (SELECT id_hash FROM shared WHERE {own}))"
+            elif len(scope.sessions) > 20 and scope.is_brief:
+                own = f"+{own}"  # the plus has SQLite scan the day, not seek in each session
             terms.append(own)
         if scope.voices is not None:
             terms.append(f"voice IN {numbers(scope.voices)}")

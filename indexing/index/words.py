@@ -4,7 +4,7 @@ FTS5's own bm25() reads every message of every word to weigh it. Here a word's r
 from its newest messages, and only the rows asked for are scored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import log
 from typing import Any
@@ -77,13 +77,11 @@ class WordTable:
         sql = f"SELECT count(*) FROM (SELECT 1 {self._source(area)} LIMIT {limit:d})"
         return int(self._db.execute(sql, (expression,)).get)
 
-    def places(self, expression: str, area: Area) -> list[tuple[int, int]]:
-        """Every match's place on the timeline and key."""
-        if not expression:
-            return []
-        sql = f"SELECT at, key {self._source(area, joined=True)}"
-        rows: list[Any] = self._db.execute(sql, (expression,)).fetchall()
-        return rows
+    def places(self, expression: str, area: Area) -> Iterator[tuple[int, int]]:
+        """Every match's place on the timeline and key, in order."""
+        if expression:
+            sql = f"SELECT at, key {self._source(area, joined=True)} ORDER BY at, key"
+            yield from self._db.execute(sql, (expression,))
 
     def scores(
         self, terms: Sequence[Term], expression: str, area: Area, limit: int

@@ -9,6 +9,7 @@ import apsw
 from indexing.archive.lock import FOREVER, locked
 from indexing.errors import BusyError, LmemError
 from indexing.index.catalog import Catalog, numbers
+from indexing.index.database import transaction
 from indexing.index.keys import make_key, text_digest
 from indexing.ingest.report import Progress, no_progress
 from indexing.meaning import vectors
@@ -105,7 +106,7 @@ class _Run:
         purges = _purges(db)
         wanted, done = _wanted(catalog, _spoken(catalog), day), _embedded(db, day)
         if stale := done - wanted:
-            with vectors.changing(db):
+            with transaction(db):
                 vectors.delete(db, [key for key, _ in stale])
         keys = sorted((key for key, _ in wanted - done), reverse=True)
         for start in range(0, len(keys), _MESSAGES_PER_COMMIT):
@@ -113,14 +114,14 @@ class _Run:
             # A text that differs from the catalog's is about to be indexed again.
             texts = {(e.key, e.digest): m.text for e, m in read if text_digest(m.text) == e.digest}
             rows = list(self._rows(texts))
-            with vectors.changing(db):
+            with transaction(db):
                 if self._stop() or _purges(db) != purges:
                     return False
                 db.executemany("INSERT OR REPLACE INTO embedded VALUES (?, ?)", texts)
                 insert_chunks(db, rows)
             self._done += len(texts)
             self._progress(WORK, self._done, max(self._total, self._done))
-        with vectors.changing(db):
+        with transaction(db):
             if _purges(db) == purges and _embedded(db, day) == wanted:
                 db.execute("INSERT OR REPLACE INTO finished VALUES (?, ?, ?)", stamp)
         return True

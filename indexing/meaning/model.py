@@ -151,8 +151,8 @@ class LibraryEmbedder:
 def normalised(rows: "Vectors") -> "Vectors":
     import numpy as np
 
-    unit: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
-    return unit
+    lengths = np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+    return np.asarray(rows / lengths, np.float32)
 
 
 def _tokenizer(path: str) -> Any:

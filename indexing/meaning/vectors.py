@@ -4,8 +4,8 @@ A vector counts only while the catalog holds a message with its key and its text
 """
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import closing, suppress
 
 import apsw
 
@@ -14,7 +14,7 @@ from indexing.archive.layout import Layout
 from indexing.archive.lock import locked
 from indexing.errors import BusyError, LmemError
 from indexing.index.catalog import numbers
-from indexing.index.database import DAMAGED, connect
+from indexing.index.database import DAMAGED, connect, transaction
 from indexing.index.keys import key_day
 from indexing.memory import Memory
 
@@ -72,18 +72,6 @@ def discard_damaged(layout: Layout) -> None:
         _remove(layout)
 
 
-@contextmanager
-def changing(db: apsw.Connection) -> Iterator[None]:
-    """A transaction that holds the file's write lock from its first read."""
-    db.execute("BEGIN IMMEDIATE")
-    try:
-        yield
-        db.execute("COMMIT")
-    finally:
-        if db.in_transaction:
-            db.execute("ROLLBACK")
-
-
 def delete(db: apsw.Connection, keys: list[int]) -> None:
     db.execute(f"DELETE FROM embedded WHERE key IN {numbers(keys)}")
     for table in ("signs", "chunks"):
@@ -114,7 +102,7 @@ def purge(memory: Memory, keys: Iterable[int]) -> None:
 def _erase(db: apsw.Connection, keys: list[int], path: str) -> None:
     db.set_busy_timeout(60_000)
     try:
-        with changing(db):
+        with transaction(db):
             db.execute("UPDATE about SET purges = purges + 1")
             db.execute(f"DELETE FROM finished WHERE day IN {numbers(set(map(key_day, keys)))}")
             delete(db, keys)

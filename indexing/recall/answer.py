@@ -69,6 +69,8 @@ class Answer(msgspec.Struct, frozen=True):
     notes: list[str]
     more: bool = False
     """Counting stopped early, so `total` is a lower bound."""
+    left_out: str = ""
+    """The one of the notes that says how many hits are not listed."""
 
     def as_json(self) -> dict[str, Any]:
         query, scope = self.query, self.query.scope

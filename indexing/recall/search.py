@@ -52,18 +52,22 @@ def recall(
         notes = [*query.notes, *search.notes]
         if not query.terms and not hits and query.phrase:
             notes += _nearest_days(memory, archive, query)
+        left_out = ""
         if found.more or (limit and total > limit):
-            notes.append(_left_out(found, total, len(hits)))
-        return Answer(query, hits, total, list(dict.fromkeys(notes)), found.more)
+            notes.append(left_out := _left_out(found, total, len(hits)))
+        return Answer(query, hits, total, list(dict.fromkeys(notes)), found.more, left_out)
 
 
 def hit_places(
     memory: Memory, query: Query, cancelled: Cancelled = None
 ) -> "tuple[array[int], array[int]]":
     """The places on the timeline and the keys of all exact hits, in timeline order."""
+    times, keys = array("q"), array("q")
     with _searching(memory, cancelled) as archive:
-        places = Selection(archive, query).places()
-    return array("q", [at for at, _ in places]), array("q", [key for _, key in places])
+        for at, key in Selection(archive, query).places():
+            times.append(at)
+            keys.append(key)
+    return times, keys
 
 
 def selected(memory: Memory, query: Query) -> Iterator[list[Entry]]:

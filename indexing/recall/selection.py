@@ -1,6 +1,8 @@
 """The messages that a query selects exactly: in its scope, with all its words and none excluded."""
 
 from collections.abc import Callable, Iterator, Sequence
+from heapq import merge
+from itertools import islice
 
 import apsw
 import msgspec
@@ -103,29 +105,29 @@ class Selection:
         only = self.query.only
         return entries if only is None else [entry for entry in entries if entry.id_hash in only]
 
-    def places(self) -> list[tuple[int, int]]:
-        """Every selected message's place on the timeline and key, in order."""
-        catalog = self.archive.catalog
-        found: list[tuple[int, int]]
+    def places(self) -> Iterator[tuple[int, int]]:
+        """Every selected message's place on the timeline and key, in order.
+
+        Streamed, since a common word has a million, and a list of them takes 100 MB.
+        """
+        found: Iterator[tuple[int, int]]
         if self.indexed:
-            found = [p for t in self.tables() for p in t.places(self.expression(t), self.area)]
+            found = merge(*(t.places(self.expression(t), self.area) for t in self.tables()))
         else:
-            sql = f"SELECT at, key FROM messages WHERE {self.area.condition}"
-            found = list(catalog.db.execute(sql))
-        found.sort()
+            sql = f"SELECT at, key FROM messages WHERE {self.area.condition} ORDER BY at, key"
+            found = self.archive.catalog.db.execute(sql)
         if not self.needs_text:
             return found
-        return [(e.at, e.key) for page in self._pages(found) for e in self.confirmed(page)]
+        return ((e.at, e.key) for page in self._pages(found) for e in self.confirmed(page))
 
     def pages(self) -> Iterator[list[Entry]]:
         if self.query.terms or self.needs_text or self.query.only is not None:
             return self._pages(self.places())
         return self.archive.catalog.walk(self.query.scope)
 
-    def _pages(self, places: list[tuple[int, int]]) -> Iterator[list[Entry]]:
-        for start in range(0, len(places), _PAGE):
-            page = self.archive.catalog.by_keys(key for _, key in places[start : start + _PAGE])
-            yield sorted(page, key=timeline_order)
+    def _pages(self, places: Iterator[tuple[int, int]]) -> Iterator[list[Entry]]:
+        while keys := [key for _, key in islice(places, _PAGE)]:
+            yield sorted(self.archive.catalog.by_keys(keys), key=timeline_order)
 
     def _area(self) -> Area:
         catalog, scope = self.archive.catalog, self.query.scope

@@ -82,9 +82,8 @@ def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -
     times, keys = array("q"), array("q")
     if final and not names_only_a_time(query):
         times, keys = hit_places(memory, query, cancelled)
-    if answer.more or answer.total > LISTED_HITS:
-        # The last note says what was left out; here the tally does, and n reaches the rest.
-        answer = replace(answer, notes=answer.notes[:-1])
+    # Here the tally says what was left out, and n reaches it.
+    answer = replace(answer, notes=[note for note in answer.notes if note != answer.left_out])
     if answer.more and keys:
         answer = replace(answer, total=max(len(keys), len(answer.hits)), more=False)
     for hit in answer.hits:
