@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 _OPTIONS_WITH_VALUE = ("--data-dir", "--config", "--tz", "--now")
 
@@ -14,6 +15,8 @@ def main() -> None:
         # Before click, whose usage errors exit 2: to Claude Code that means "erase the prompt".
         from lmem_tui.assistant.hook import run_hook
 
+        with suppress(ImportError):  # the hook logs a broken installation itself
+            _load_msgspec_quickly()
         run_hook(options)
         return
     words = [word for word in rest[1:] if word != "--json"]
@@ -29,6 +32,7 @@ def _recall_at_once(query: str, *, as_json: bool) -> None:
     from lmem_tui.cli.output import run_guarded
 
     def recall() -> None:
+        _load_msgspec_quickly()
         from lmem_tui.cli.answers import DEFAULT_LIMIT, print_recall
         from lmem_tui.cli.context import Context
 
@@ -36,6 +40,20 @@ def _recall_at_once(query: str, *, as_json: bool) -> None:
 
     run_guarded(recall)
     os._exit(0)
+
+
+def _load_msgspec_quickly() -> None:
+    """It takes typing_extensions if that is installed, and needs it only for older Pythons.
+
+    That brings in `inspect`, and costs a tenth of a whole recall or hook.
+    """
+    optional = "typing_extensions"
+    if optional not in sys.modules:
+        sys.modules[optional] = None  # type: ignore[assignment]
+        try:
+            import msgspec  # noqa: F401
+        finally:
+            del sys.modules[optional]
 
 
 def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
