@@ -66,7 +66,9 @@ ENGLISH = Language(
         at work, at home, important"""),
     remember=r"(?:remember|keep in mind|bear in mind|don'?t forget|do not forget)"
     rf"(?: this)?(?::| that) (?:i\b(?!{_EN_LATELY})|my |our "
-    r"|we (?:always|never|only|use|deploy|don'?t)\b)",
+    r"|we (?:always|never|only|use|deploy|don'?t)\b)"
+    # "Remember" itself asks for it, whoever it is about; "keep in mind" is more often a caution.
+    r"|remember(?: this)?(?::| that) (?!(?:i|you|we)\b|.*\b(?:can|may|might|could|still|yet)\b)",
     lasting=(
         _EN_AM
         + _any("""allergic, \\w+.intolerant, intolerant, vegetarian, vegan, pescatarian,
@@ -95,6 +97,7 @@ ENGLISH = Language(
             """eat, drink, drive, smoke, own an? (?:car|tv), swim, fly, speak,
             work (?:on )?(?:\\w+days|weekends)"""
         ),
+        _EN_I + _any("fly (?:aisle|window|economy|business)"),
         _EN_I
         + _any("""live (?:in|near|with|alone), work (?:at|for|as|from home|remotely|nights), speak,
             own an?, drive an?, grew up, was born, (?:just )?moved to,
@@ -164,7 +167,8 @@ FRENCH = Language(
         en fait, en general, personnellement, perso, moi, sache que, note que, attention,
         s'il te plait"""),
     remember=r"(?:souviens.toi|souvenez.vous|rappelle.toi|rappelez.vous|retiens|retenez"
-    r"|n'oubliez? pas)(?: bien)?(?: ?:| que) (?:je |j'|mon |ma |mes |notre |nos )",
+    r"|n'oubliez? pas)(?: bien)?(?: ?:| que) (?:je |j'|mon |ma |mes |notre |nos )"
+    r"|(?:souviens.toi|rappelle.toi|retiens)(?: bien)?(?: ?:| que) (?:les? |la |l')",
     lasting=(
         r"je (?:suis|ne suis (?:plus|pas)) (?:aussi |tres |devenue? )?"
         + _any("""allergique, intolerante?, vegetarien(?:ne)?, vegetalien(?:ne)?, vegane?,
@@ -223,7 +227,7 @@ SPANISH = Language(
     remember=r"(?:recuerda|recuerde|acuerdate de|no olvides|ten en cuenta|ten presente)"
     r"(?::| que) (?:yo |mis? |nuestr[oa]s? |(?:no |siempre |nunca |solo )?"
     + _any("soy, vivo, trabajo, tengo(?! que), uso, prefiero, como, usamos, me gustan?")
-    + ")",
+    + ")|recuerda(?::| que) (?:el|las?|los) ",
     lasting=(
         r"(?:ya no |no )?soy (?:muy |una? )?"
         + _any("""alergic[oa], intolerante, vegetarian[oa], vegan[oa], diabetic[oa],
@@ -253,7 +257,8 @@ SPANISH = Language(
     ),
     naming=r"(?<!siempre )(?<!nunca )\b" + _any("usamos, utilizamos, utilizo"),
     passing=r"\b"
-    + _any("""hoy, est[oa]s?, este(?! ano), es[aeo]s?, asi, sino, luego, error, falla, ayer,
+    + _any("""hoy, est[oa]s?(?! en\\b), este(?! ano), es[aeo]s?, asi, sino, luego, error,
+        falla, ayer,
         por ahora, de momento, ahora mismo, aqui, es broma,
         (?:y|pero) (?:me da|me sale|falla|no funciona|el|la)"""),
     continuing=_any("asi que, no, nunca, y, pero, por favor"),

@@ -19,6 +19,7 @@ from indexing.message import RECALLED, SHARED, TITLE, Message
 
 _MAX_VARIABLES = 32_000
 _TITLE_LENGTH = 120
+_AFTER_ANY_PROMPT = 1 << 50
 _voice_fields = attrgetter(*Voice.__struct_fields__)
 
 # Days arrive in any order, so each column keeps the earliest or latest value seen.
@@ -88,8 +89,10 @@ class _SessionRow(msgspec.Struct):
                 self.project = storable(message.project) if message.project else self.project
             if self.last is None or at > self.last:
                 self.last = at
-            if (self.opened_at is None or at < self.opened_at) and message.typed:
-                self.opening, self.opened_at = _headline(message.text), at
+            # "/clear" names no session: a command is its title only until a prompt comes.
+            turn = at + _AFTER_ANY_PROMPT if message.kind else at
+            if (self.opened_at is None or turn < self.opened_at) and message.typed:
+                self.opening, self.opened_at = _headline(message.text), turn
 
 
 class Rows(msgspec.Struct):
@@ -235,4 +238,5 @@ def _placed(placed: str, ts: int) -> int:
 
 
 def _headline(text: str) -> str:
-    return storable(" ".join(text[: 4 * _TITLE_LENGTH].split())[:_TITLE_LENGTH])
+    line = " ".join(text[: 4 * _TITLE_LENGTH].split())
+    return storable(line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1] + "…")

@@ -1,6 +1,6 @@
 """A chat with the configured endpoint, beside exactly what was sent to it."""
 
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from indexing.chat.conversation import NO_ENDPOINT_HELP, Conversation, Sent
+from indexing.errors import LmemError
 from indexing.index.catalog import Scope
 from indexing.memory import Memory
 from indexing.timeline import Timeline
@@ -92,7 +93,7 @@ class ChatScreen(ReaderScreen):
         self.archive_changed()
 
     async def _turn(self, text: str) -> None:
-        reply, archived = "", False
+        reply, archived, replied = "", False, False
         self.say("")
         self._stream(Content.styled(visible(text), "$muted"))  # archiving may wait for a sync
         try:
@@ -104,6 +105,7 @@ class ChatScreen(ReaderScreen):
                     else:
                         reply = (reply + piece)[-_STREAMED_TAIL:]
                         self._stream(Content(visible(reply)))
+            replied = True
         finally:
             self._replying = False
             if self.is_attached:
@@ -112,16 +114,19 @@ class ChatScreen(ReaderScreen):
                     self._input.insert(text, 0)
                 self.archive_changed()
                 self.show_status()
-        self.attempt(self._mine)
+                if archived:  # what the person said holds, whatever became of the reply
+                    self.attempt(lambda: self._mine(quietly=not replied))
 
     def _stream(self, content: Content) -> None:
         self._reply.update(content)
         self._streaming.display = True
         self._streaming.scroll_end(animate=False)
 
-    async def _mine(self) -> None:
-        if facts := await self._conversation.mine():
-            self.say(f"Learned {counted(len(facts), 'fact')}: {facts[0].text}")
+    async def _mine(self, *, quietly: bool) -> None:
+        """`quietly` is for an endpoint whose failure has just been shown."""
+        with suppress(*[LmemError] if quietly else []):
+            if facts := await self._conversation.mine():
+                self.say(f"Learned {counted(len(facts), 'fact')}: {facts[0].text}")
 
     def _show_sent(self, sent: Sent) -> None:
         turns = (

@@ -113,3 +113,12 @@ async def test_forgetting_a_span_shows_it_and_asks_first():
         await app.press("y")
         await app.until("[forgotten]")
     assert "zebrafish" not in str(exported()) and "2,400" in str(exported())
+
+
+async def test_a_turn_is_mined_even_when_its_reply_breaks_off():
+    with FakeEndpoint() as endpoint:
+        endpoint.configure()
+        endpoint.chat.append(Reply(["Try a"], end="length"))
+        async with browsing([], chat=True) as app:
+            await say(app, "I'm vegetarian. Suggest a dinner.")
+            await app.until(lambda: "I'm vegetarian." in facts())

@@ -203,3 +203,10 @@ async def test_random_keys_never_crash_it(size, copied):
     async with browsing([*three_days(), message(HOSTILE * 200)], size) as app:
         await app.press(*random.Random(size[0]).choices([k for k in keys if k != "e"], k=60))
         assert app.app.is_running and app.app.failure is None
+
+
+def test_a_session_is_named_by_its_first_prompt_not_by_a_command():
+    memory = memory_with(message("/clear", kind="command"))
+    assert memory.catalog.session_named("s1").title == "/clear"
+    memory.add([message("mend the till", "2026-12-16T10:01:00Z")])
+    assert memory.catalog.session_named("s1").title == "mend the till"
