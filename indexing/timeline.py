@@ -245,7 +245,7 @@ class Timeline:
             if hidden and entry.id_hash not in self._revealed:
                 continue
             turn = going.get(entry.session)
-            prompt = voice.role == "user" and voice.type == "text" and not entry.agent
+            prompt = voice.typed and not entry.agent
             if turn is None or prompt or entry.at - turn[-1].at > _TURN_GAP_MS:
                 going[entry.session] = turn = []
                 turns.append(turn)

@@ -114,7 +114,7 @@ def _within(memory: Memory, query: Query, own: tuple[int, ...] | None) -> Query:
     if own is not None:
         sessions = own if sessions is None else tuple(sorted({*own} & {*sessions}))
     if voices is None:
-        voices = tuple(n for n, voice in memory.catalog.voices().items() if voice.type == "text")
+        voices = memory.catalog.voices_of_type("text")
     return replace(query, scope=replace(query.scope, sessions=sessions, voices=voices))
 
 

@@ -31,7 +31,7 @@ def read_page(
     scope = Scope(sessions=(anchor.session,)) if anchor else _scope(memory, day, session)
     everything = catalog.condition(scope)
     types = ("text", "action") if tools else ("text",)
-    voices = numbers(n for n, voice in catalog.voices().items() if voice.type in types)
+    voices = numbers(catalog.voices_of_type(*types))
     shown = f"voice IN {voices} AND agent = {anchor.agent if anchor else 0}"
     where = f"{everything} AND ({shown}{f' OR key = {anchor.key}' if anchor else ''})"
 
@@ -72,7 +72,7 @@ def read_page(
         room -= size([*opening, text])
         last_session, skip, left, written = entry.session, 0, left - 1, written + 1
     if not tools:
-        actions = numbers(n for n, voice in catalog.voices().items() if voice.type == "action")
+        actions = numbers(catalog.voices_of_type("action"))
         if hidden := _count(catalog, f"{everything} AND agent = 0 AND voice IN {actions}"):
             lines.append(f"{hidden:,} tool calls and results left out; tools=true shows them.")
     return fenced(lines)
@@ -126,7 +126,7 @@ def _entry(catalog: Catalog, message_id: str) -> Entry:
 
 def _entries(catalog: Catalog, condition: str) -> list[Entry]:
     keys = [row[0] for row in catalog.db.execute(f"SELECT key FROM messages WHERE {condition}")]
-    return sorted(catalog.by_keys(keys), key=lambda entry: (entry.at, entry.key))
+    return sorted(catalog.by_keys(keys), key=lambda entry: entry.order)
 
 
 def _count(catalog: Catalog, condition: str) -> int:

@@ -40,7 +40,7 @@ def excerpt_lines(
             break
         kept.append((hit, f"{heading}\n{_excerpt(answer.query, hit, quoter, length)}"))
         room -= size([kept[-1][1]])
-    kept.sort(key=lambda pair: (pair[0].entry.at, pair[0].entry.key))
+    kept.sort(key=lambda pair: pair[0].entry.order)
     lines = [text for _, text in kept]
     if (more := answer.total - len(kept)) > 0:
         least = "At least " * answer.more

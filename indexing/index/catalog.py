@@ -34,6 +34,11 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     id_hash: int
     digest: int
 
+    @property
+    def order(self) -> tuple[int, int]:
+        """What the timeline sorts by."""
+        return self.at, self.key
+
 
 class Voice(msgspec.Struct, frozen=True):
     """The fields that many messages have in common."""
@@ -168,6 +173,9 @@ class Catalog:
 
     def voices(self) -> dict[int, Voice]:
         return {row[0]: Voice(*row[1:]) for row in self._rows("SELECT * FROM voices")}
+
+    def voices_of_type(self, *types: str) -> tuple[int, ...]:
+        return tuple(number for number, voice in self.voices().items() if voice.type in types)
 
     def sessions(
         self, ids: Iterable[int] | None = None, *, since: int | None = None

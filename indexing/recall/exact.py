@@ -10,7 +10,7 @@ from indexing.index.terms import Term, tokens_of
 from indexing.index.words import WordTable
 from indexing.recall.answer import Query
 from indexing.recall.languages import LANGUAGES
-from indexing.recall.selection import Selection, timeline_order
+from indexing.recall.selection import Selection
 
 _TYPED, _SUBAGENT, _META, _IN_A_ROW = 1.15, 0.7, 0.8, 2.0
 _PASTED_TOKENS = 4
@@ -164,5 +164,5 @@ def _by_reading(selection: Selection, limit: int) -> Found:
             more = True
             break
         entries += selection.confirmed(catalog.by_keys(keys[start : start + effort.ranked]))
-    entries.sort(key=lambda e: (voices[e.voice].type == "text", timeline_order(e)), reverse=True)
+    entries.sort(key=lambda e: (voices[e.voice].type == "text", e.order), reverse=True)
     return Found(entries, len(entries), more)

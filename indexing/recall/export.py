@@ -9,7 +9,6 @@ from indexing.memory import Memory
 from indexing.message import Message
 from indexing.recall.query import parse_query
 from indexing.recall.search import selected
-from indexing.recall.selection import timeline_order
 
 _PAGE = 500
 
@@ -29,7 +28,7 @@ class Export:
         catalog = self._memory.catalog
         for start in range(0, len(self._keys), _PAGE):
             keys = self._keys[start : start + _PAGE]
-            stored = catalog.read(sorted(catalog.by_keys(keys), key=timeline_order))
+            stored = catalog.read(sorted(catalog.by_keys(keys), key=lambda entry: entry.order))
             if len(stored) < len(keys):
                 raise LmemError("the archive changed during the export; run it again")
             yield from stored

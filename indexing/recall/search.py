@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from indexing.clock import local_day
+from indexing.clock import DAY_MS, local_day
 from indexing.index.catalog import Entry, Scope
 from indexing.memory import Memory
 from indexing.recall.answer import Answer, Hit, Pick, Query
@@ -21,7 +21,6 @@ from indexing.recall.selection import (
     Cancelled,
     Effort,
     Selection,
-    timeline_order,
 )
 from indexing.recall.wording import read_wording
 
@@ -137,7 +136,7 @@ class _Search:
         # The index is read from its newest end, so what follows is sought in widening steps.
         parts = [replace(anywhen, end=end)] if scope.end is not None else [anywhen]
         for days in (7, 90, None) if scope.end is not None else ():
-            parts.append(replace(anywhen, start=end, end=days and end + days * 86_400_000))
+            parts.append(replace(anywhen, start=end, end=days and end + days * DAY_MS))
         entries: dict[int, Entry] = {}
         for part in parts:
             around = Selection(self._archive, replace(selection.query, scope=part))
@@ -201,13 +200,15 @@ def _at_any_time(query: Query) -> Scope:
 
 
 def _read(archive: Archive, picks: list[Pick]) -> list[Hit]:
-    messages = dict(archive.catalog.read(sorted((p.entry for p in picks), key=timeline_order)))
+    messages = dict(
+        archive.catalog.read(sorted((p.entry for p in picks), key=lambda entry: entry.order))
+    )
     present = (pick for pick in picks if pick.entry in messages)
     hits = [
         Hit(p.entry, messages[p.entry], rank, p.match, p.outside, p.weak, p.focus)
         for rank, p in enumerate(present, 1)
     ]
-    return sorted(hits, key=lambda hit: timeline_order(hit.entry))
+    return sorted(hits, key=lambda hit: hit.entry.order)
 
 
 def _left_out(found: Found, total: int, shown: int) -> str:

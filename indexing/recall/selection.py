@@ -127,7 +127,7 @@ class Selection:
 
     def _pages(self, places: Iterator[tuple[int, int]]) -> Iterator[list[Entry]]:
         while keys := [key for _, key in islice(places, _PAGE)]:
-            yield sorted(self.archive.catalog.by_keys(keys), key=timeline_order)
+            yield sorted(self.archive.catalog.by_keys(keys), key=lambda entry: entry.order)
 
     def _area(self) -> Area:
         catalog, scope = self.archive.catalog, self.query.scope
@@ -144,7 +144,3 @@ class Selection:
             first, last = catalog.db.execute(sql).get
             low, high = (0, -1) if first is None else (first, last)
         return Area(low, high, condition)
-
-
-def timeline_order(entry: Entry) -> tuple[int, int]:
-    return entry.at, entry.key

@@ -127,7 +127,7 @@ def asked_entry(memory: Memory, prompt: str, session: str | None) -> Entry | Non
     catalog = memory.catalog
     if not (prompt and session and (current := catalog.session_named(session))):
         return None
-    said = tuple(n for n, voice in catalog.voices().items() if voice.type == "text")
+    said = catalog.voices_of_type("text")
     since = to_ms(memory.settings.now()) - _JUST_SENT_MS
     scope = Scope(since, sessions=(current.id,), voices=said, placed=True)
     last = catalog.entries(scope, limit=1, newest=True)
@@ -244,7 +244,7 @@ def _last_said(
         "1" if project is None else f"id IN {numbers(project_sessions(catalog, project, session))}"
     )
     sql = f"SELECT id FROM sessions WHERE {where} AND first < ? ORDER BY last DESC LIMIT 3"
-    said = tuple(n for n, voice in catalog.voices().items() if voice.type == "text")
+    said = catalog.voices_of_type("text")
     moments = [
         entry.at
         for (number,) in list(catalog.db.execute(sql, (end,)))

@@ -38,7 +38,7 @@ class Results(Timeline):
         catalog = self.memory.catalog
         scope = Scope(end=entry.at + 1, sessions=(entry.session,), placed=True)
         for other in reversed(catalog.entries(scope, limit=30, newest=True)):
-            earlier = (other.at, other.key) < (entry.at, entry.key)
+            earlier = other.order < entry.order
             if earlier and other.agent == entry.agent and self.voice(other).type == "text":
                 return None if other.key in self.hits else catalog.message(other)
         return None

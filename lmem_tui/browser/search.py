@@ -37,9 +37,7 @@ class Found(msgspec.Struct, frozen=True):
 
     def beside(self, entry: Entry, *, forward: bool) -> int:
         """The number of the next or previous hit, going round at the ends."""
-        here = (entry.at, entry.key + forward)
-        places = range(len(self.keys))
-        number = bisect_left(places, here, key=lambda n: (self.times[n], self.keys[n]))
+        number = _position(self.times, self.keys, (entry.at, entry.key + forward))
         return (number - (not forward)) % len(self.keys)
 
 
@@ -66,6 +64,11 @@ def names_only_a_time(query: Query) -> bool:
     return bool(query.phrase) and not (query.words or query.filters)
 
 
+def _position(times: "array[int]", keys: "array[int]", place: tuple[int, int]) -> int:
+    """How many hits come before a place on the timeline."""
+    return bisect_left(range(len(keys)), place, key=lambda n: (times[n], keys[n]))
+
+
 def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -> Found:
     from indexing.recall.query import parse_query
     from indexing.recall.search import hit_places, recall
@@ -87,8 +90,7 @@ def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -
     if answer.more and keys:
         answer = replace(answer, total=max(len(keys), len(answer.hits)), more=False)
     for hit in answer.hits:
-        place = (hit.entry.at, hit.entry.key)
-        number = bisect_left(range(len(keys)), place, key=lambda n: (times[n], keys[n]))
+        number = _position(times, keys, hit.entry.order)
         if number == len(keys) or keys[number] != hit.entry.key:
             times.insert(number, hit.entry.at)
             keys.insert(number, hit.entry.key)

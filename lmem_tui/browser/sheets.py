@@ -9,7 +9,7 @@ import msgspec
 from rich.style import Style
 from textual.strip import Strip
 
-from indexing.message import TOOL_RESULT, Message
+from indexing.message import TOOL_CALL, TOOL_RESULT, Message
 from indexing.recall.answer import Hit, Query
 from indexing.timeline import Item, Timeline
 from lmem_tui.browser import styling
@@ -227,16 +227,16 @@ class Sheet:
             style = colours.strong + (colours.accent if message.typed else self.colour)
             if message.model:
                 asides.append((f"  {one_line(message.model, 40)}", colours.muted))
-        name = "You" if message.typed and message.actor == "User" else speaker(message)
-        return [*self._context(), label_row((name, style), *asides)]
+        return [*self._context(), label_row((_name(message), style), *asides)]
 
     def _context(self) -> list[Row]:
         timeline, colours = self._timeline, self._look.colours
         before = timeline.context(self.item.entry) if isinstance(timeline, Results) else None
         if before is None:
             return []
-        name = "You" if before.typed and before.actor == "User" else speaker(before)
-        row = label_row((f"{name}: {one_line(before.text)}", colours.muted + colours.italic))
+        row = label_row(
+            (f"{_name(before)}: {one_line(before.text)}", colours.muted + colours.italic)
+        )
         row.time = " "
         return [row]
 
@@ -254,8 +254,12 @@ class Sheet:
                     (f"… {', '.join(parts)}", self._look.colours.muted + self._look.colours.italic)
                 )
             )
-        tight = self.item.open or (self.item.nested and self.voice.kind == "tool_call")
+        tight = self.item.open or (self.item.nested and self.voice.kind == TOOL_CALL)
         return rows if tight else [*rows, Row("gap")]
+
+
+def _name(message: Message) -> str:
+    return "You" if message.typed and message.actor == "User" else speaker(message)
 
 
 def day_row(timeline: Timeline, day: date) -> Row:
