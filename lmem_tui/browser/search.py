@@ -84,7 +84,7 @@ def _find(memory: Memory, request: Request, final: bool, cancelled: Cancelled) -
     answer = recall(memory, query, limit=LISTED_HITS, meaning=meaning, cancelled=cancelled)
     times, keys = array("q"), array("q")
     if final and not names_only_a_time(query):
-        times, keys = hit_places(memory, query, cancelled)
+        times, keys = hit_places(memory, answer.query, cancelled)
     # Here the tally says what was left out, and n reaches it.
     answer = replace(answer, notes=[note for note in answer.notes if note != answer.left_out])
     if answer.more and keys:

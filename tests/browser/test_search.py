@@ -81,3 +81,11 @@ async def test_results_take_in_new_messages():
         await app.until("Nothing found.")
         memory_with(message("quince jam"))
         await app.until("quince jam")
+
+
+async def test_n_reaches_every_hit_of_a_corrected_spelling():
+    count = LISTED_HITS + 10
+    said = [message(f"kubernetes {n}", f"2026-12-10T10:{n:02}:00Z") for n in range(count)]
+    async with browsing(said) as app:
+        await app.search("kubernetse")
+        assert len(app.browser.found.keys) == count
