@@ -24,7 +24,7 @@ test-models:
 	$(PYTHON) -m venv .venv-models
 	.venv-models/bin/pip install -q $(TORCH) -e '.[models]' pytest pytest-asyncio hypothesis
 	.venv-models/bin/python -c 'import sentence_transformers'
-	.venv-models/bin/pytest -q tests/meaning
+	.venv-models/bin/pytest -q tests/embeddings
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)

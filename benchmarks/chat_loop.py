@@ -19,12 +19,12 @@ from pathlib import Path
 
 import httpx
 
-from indexing.chat.conversation import Conversation, Sent
-from indexing.chat.endpoint import CutShort, Endpoint
-from indexing.chat.questions import find_facts, judge
-from indexing.facts.book import SUSPECT, FactBook
-from indexing.index.catalog import Scope
-from indexing.memory import Memory
+from indexing.chat.client import ChatClient, ReplyTruncatedError
+from indexing.chat.fact_prompts import find_facts, judge
+from indexing.chat.session import ChatSession, SentRequest
+from indexing.facts.store import SUSPECT, FactStore
+from indexing.index.catalog import ArchiveScope
+from indexing.indexed_archive import IndexedArchive
 from indexing.settings import Settings, load_settings
 
 STARTUP_SECONDS = 180
@@ -64,12 +64,14 @@ def healthy(port: int) -> bool:
     return False
 
 
-async def turn(conversation: Conversation, text: str, leave_after: int = 0) -> tuple[Sent, str]:
+async def turn(
+    conversation: ChatSession, text: str, leave_after: int = 0
+) -> tuple[SentRequest, str]:
     pieces: list[str] = []
-    with suppress(CutShort):
+    with suppress(ReplyTruncatedError):
         async with aclosing(conversation.send(text)) as items:
             async for item in items:
-                if isinstance(item, Sent):
+                if isinstance(item, SentRequest):
                     sent = item
                 else:
                     pieces.append(item)
@@ -80,22 +82,22 @@ async def turn(conversation: Conversation, text: str, leave_after: int = 0) -> t
 
 
 async def loop(settings: Settings) -> dict[str, bool]:
-    conversation, replies = Conversation(settings), []
+    conversation, replies = ChatSession(settings), []
     for text in ("I'm vegetarian. I live in Paris. Olives disgust me.", "I moved to Berlin."):
         replies.append((await turn(conversation, text))[1])
         print("  learned:", [fact.text for fact in await conversation.mine()])
     conversation.new_session()
     sent, reply = await turn(conversation, "Which city do I live in, and what is my diet?")
     replies += [reply, (await turn(conversation, "Tell me a long story.", leave_after=5))[1]]
-    async with Endpoint(settings) as endpoint:
+    async with ChatClient(settings) as endpoint:
         print("  extracted:", await find_facts(endpoint, "Heights scare me. Plan a hike."))
         verdicts = [await judge(endpoint, old, new) for old, new, _ in PAIRS]
     right = sum(verdict == pair[2] for verdict, pair in zip(verdicts, PAIRS, strict=True))
     print(f"  verdicts as expected: {right} of {len(PAIRS)} {verdicts}")
-    with Memory(settings) as memory:
-        book = FactBook(memory)
+    with IndexedArchive(settings) as memory:
+        book = FactStore(memory)
         print("  facts:", [(fact.text, fact.state) for fact in book.all()])
-        stored = [m for _, m in memory.catalog.read(memory.catalog.entries(Scope()))]
+        stored = [m for _, m in memory.catalog.read(memory.catalog.entries(ArchiveScope()))]
     return {
         "turns are archived in order": [m.role for m in stored] == ["user", "assistant"] * 4,
         "replies are archived verbatim": [m.text for m in stored[1::2]] == replies,

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from indexing.archive.journal import Journal
 from indexing.clock import stamp, to_ms
-from indexing.facts.book import FactBook
 from indexing.facts.rules import split_statements
-from indexing.memory import Memory
+from indexing.facts.store import FactStore
+from indexing.indexed_archive import IndexedArchive
 from indexing.settings import load_settings
 
 SAMPLE = Path(__file__).with_name("facts_sample")
@@ -47,7 +47,7 @@ def time_top(folder: str) -> None:
     config.write_text("{}")
     chance = random.Random(1)
     words = ["".join(chance.choices("abcdefghilmnoprstu", k=7)) for _ in range(2000)]
-    with Memory(load_settings(str(Path(folder, "data")), str(config))) as memory:
+    with IndexedArchive(load_settings(str(Path(folder, "data")), str(config))) as memory:
         start = memory.settings.now() - timedelta(days=DAYS)
         ids = [f"{number:010x}" for number in range(FACTS)]
         events = [
@@ -69,7 +69,7 @@ def time_top(folder: str) -> None:
         times = []
         for _ in range(31):
             prompt, began = " ".join(chance.sample(words, 30)), time.process_time()
-            FactBook(memory).top(prompt)
+            FactStore(memory).top(prompt)
             times.append(1000 * (time.process_time() - began))
     print(
         f"top, {FACTS:,} facts and {len(events) - FACTS:,} uses: {statistics.median(times[1:]):.1f}"

@@ -15,13 +15,13 @@ import msgspec
 import numpy as np
 
 from benchmarks.recall import conversations, open_conversation
-from indexing.index.catalog import Scope
-from indexing.recall.query import parse_query
-from indexing.recall.ranking import rank
-from indexing.recall.selection import Archive, Selection
-from indexing.recall.senses import sensing
-from indexing.recall.spelling import corrected
-from indexing.recall.weights import BY_TOKENS, BY_VECTORS, BY_WORDS, WEIGHTS
+from indexing.index.catalog import ArchiveScope
+from indexing.retrieval.query import parse_query
+from indexing.retrieval.ranking.features import BY_TOKENS, BY_VECTORS, BY_WORDS, WEIGHTS
+from indexing.retrieval.ranking.scoring import rank
+from indexing.retrieval.ranking.semantic import open_scorer
+from indexing.retrieval.selection import ExactSelection, SearchContext
+from indexing.retrieval.spelling import corrected
 
 NAMES = list(WEIGHTS)
 MAY_BE_NEGATIVE = ("length", "asks", "ends asking")
@@ -40,7 +40,7 @@ def examples(data: Path) -> dict[int, list[Example]]:
     for name in ("locomo", "time-and-words"):
         for log, cases in conversations(data / name):
             with tempfile.TemporaryDirectory() as folder, open_conversation(folder, log) as memory:
-                keys = [entry.key for entry in memory.catalog.entries(Scope())]
+                keys = [entry.key for entry in memory.catalog.entries(ArchiveScope())]
                 for case in cases:
                     evidence = {keys[line] for line in case["evidence"]}
                     for column, signals in candidates(memory, case).items():
@@ -53,15 +53,15 @@ def examples(data: Path) -> dict[int, list[Example]]:
 
 
 def candidates(memory, case):
-    archive, near = Archive(memory.catalog), None
+    archive, near = SearchContext(memory.catalog), None
     now = datetime.fromisoformat(case["now"]).astimezone(UTC)
     query = corrected(archive, parse_query(memory, case["query"], now=now))
     if not query.terms:
         return {}
     if not memory.catalog.count(query.scope):
-        query, near = msgspec.structs.replace(query, scope=Scope()), query.scope
-    selection = Selection(archive, query)
-    with sensing(memory, selection, []) as senses:
+        query, near = msgspec.structs.replace(query, scope=ArchiveScope()), query.scope
+    selection = ExactSelection(archive, query)
+    with open_scorer(memory, selection, []) as senses:
         signals = rank(selection, [], senses, near).signals
     return {
         BY_WORDS: rank(selection, [], None, near).signals,

@@ -17,11 +17,11 @@ from statistics import fmean
 
 from indexing.clock import stamp_ms
 from indexing.config import Config
-from indexing.index.catalog import Scope
-from indexing.meaning.embedding import embed_pending
-from indexing.memory import Memory
-from indexing.recall.query import parse_query
-from indexing.recall.search import recall
+from indexing.embeddings.backfill import embed_pending
+from indexing.index.catalog import ArchiveScope
+from indexing.indexed_archive import IndexedArchive
+from indexing.retrieval.engine import recall
+from indexing.retrieval.query import parse_query
 from indexing.settings import Settings
 
 SETS = ("time", "dates", "time-and-words", "locomo")
@@ -39,13 +39,13 @@ def conversations(folder: Path) -> Iterator[tuple[Path, list[dict]]]:
         yield path.with_name(path.name.replace(".cases.", ".log.")), cases
 
 
-def open_conversation(folder: str, log: Path, *, vectors: bool = True) -> Memory:
+def open_conversation(folder: str, log: Path, *, vectors: bool = True) -> IndexedArchive:
     """A fresh archive with the default settings. Its timeline is in the order of the log."""
-    memory = Memory(Settings(folder, "", Config(), UTC))
+    memory = IndexedArchive(Settings(folder, "", Config(), UTC))
     if log.exists():
         memory.import_paths([str(log)])
         written = [json.loads(line)["text"] for line in log.read_bytes().splitlines()]
-        stored = [m.text for _, m in memory.catalog.read(memory.catalog.entries(Scope()))]
+        stored = [m.text for _, m in memory.catalog.read(memory.catalog.entries(ArchiveScope()))]
         if stored != written:
             raise SystemExit(f"{log} did not come back line for line")
     if vectors:
@@ -97,7 +97,7 @@ def measure(folder: Path, *, vectors: bool) -> None:
             tempfile.TemporaryDirectory() as home,
             open_conversation(home, log, vectors=embed) as memory,
         ):
-            timeline = memory.catalog.entries(Scope())
+            timeline = memory.catalog.entries(ArchiveScope())
             for case in cases:
                 query = parse_query(memory, case["query"], now=datetime.fromisoformat(case["now"]))
                 kinds[case["kind"]].append(figures(memory, query, case, timeline))

@@ -21,14 +21,14 @@ import apsw
 import numpy as np
 import sqlite_vec
 
-from indexing.archive.layout import Layout
+from indexing.archive.paths import ArchivePaths
 from indexing.config import Config
+from indexing.embeddings import vector_store
+from indexing.embeddings.backfill import insert_chunks
+from indexing.embeddings.model import load_embedder, normalised
+from indexing.embeddings.nearest import VectorSearch, as_int8
 from indexing.index import database
-from indexing.index.words import Area
-from indexing.meaning import vectors
-from indexing.meaning.embedding import insert_chunks
-from indexing.meaning.model import load_embedder, normalised
-from indexing.meaning.nearest import VectorSearch, as_int8
+from indexing.index.fts import KeyRange
 
 SENTENCES, QUERIES, BLOCK = 3000, 40, 25_000
 BLEND = np.array([1, 0.6, 0.4], np.float32)[:, None]
@@ -43,9 +43,9 @@ def sentences() -> list[str]:
     return random.Random(1).sample(sorted(found - {""}), SENTENCES + QUERIES)
 
 
-def build(layout: Layout, real: np.ndarray, size: int) -> apsw.Connection:
+def build(layout: ArchivePaths, real: np.ndarray, size: int) -> apsw.Connection:
     """Fill lmem's files, and return a vec0 table of the same vectors."""
-    index, db = database.start_over(layout), vectors.start_over(layout, "benchmark")
+    index, db = database.recreate(layout), vector_store.start_over(layout, "benchmark")
     plain = apsw.Connection(os.path.join(layout.root, "plain.db"))
     plain.enable_load_extension(True)
     plain.load_extension(sqlite_vec.loadable_path())
@@ -62,7 +62,7 @@ def build(layout: Layout, real: np.ndarray, size: int) -> apsw.Connection:
         with index, db, plain:
             index.executemany("INSERT INTO messages (key, digest) VALUES (?, 0)", zip(keys))
             db.executemany("INSERT INTO embedded VALUES (?, 0)", zip(keys))
-            insert_chunks(db, [(key << vectors.CHUNK_BITS, 0, 1, v) for key, v in rows])
+            insert_chunks(db, [(key << vector_store.CHUNK_BITS, 0, 1, v) for key, v in rows])
             as_bytes = ((key, as_int8(vector)) for key, vector in rows)
             plain.executemany("INSERT INTO v (rowid, e) VALUES (?, vec_int8(?))", as_bytes)
     index.close()
@@ -70,17 +70,17 @@ def build(layout: Layout, real: np.ndarray, size: int) -> apsw.Connection:
     return plain
 
 
-def search(layout: Layout, query: np.ndarray) -> list[int]:
+def search(layout: ArchivePaths, query: np.ndarray) -> list[int]:
     """As recall does it, opening the file each time."""
-    db = vectors.open_vectors(layout, "benchmark")
-    found = VectorSearch(db, database.index_path(layout)).nearest(query, Area(), 10)
+    db = vector_store.open_vectors(layout, "benchmark")
+    found = VectorSearch(db, database.index_path(layout)).nearest(query, KeyRange(), 10)
     db.close()
     return list(found)
 
 
 def measure(real: np.ndarray, queries: np.ndarray, size: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        layout = Layout(folder)
+        layout = ArchivePaths(folder)
         plain = build(layout, real, size)
         ours, theirs, shared = [], [], []
         for query in queries:
@@ -97,7 +97,7 @@ def measure(real: np.ndarray, queries: np.ndarray, size: int) -> None:
             f"{size:>9,} vectors: lmem {1000 * median(ours):.0f} ms, "
             f"int8 scan {1000 * median(theirs):.0f} ms, ratio {median(ours) / median(theirs):.2f}, "
             f"top ten shared {100 * fmean(shared):.1f}%, "
-            f"file {os.path.getsize(vectors.vectors_path(layout)) / 1e6:.0f} MB",
+            f"file {os.path.getsize(vector_store.vectors_path(layout)) / 1e6:.0f} MB",
             flush=True,
         )
 

@@ -19,17 +19,17 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Sources(_Section, frozen=True):
+class SourcesConfig(_Section, frozen=True):
     discover: bool = True
     paths: tuple[str, ...] = ()
 
 
-class Embedding(_Section, frozen=True):
+class EmbeddingConfig(_Section, frozen=True):
     enabled: bool = True
     model: str = DEFAULT_MODEL
 
 
-class Assistant(_Section, frozen=True):
+class AssistantConfig(_Section, frozen=True):
     # Claude Code replaces hook output over 10,000 characters with a preview.
     hook_budget: Annotated[int, Meta(ge=500, le=10_000)] = 2500
     mcp_budget: Annotated[int, Meta(ge=1000, le=80_000)] = 12_000
@@ -37,14 +37,14 @@ class Assistant(_Section, frozen=True):
     mask_secrets: bool = True
 
 
-class Chat(_Section, frozen=True):
+class ChatConfig(_Section, frozen=True):
     base_url: str | None = None
     model: str | None = None
     api_key_env: str = "LMEM_API_KEY"
     timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
 
 
-class Facts(_Section, frozen=True):
+class FactsConfig(_Section, frozen=True):
     half_life_days: Annotated[float, Meta(gt=0)] = 60
 
 
@@ -53,11 +53,11 @@ class Config(_Section, frozen=True):
     week_starts: Weekday = "monday"
     date_order: DateOrder | None = None
     theme: Theme = "auto"
-    sources: Sources = Sources()
-    embedding: Embedding = Embedding()
-    assistant: Assistant = Assistant()
-    chat: Chat = Chat()
-    facts: Facts = Facts()
+    sources: SourcesConfig = SourcesConfig()
+    embedding: EmbeddingConfig = EmbeddingConfig()
+    assistant: AssistantConfig = AssistantConfig()
+    chat: ChatConfig = ChatConfig()
+    facts: FactsConfig = FactsConfig()
 
 
 def load_config(path: str, *, required: bool) -> Config:

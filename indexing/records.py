@@ -38,7 +38,7 @@ def loads(data: bytes) -> Any:
         raise ValueError("nested too deeply") from None
 
 
-class Numbering:
+class LineIdGenerator:
     """Gives ids to the lines of one file that have none, so that identical lines stay apart."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Numbering:
         return found
 
 
-def decode_record(line: bytes, numbering: Numbering | None = None) -> Message:
+def decode_record(line: bytes, numbering: LineIdGenerator | None = None) -> Message:
     """One line of a day file. Raises ValueError when it is no record."""
     try:
         message = _decode_message(line)
@@ -66,7 +66,7 @@ def decode_record(line: bytes, numbering: Numbering | None = None) -> Message:
     return message
 
 
-def from_fields(fields: Any, numbering: Numbering | None = None) -> Message:
+def from_fields(fields: Any, numbering: LineIdGenerator | None = None) -> Message:
     """A record from its fields, of which only `ts`, `role` and `text` are needed."""
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")

@@ -11,7 +11,7 @@ from indexing.config import Config, Weekday, load_config
 from indexing.errors import ConfigError
 
 if TYPE_CHECKING:
-    from indexing.timephrases import Calendar
+    from indexing.timeparse import CalendarSettings
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -24,12 +24,12 @@ class Settings(msgspec.Struct, frozen=True):
     def now(self) -> datetime:
         return self.fixed_now or datetime.now(UTC)
 
-    def calendar(self, now: datetime | None = None) -> "Calendar":
-        from indexing.timephrases import Calendar
+    def calendar(self, now: datetime | None = None) -> "CalendarSettings":
+        from indexing.timeparse import CalendarSettings
 
         week_start = get_args(Weekday).index(self.config.week_starts)
         day_first = self.config.date_order == "day-first"
-        return Calendar(now or self.now(), self.zone, week_start, day_first)
+        return CalendarSettings(now or self.now(), self.zone, week_start, day_first)
 
 
 def load_settings(

@@ -33,10 +33,10 @@ def _recall_at_once(query: str, *, as_json: bool) -> None:
 
     def recall() -> None:
         _load_msgspec_quickly()
-        from lmem_tui.cli.answers import DEFAULT_LIMIT, print_recall
-        from lmem_tui.cli.context import Context
+        from lmem_tui.cli.context import GlobalOptions
+        from lmem_tui.cli.recall_output import DEFAULT_LIMIT, print_recall
 
-        print_recall(Context(), query, DEFAULT_LIMIT, as_json=as_json)
+        print_recall(GlobalOptions(), query, DEFAULT_LIMIT, as_json=as_json)
 
     run_guarded(recall)
     os._exit(0)

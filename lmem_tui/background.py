@@ -19,13 +19,13 @@ from indexing.settings import Settings
 if TYPE_CHECKING:
     from subprocess import Popen
 
-    from indexing.ingest.report import Report
+    from indexing.report import SyncReport
 
 FOLLOW, CATCH_UP, EMBED = "follow", "catch-up", "embed"
 _EMBED_EVERY_SECONDS = 15
 
 
-class News(msgspec.Struct, frozen=True):
+class JobUpdate(msgspec.Struct, frozen=True):
     job: str
     work: str = ""
     done: int = 0
@@ -35,13 +35,13 @@ class News(msgspec.Struct, frozen=True):
     gave_up: bool = False
 
 
-class Background:
+class BackgroundJobs:
     def __init__(self, settings: Settings, options: dict[str, str], *, sync: bool) -> None:
         """`options` are the LMEM_ variables that give a child the same settings."""
         self._environment = os.environ | options
         self._archive_job = FOLLOW if sync else CATCH_UP
         self._children: dict[str, Popen[bytes]] = {}
-        self._news: SimpleQueue[News] = SimpleQueue()
+        self._news: SimpleQueue[JobUpdate] = SimpleQueue()
         self._embedding = settings.config.embedding.enabled
         self._vectors_wanted = False
         self._next_embedding = 0.0
@@ -57,7 +57,7 @@ class Background:
     def want_vectors(self) -> None:
         self._vectors_wanted = True
 
-    def news(self) -> Iterator[News]:
+    def news(self) -> Iterator[JobUpdate]:
         """What the children have said since the last call. Also starts embedding when it is due."""
         while not self._news.empty():
             news = self._news.get()
@@ -94,20 +94,20 @@ class Background:
         def listen() -> None:
             for line in child.stdout or ():
                 if line.startswith(b'{"job"') and line.endswith(b"\n"):
-                    self._news.put(msgspec.json.decode(line, type=News))
-            self._news.put(News(job))
+                    self._news.put(msgspec.json.decode(line, type=JobUpdate))
+            self._news.put(JobUpdate(job))
 
         threading.Thread(target=listen, daemon=True).start()
 
 
-def _tell(news: News) -> None:
+def _tell(news: JobUpdate) -> None:
     os.write(1, msgspec.json.encode(news) + b"\n")
 
 
 def _work(job: str) -> None:
-    from indexing.memory import Memory
+    from indexing.indexed_archive import IndexedArchive
     from lmem_tui.cli.output import describe
-    from lmem_tui.display import counted, one_line
+    from lmem_tui.formatting import counted, one_line
 
     last_told = 0.0
 
@@ -115,9 +115,9 @@ def _work(job: str) -> None:
         nonlocal last_told
         if time.monotonic() > last_told + 0.2 or done >= total:
             last_told = time.monotonic()
-            _tell(News(job, work, done, total))
+            _tell(JobUpdate(job, work, done, total))
 
-    def report(outcome: "Report") -> None:
+    def report(outcome: "SyncReport") -> None:
         notes = [note for note in outcome.notes if note not in told]
         told.update(notes)
         for problem in outcome.problems[:1]:
@@ -125,19 +125,19 @@ def _work(job: str) -> None:
             notes.append(
                 f"{counted(outcome.unreadable, 'unreadable line')}; {place}: {problem.reason}"
             )
-        _tell(News(job, note=one_line(" ".join(notes), 600), synced=True))
+        _tell(JobUpdate(job, note=one_line(" ".join(notes), 600), synced=True))
 
     told: set[str] = set()
     try:
-        memory = Memory()
+        memory = IndexedArchive()
         if job == FOLLOW:
-            from indexing.upkeep.watching import follow
+            from indexing.watch import follow
 
             follow(memory.settings, stop=threading.Event(), on_report=report, progress=progress)
         elif job == CATCH_UP:
             report(memory.reindex(progress=progress))
         else:
-            from indexing.meaning.embedding import embed_pending, pending_count
+            from indexing.embeddings.backfill import embed_pending, pending_count
 
             if sys.platform != "win32":
                 os.nice(19)
@@ -145,7 +145,7 @@ def _work(job: str) -> None:
                 embed_pending(memory, progress=progress)
     except Exception as error:  # noqa: BLE001 - the browser shows it
         _tell(
-            News(
+            JobUpdate(
                 job, note=one_line(describe(error), 600), synced=job != EMBED, gave_up=job == EMBED
             )
         )

@@ -8,7 +8,7 @@ from base64 import b64encode
 from collections.abc import Callable
 
 from indexing.errors import LmemError
-from lmem_tui.display import size_label
+from lmem_tui.formatting import size_label
 
 OSC52 = "OSC 52"
 TMUX = "tmux"
@@ -23,7 +23,7 @@ _COMMANDS = {
 }
 
 
-class NoClipboard(LmemError):
+class NoClipboardError(LmemError):
     """No route can carry the text."""
 
 
@@ -47,9 +47,9 @@ def copy(text: str, send: Callable[[str], None] | None) -> str:
         used = [name for name in (native, "the tmux buffer" if tmux else None) if name]
         return f"{size} by {' and '.join(used)}"
     if OSC52 not in routes or send is None:
-        raise NoClipboard("no clipboard can be reached from this terminal")
+        raise NoClipboardError("no clipboard can be reached from this terminal")
     if len(data) > OSC52_MAX_BYTES:
-        raise NoClipboard(f"{size} is more than a terminal takes by {OSC52}")
+        raise NoClipboardError(f"{size} is more than a terminal takes by {OSC52}")
     send(f"\x1b]52;c;{b64encode(data).decode()}\a")
     return f"{size} by {OSC52}, which the terminal does not confirm"
 

@@ -5,8 +5,8 @@ import re
 import shlex
 
 from indexing.errors import LmemError
-from indexing.index.catalog import Session
-from lmem_tui.display import one_line
+from indexing.index.catalog import SessionRow
+from lmem_tui.formatting import one_line
 
 _COMMANDS = {
     "claude-code": "claude --resume {}",
@@ -17,7 +17,7 @@ _COMMANDS = {
 _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claude.ai/chat/{}"}
 
 
-def resume_command(session: Session) -> str:
+def resume_command(session: SessionRow) -> str:
     """A shell command, or for a web assistant the conversation's address."""
     template = (_COMMANDS | _ADDRESSES).get(session.source)
     # It will be pasted into a shell, and the names come from files.

@@ -4,9 +4,9 @@ import re
 from datetime import date, tzinfo
 
 from indexing.clock import from_ms
-from indexing.index.catalog import NO_SESSION, Catalog, Entry, Session
+from indexing.index.catalog import NO_SESSION, MessageCatalog, MessageRef, SessionRow
 from indexing.message import TOOL_CALL, TOOL_RESULT, Message
-from lmem_tui.display import day_label, one_line, project_label
+from lmem_tui.formatting import day_label, one_line, project_label
 
 FORGOTTEN = "[forgotten]"
 
@@ -23,23 +23,23 @@ def speaker(message: Message) -> str:
     return one_line(name + (" (subagent)" if message.agent else ""), 80)
 
 
-def session_label(session: Session) -> str:
+def session_label(session: SessionRow) -> str:
     name = "" if session.name.startswith(NO_SESSION) else one_line(session.name, 12)
     parts = (project_label(session.project), one_line(session.title, 80) or name)
     return " · ".join(part for part in parts if part) or one_line(session.source)
 
 
-class Transcript:
+class TranscriptFormatter:
     """Gives each message its time and speaker, and a heading where the day or session changes."""
 
-    def __init__(self, catalog: Catalog, zone: tzinfo, *, markdown: bool) -> None:
+    def __init__(self, catalog: MessageCatalog, zone: tzinfo, *, markdown: bool) -> None:
         self._catalog = catalog
         self._zone = zone
         self._markdown = markdown
         self._day: date | None = None
         self._session: int | None = None
 
-    def message(self, entry: Entry, message: Message) -> str:
+    def message(self, entry: MessageRef, message: Message) -> str:
         text = message.text or (FORGOTTEN if message.forgotten else "")
         who = speaker(message) + (f" ({one_line(message.variant)})" if message.variant else "")
         files = "".join(f"\n[attached: blobs/{one_line(name)}]" for name in message.blobs)
@@ -49,13 +49,13 @@ class Transcript:
         body = _closed(text) if message.type == "text" else _fenced(text)
         return f"{self._headings(entry)}**{who}** · {when}\n\n{body}{files}\n\n"
 
-    def folded(self, entry: Entry, summary: str) -> str:
+    def folded(self, entry: MessageRef, summary: str) -> str:
         return f"{self._headings(entry)}[{self._when(entry)}] (folded: {summary})\n\n"
 
-    def _when(self, entry: Entry) -> str:
+    def _when(self, entry: MessageRef) -> str:
         return f"{from_ms(entry.ts).astimezone(self._zone):%Y-%m-%d %H:%M:%S}"
 
-    def _headings(self, entry: Entry) -> str:
+    def _headings(self, entry: MessageRef) -> str:
         moment = from_ms(entry.at).astimezone(self._zone)
         headings = ""
         if moment.date() != self._day:

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import resvg_py
 
-from indexing.config import Config, Embedding
-from indexing.memory import Memory
+from indexing.config import Config, EmbeddingConfig
+from indexing.indexed_archive import IndexedArchive
 from indexing.settings import Settings
 from lmem_tui.browser.app import LmemApp
 from lmem_tui.demo import fill_demo
@@ -36,7 +36,9 @@ def to_png(svg: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg))
 
 
-async def picture(memory: Memory, keys: list[str], size: tuple[int, int] = (112, 36)) -> bytes:
+async def picture(
+    memory: IndexedArchive, keys: list[str], size: tuple[int, int] = (112, 36)
+) -> bytes:
     app = LmemApp(memory)
     async with app.run_test(size=size) as pilot:
         for key in [*keys, None]:
@@ -51,11 +53,11 @@ async def picture(memory: Memory, keys: list[str], size: tuple[int, int] = (112,
 
 def main() -> None:
     os.environ.pop("NO_COLOR", None)
-    config = Config(theme="dark", embedding=Embedding(enabled=False))
+    config = Config(theme="dark", embedding=EmbeddingConfig(enabled=False))
     for name in sys.argv[1:] or SCENES:
         with (
             TemporaryDirectory() as folder,
-            Memory(Settings(folder, "", config, UTC, NOW)) as memory,
+            IndexedArchive(Settings(folder, "", config, UTC, NOW)) as memory,
         ):
             fill_demo(memory)
             Path(__file__).with_name(f"{name}.png").write_bytes(

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message, make_id
 
 LMEM = [sys.executable, "-m", "lmem_tui"]
@@ -24,7 +24,7 @@ def message(text, ts="2026-12-16T10:00:00Z", role="user", session="s1", **fields
 
 def memory_with(*messages):
     """The scratch home's archive, with these messages added."""
-    memory = Memory()
+    memory = IndexedArchive()
     memory.add(messages)
     return memory
 

@@ -10,32 +10,32 @@ from datetime import datetime
 from typing import Any
 
 from indexing.archive import files
-from indexing.archive.layout import Layout
 from indexing.archive.lock import FOREVER, locked
+from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp
 from indexing.records import dumps, loads
 
 JOURNAL_LOCK = "journals"
-Event = dict[str, Any]
+JournalEvent = dict[str, Any]
 
 
 class Journal:
-    def __init__(self, layout: Layout, name: str) -> None:
+    def __init__(self, layout: ArchivePaths, name: str) -> None:
         self._layout = layout
         self.path = os.path.join(layout.journals, f"{name}.jsonl")
 
-    def read(self) -> list[Event]:
+    def read(self) -> list[JournalEvent]:
         """Every whole event, in the order of arrival. A torn one was never confirmed to anyone."""
         return [event for event in map(parse_event, self.lines()) if event]
 
     def lines(self) -> list[bytes]:
         return self._content().split(b"\n")
 
-    def add(self, now: datetime, *fields: Event, wait: float = FOREVER) -> None:
+    def add(self, now: datetime, *fields: JournalEvent, wait: float = FOREVER) -> None:
         """Record new events, giving each its id and time."""
         self.extend([{"event": os.urandom(10).hex(), "ts": stamp(now), **f} for f in fields], wait)
 
-    def extend(self, events: list[Event], wait: float = FOREVER) -> None:
+    def extend(self, events: list[JournalEvent], wait: float = FOREVER) -> None:
         if not events:
             return
         files.make_folder(self._layout.journals)
@@ -48,7 +48,9 @@ class Journal:
                 files.sync_folder(self._layout.journals)
 
     def edit(
-        self, change: Callable[[Event], Event], change_damaged: Callable[[bytes], bytes] = bytes
+        self,
+        change: Callable[[JournalEvent], JournalEvent],
+        change_damaged: Callable[[bytes], bytes] = bytes,
     ) -> None:
         """Rewrite the events that `change` alters. Only for forgetting."""
 
@@ -71,7 +73,7 @@ class Journal:
             return b""
 
 
-def parse_event(line: bytes) -> Event | None:
+def parse_event(line: bytes) -> JournalEvent | None:
     try:
         event = loads(line) if line else None
     except ValueError:
@@ -79,6 +81,6 @@ def parse_event(line: bytes) -> Event | None:
     return event if isinstance(event, dict) and isinstance(event.get("event"), str) else None
 
 
-def journal_names(layout: Layout) -> list[str]:
+def journal_names(layout: ArchivePaths) -> list[str]:
     names = map(os.path.basename, files.listed(layout.journals))
     return [name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl")]

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from indexing.archive import files
-from indexing.archive.layout import Layout
+from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
 
 WRITER = "writer"
 SPOOL = "spool"
-"""Held while the copies of piped input in `Layout.spool` are in use."""
+"""Held while the copies of piped input in `ArchivePaths.spool` are in use."""
 FOREVER = -1.0
 
 
 @contextmanager
-def locked(layout: Layout, name: str = WRITER, wait: float = 0) -> Iterator[None]:
+def locked(layout: ArchivePaths, name: str = WRITER, wait: float = 0) -> Iterator[None]:
     """Hold the named lock, or raise BusyError after `wait` seconds."""
     from filelock import FileLock, Timeout
 

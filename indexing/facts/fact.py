@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from indexing.index.folding import fold
+from indexing.text.normalize import fold
 
 Category = Literal["preference", "constraint", "goal", "other"]
 State = Literal["active", "replaced", "archived"]
@@ -52,14 +52,14 @@ class Fact(msgspec.Struct, frozen=True):
         return fields | {"strength": round(self.strength, 3)}
 
 
-class Conflict(msgspec.Struct, frozen=True):
+class FactConflict(msgspec.Struct, frozen=True):
     """Two active facts so alike that one may contradict the other."""
 
     old: Fact
     new: Fact
 
 
-class Statement(msgspec.Struct, frozen=True):
+class FactCandidate(msgspec.Struct, frozen=True):
     """Something said at `said`, in milliseconds, that may become a fact or reinforce one."""
 
     id: str

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Language(msgspec.Struct, frozen=True):
+class FactPatterns(msgspec.Struct, frozen=True):
     opening: str
     """Words that may come before a statement."""
     remember: str
@@ -58,7 +58,7 @@ _EN_TRADES = """engineer, developer, programmer, designer, nurse, doctor, teache
 _EN_KIN = """wife, husband, partner, son, daughter, kids?, children, girlfriend, boyfriend,
     dog, cat, mother, mom, mum, father, dad, sister, brother, twins"""
 
-ENGLISH = Language(
+ENGLISH = FactPatterns(
     opening=_any("""by the way, btw, fyi, also, and, but, oh, ok, okay, well, actually, so, hi,
         hey, hello, please, just so you know, for context, for the record,
         for future reference, note, note that, in general, generally, personally, as a rule,
@@ -162,7 +162,7 @@ _FR_ORDERS = """utilise, reponde?, ecri(?:ve)?, ajoute, met(?:te)?, lance, deman
     indique"""
 _FR_ORDER = f"(?:{_any(_FR_ORDERS)[:-2]})[sz]?(?:-moi)?"
 
-FRENCH = Language(
+FRENCH = FactPatterns(
     opening=_any("""au fait, pour info, d'ailleurs, et, mais, aussi, bonjour, salut, merci,
         en fait, en general, personnellement, perso, moi, sache que, note que, attention,
         s'il te plait"""),
@@ -221,7 +221,7 @@ _ES_ORDERS = """usa, utiliza, responde(?:me)?, contesta(?:me)?, escribe, anade, 
     incluye, pregunta(?:me)?, dame, haz, explica, reserva, muestra(?:me)?, comprueba,
     habla(?:me)?"""
 
-SPANISH = Language(
+SPANISH = FactPatterns(
     opening=_any("""por cierto, ademas, y, pero, hola, gracias, bueno, en general,
         personalmente, ojo, para que lo sepas, por favor, en realidad, ahora, yo, a mi"""),
     remember=r"(?:recuerda|recuerde|acuerdate de|no olvides|ten en cuenta|ten presente)"
@@ -273,7 +273,7 @@ SPANISH = Language(
 _JA_END = r"(?:なん)?(?:です|だ|である|でした)?(?:よ|ね)?\W*$"
 _JA_PLEASE = r"(?:ください|下さい|ほしい|欲しい|ね)?(?:です)?\W*$"
 
-JAPANESE = Language(
+JAPANESE = FactPatterns(
     opening="ちなみに|ところで|あと|それと|実は|こんにちは",
     remember=r".{4,}(?:覚えて(?:おいて|いて)?|覚えといて)" + _JA_PLEASE + "|覚えておいて.{6,}",
     lasting=(

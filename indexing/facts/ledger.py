@@ -12,11 +12,11 @@ import msgspec
 
 from indexing.archive import files
 from indexing.archive.journal import Journal
-from indexing.archive.layout import Layout
+from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp_ms
 from indexing.errors import LmemError
 from indexing.facts.fact import Category
-from indexing.facts.wording import terms
+from indexing.facts.similarity import terms
 from indexing.records import loads
 
 SNAPSHOT_VERSION = 1
@@ -44,7 +44,7 @@ class _Event(msgspec.Struct, frozen=True):
     origin: str = "user"
 
 
-class Record(msgspec.Struct, array_like=True, gc=False):
+class FactRecord(msgspec.Struct, array_like=True, gc=False):
     """All that is known of one fact. Times are in milliseconds."""
 
     added: Claim = _UNCLAIMED
@@ -71,12 +71,12 @@ class Record(msgspec.Struct, array_like=True, gc=False):
         return bool(self.added[1]) and not self.blanked
 
 
-class Ledger(msgspec.Struct):
+class FactLedger(msgspec.Struct):
     version: int = SNAPSHOT_VERSION
     size: int = 0
     crc: int = 0
     order: int = 0
-    records: dict[str, Record] = {}
+    records: dict[str, FactRecord] = {}
     pairs: dict[str, tuple[Claim, float]] = {}
     """How alike two facts are, under their sorted ids; 0 once their conflict is settled."""
     sources: dict[str, set[str]] = {}
@@ -95,7 +95,7 @@ class Ledger(msgspec.Struct):
         at, claim = stamp_ms(event.ts), (event.order, event.event)
         self.order = max(self.order, event.order)
         for name in event.facts or (event.fact,):
-            record = self.records.get(name) or self.records.setdefault(name, Record())
+            record = self.records.get(name) or self.records.setdefault(name, FactRecord())
             if event.op in ("add", "edit", "repeat", "use", "restore", "pin"):
                 record.renewed = max(record.renewed, at)
             if event.op != "use":
@@ -107,7 +107,7 @@ class Ledger(msgspec.Struct):
             self.pairs[pair] = max(self.pairs.get(pair, (_UNCLAIMED, 0.0)), (claim, event.likeness))
 
 
-def _change(record: Record, event: _Event, claim: Claim, at: int) -> None:
+def _change(record: FactRecord, event: _Event, claim: Claim, at: int) -> None:
     if event.said:
         record.said = max(record.said, stamp_ms(event.said))
     if event.op == "add" and (claim < record.added or not record.added[1]):
@@ -131,19 +131,19 @@ def _change(record: Record, event: _Event, claim: Claim, at: int) -> None:
         record.retired = None if event.op == "restore" else at
 
 
-class LedgerReader:
+class FactLedgerReader:
     """Folds only the events that neither it nor the snapshot has seen."""
 
-    def __init__(self, layout: Layout, journal: Journal) -> None:
+    def __init__(self, layout: ArchivePaths, journal: Journal) -> None:
         self._journal = journal.path
         self._snapshot = os.path.join(layout.index, "facts.snapshot")
-        self._ledger: Ledger | None = None
+        self._ledger: FactLedger | None = None
 
-    def current(self) -> Ledger:
+    def current(self) -> FactLedger:
         content = self._content()
         ledger = self._ledger or self._load()
         if crc32(memoryview(content)[: ledger.size]) != ledger.crc or ledger.size > len(content):
-            ledger = Ledger()
+            ledger = FactLedger()
         fresh = self._ledger is not ledger
         unseen = content[ledger.size :]
         if not _ends_whole(unseen):
@@ -161,16 +161,16 @@ class LedgerReader:
         except FileNotFoundError:
             return b""
 
-    def _load(self) -> Ledger:
+    def _load(self) -> FactLedger:
         with suppress(OSError, ValueError, msgspec.DecodeError), open(self._snapshot, "rb") as file:
             checksum, body = file.read(4), file.read()
             if crc32(body).to_bytes(4) == checksum:
-                ledger = msgspec.msgpack.decode(body, type=Ledger)
+                ledger = msgspec.msgpack.decode(body, type=FactLedger)
                 if ledger.version == SNAPSHOT_VERSION:
                     return ledger
-        return Ledger()
+        return FactLedger()
 
-    def _save(self, ledger: Ledger, content: bytes) -> None:
+    def _save(self, ledger: FactLedger, content: bytes) -> None:
         with suppress(LmemError, OSError, UnicodeEncodeError, OverflowError):
             body = msgspec.msgpack.encode(ledger)
             files.replace(self._snapshot, [crc32(body).to_bytes(4), body])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from indexing.facts.languages import LANGUAGES
-from indexing.index.folding import fold
-from indexing.secrets import mask_secrets
+from indexing.text.normalize import fold
+from indexing.text.secrets import mask_secrets
 
 # Raise it when the rules change, so that old messages are read again.
 VERSION = 1

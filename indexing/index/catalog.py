@@ -8,19 +8,19 @@ from typing import Any
 import apsw
 import msgspec
 
-from indexing.archive.days import DayFiles
+from indexing.archive.day_files import DayFiles
 from indexing.clock import DAY_MS
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day
 from indexing.message import Message, Role, Type
 from indexing.records import decode_record
 
-_ENTRY = "key, at, at - lag, session, agent, voice, offset, length, id_hash, digest"
+_ENTRY = "key, at, at - lag, session, agent, attr_id, offset, length, id_hash, digest"
 _SESSION = "id, name, source, project, first, last, coalesce(title, opening, '')"
 # Messages that came without a session are grouped by day, under a name with this prefix.
 NO_SESSION = "\x1f"
 
 
-class Entry(msgspec.Struct, frozen=True, gc=False):
+class MessageRef(msgspec.Struct, frozen=True, gc=False):
     """A message without its text. Times are in milliseconds; `agent` is 0 outside subagents."""
 
     key: int
@@ -28,7 +28,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     ts: int
     session: int
     agent: int
-    voice: int
+    attr_id: int
     offset: int
     length: int
     id_hash: int
@@ -40,7 +40,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
         return self.at, self.key
 
 
-class Voice(msgspec.Struct, frozen=True):
+class MessageAttrs(msgspec.Struct, frozen=True):
     """The fields that many messages have in common."""
 
     role: Role
@@ -58,7 +58,7 @@ class Voice(msgspec.Struct, frozen=True):
         return self.role == "user" and self.type == "text"
 
 
-class Session(msgspec.Struct, frozen=True):
+class SessionRow(msgspec.Struct, frozen=True):
     """`first` and `last` leave out subagents and meta, and are null when there is nothing else."""
 
     id: int
@@ -70,13 +70,13 @@ class Session(msgspec.Struct, frozen=True):
     title: str
 
 
-class Scope(msgspec.Struct, frozen=True):
+class ArchiveScope(msgspec.Struct, frozen=True):
     """A part of the archive. Null means no restriction; `end` is exclusive."""
 
     start: int | None = None
     end: int | None = None
     sessions: tuple[int, ...] | None = None
-    voices: tuple[int, ...] | None = None
+    attr_ids: tuple[int, ...] | None = None
     placed: bool = False
     """Compare `start` and `end` with places on the timeline, not with messages' own times."""
 
@@ -85,7 +85,7 @@ class Scope(msgspec.Struct, frozen=True):
         start, end = self.start, self.end
         return start is not None and end is not None and end - start < 2 * DAY_MS
 
-    def within(self, start: int | None, end: int | None) -> "Scope":
+    def within(self, start: int | None, end: int | None) -> "ArchiveScope":
         """The part of this scope that lies in a time range."""
         starts = [ms for ms in (start, self.start) if ms is not None]
         ends = [ms for ms in (end, self.end) if ms is not None]
@@ -93,17 +93,17 @@ class Scope(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, start=start, end=end)
 
 
-def numbers(values: Iterable[int]) -> str:
+def sql_int_list(values: Iterable[int]) -> str:
     """An SQL list of integers."""
     return f"({','.join(map(int.__repr__, values))})"
 
 
-class Catalog:
+class MessageCatalog:
     def __init__(self, db: apsw.Connection, days: DayFiles) -> None:
         self.db = db
         self._days = days
 
-    def condition(self, scope: Scope) -> str:
+    def condition(self, scope: ArchiveScope) -> str:
         """SQL that selects the scope's rows of `messages`. It holds nothing but integers."""
         terms = []
         if scope.start is not None:
@@ -115,52 +115,54 @@ class Catalog:
             if not scope.placed:
                 terms.append(f"at - lag < {scope.end:d}")
         if scope.sessions is not None:
-            own = f"session IN {numbers(scope.sessions)}"
+            own = f"session IN {sql_int_list(scope.sessions)}"
             if self.db.execute(f"SELECT 1 FROM shared WHERE {own} LIMIT 1").get:
                 own = f"({own} OR id_hash IN (SELECT id_hash FROM shared WHERE {own}))"
             elif len(scope.sessions) > 20 and scope.is_brief:
                 own = f"+{own}"  # the plus has SQLite scan the day, not seek in each session
             terms.append(own)
-        if scope.voices is not None:
-            terms.append(f"voice IN {numbers(scope.voices)}")
+        if scope.attr_ids is not None:
+            terms.append(f"attr_id IN {sql_int_list(scope.attr_ids)}")
         return " AND ".join(terms) or "1"
 
-    def entries(self, scope: Scope, *, limit: int = -1, newest: bool = False) -> list[Entry]:
+    def entries(
+        self, scope: ArchiveScope, *, limit: int = -1, newest: bool = False
+    ) -> list[MessageRef]:
         """The oldest or newest `limit` messages of a scope, in timeline order."""
         order = "at DESC, key DESC" if newest else "at, key"
         found = self._select(f"{self.condition(scope)} ORDER BY {order} LIMIT {limit:d}")
         return found[::-1] if newest else found
 
-    def walk(self, scope: Scope, size: int = 2000) -> Iterator[list[Entry]]:
+    def walk(self, scope: ArchiveScope, size: int = 2000) -> Iterator[list[MessageRef]]:
         """A whole scope in timeline order, a page at a time."""
         condition, after = self.condition(scope), ""
         while page := self._select(f"{after}{condition} ORDER BY at, key LIMIT {size:d}"):
             yield page
             after = f"(at, key) > ({page[-1].at}, {page[-1].key}) AND "
 
-    def count(self, scope: Scope) -> int:
+    def count(self, scope: ArchiveScope) -> int:
         sql = f"SELECT count(*) FROM messages WHERE {self.condition(scope)}"
         return int(self.db.execute(sql).get)
 
-    def edge(self, scope: Scope, *, newest: bool, skip: int = 0) -> int | None:
+    def first_or_last_time(self, scope: ArchiveScope, *, newest: bool, skip: int = 0) -> int | None:
         """The place of a scope's first or last message, or of the one `skip` further in."""
         order = f"ORDER BY at {'DESC' if newest else ''} LIMIT 1 OFFSET {skip:d}"
         sql = f"SELECT at FROM messages WHERE {self.condition(scope)} {order}"
         at: int | None = self.db.execute(sql).get
         return at
 
-    def by_keys(self, keys: Iterable[int], scope: Scope | None = None) -> list[Entry]:
-        condition = self.condition(scope or Scope())
-        return self._select(f"key IN {numbers(keys)} AND {condition}", "NOT INDEXED")
+    def by_keys(self, keys: Iterable[int], scope: ArchiveScope | None = None) -> list[MessageRef]:
+        condition = self.condition(scope or ArchiveScope())
+        return self._select(f"key IN {sql_int_list(keys)} AND {condition}", "NOT INDEXED")
 
-    def by_hashes(self, hashes: Iterable[int]) -> list[Entry]:
+    def by_hashes(self, hashes: Iterable[int]) -> list[MessageRef]:
         # Bound as an array: an import asks for tens of thousands, which would be slow to parse.
         if not (wanted := array("q", sorted(set(hashes)))):
             return []
         sql = f"SELECT {_ENTRY} FROM carray(?) CROSS JOIN messages ON id_hash = value"
-        return [Entry(*row) for row in self._rows(sql, (apsw.carray(wanted),))]
+        return [MessageRef(*row) for row in self._rows(sql, (apsw.carray(wanted),))]
 
-    def by_id(self, message_id: str) -> Entry | None:
+    def by_id(self, message_id: str) -> MessageRef | None:
         """The message with this id, or the one that has taken its place."""
         wanted: int | None = id_hash(message_id)
         seen = set()
@@ -171,28 +173,30 @@ class Catalog:
             wanted = self.db.execute(f"SELECT successor FROM replaced WHERE id_hash = {wanted}").get
         return None
 
-    def voices(self) -> dict[int, Voice]:
-        return {row[0]: Voice(*row[1:]) for row in self._rows("SELECT * FROM voices")}
+    def message_attrs(self) -> dict[int, MessageAttrs]:
+        return {row[0]: MessageAttrs(*row[1:]) for row in self._rows("SELECT * FROM message_attrs")}
 
-    def voices_of_type(self, *types: str) -> tuple[int, ...]:
-        return tuple(number for number, voice in self.voices().items() if voice.type in types)
+    def attr_ids_of_type(self, *types: str) -> tuple[int, ...]:
+        return tuple(
+            number for number, voice in self.message_attrs().items() if voice.type in types
+        )
 
     def sessions(
         self, ids: Iterable[int] | None = None, *, since: int | None = None
-    ) -> list[Session]:
+    ) -> list[SessionRow]:
         """Sessions in the order of their start: all, some, or those still going on at `since`."""
-        condition = "1" if ids is None else f"id IN {numbers(ids)}"
+        condition = "1" if ids is None else f"id IN {sql_int_list(ids)}"
         if since is not None:
             condition += f" AND last >= {since:d}"
         sql = f"SELECT {_SESSION} FROM sessions WHERE {condition} ORDER BY first, id"
-        return [Session(*row) for row in self._rows(sql)]
+        return [SessionRow(*row) for row in self._rows(sql)]
 
-    def session_named(self, name: str) -> Session | None:
+    def session_named(self, name: str) -> SessionRow | None:
         sql = f"SELECT {_SESSION} FROM sessions WHERE name = ?"
-        rows = self._rows(sql, (storable(name),))
-        return Session(*rows[0]) if rows else None
+        rows = self._rows(sql, (escape_surrogates(name),))
+        return SessionRow(*rows[0]) if rows else None
 
-    def read(self, entries: Sequence[Entry]) -> list[tuple[Entry, Message]]:
+    def read(self, entries: Sequence[MessageRef]) -> list[tuple[MessageRef, Message]]:
         """Each entry with its message, leaving out any that its day file no longer holds."""
         found = []
         for day, group in groupby(entries, lambda entry: key_day(entry.key)):
@@ -211,18 +215,18 @@ class Catalog:
                     found.append((entry, message))
         return found
 
-    def message(self, entry: Entry) -> Message | None:
+    def message(self, entry: MessageRef) -> Message | None:
         return next((message for _, message in self.read([entry])), None)
 
-    def _select(self, condition: str, hint: str = "") -> list[Entry]:
+    def _select(self, condition: str, hint: str = "") -> list[MessageRef]:
         sql = f"SELECT {_ENTRY} FROM messages {hint} WHERE {condition}"
-        return [Entry(*row) for row in self._rows(sql)]
+        return [MessageRef(*row) for row in self._rows(sql)]
 
     def _rows(self, sql: str, values: tuple[Any, ...] = ()) -> list[Any]:
         return self.db.execute(sql, values).fetchall()
 
 
-def storable(text: str) -> str:
+def escape_surrogates(text: str) -> str:
     """SQLite takes no lone surrogates."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 

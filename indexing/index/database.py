@@ -7,27 +7,27 @@ from contextlib import contextmanager, suppress
 import apsw
 
 from indexing.archive import files
-from indexing.archive.layout import Layout
-from indexing.index.folding import TOKENIZER
+from indexing.archive.paths import ArchivePaths
+from indexing.text.normalize import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
-VERSION = 1
+VERSION = 2
 DAMAGED = (apsw.CorruptError, apsw.NotADBError)
 # What reading a damaged index can also raise, from SQLite or from the values that it returns.
 SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
 UNWRITABLE = (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError)
 _PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
-SAID, OUTPUT = "said", "output"
+FTS_TEXT, FTS_TOOLS = "said", "output"
 
 _TABLES = {
     # `at` is the place on the timeline and `at - lag` the message's own time, in milliseconds.
-    "messages": """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT, voice INT,
+    "messages": """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT, attr_id INT,
         offset INT, length INT, id_hash INT, digest INT)""",
     # Versions that a later record replaced, and ids that a twin from a transcript stands for.
     "retired": "(id_hash INT, digest INT, PRIMARY KEY (id_hash, digest)) WITHOUT ROWID",
     "replaced": "(id_hash INTEGER PRIMARY KEY, successor INT)",
     "shared": "(session INT, id_hash INT, PRIMARY KEY (session, id_hash)) WITHOUT ROWID",
-    "voices": """(id INTEGER PRIMARY KEY, role, type, kind, actor, model, source, tool,
+    "message_attrs": """(id INTEGER PRIMARY KEY, role, type, kind, actor, model, source, tool,
         is_error, forgotten)""",
     "sessions": """(id INTEGER PRIMARY KEY, name TEXT UNIQUE, source, project, first INT, last INT,
         title, titled_at INT, opening, opened_at INT)""",
@@ -43,7 +43,7 @@ _INDEXES = {
 }
 
 
-def index_path(layout: Layout) -> str:
+def index_path(layout: ArchivePaths) -> str:
     return os.path.join(layout.index, "index.db")
 
 
@@ -57,7 +57,7 @@ def connect(path: str, *, create: bool = True) -> apsw.Connection:
     return db
 
 
-def open_current(layout: Layout, *, frozen: bool = False) -> apsw.Connection | None:
+def open_current(layout: ArchivePaths, *, frozen: bool = False) -> apsw.Connection | None:
     """The index, unless it is missing, damaged or of another version.
 
     A `frozen` one is read without side files, for which a full or read-only disk has no room.
@@ -73,7 +73,7 @@ def open_current(layout: Layout, *, frozen: bool = False) -> apsw.Connection | N
     try:
         with suppress(*DAMAGED, apsw.SQLError, UnicodeError):
             if db.pragma("user_version") == VERSION:
-                names = (*_TABLES, SAID, OUTPUT)
+                names = (*_TABLES, FTS_TEXT, FTS_TOOLS)
                 db.execute("".join(f"SELECT 1 FROM {name} LIMIT 0;" for name in names)).fetchall()
                 usable = True
     finally:
@@ -82,14 +82,14 @@ def open_current(layout: Layout, *, frozen: bool = False) -> apsw.Connection | N
     return db if usable else None
 
 
-def open_for_reading(layout: Layout) -> apsw.Connection | None:
+def open_for_reading(layout: ArchivePaths) -> apsw.Connection | None:
     try:
         return open_current(layout)
     except UNWRITABLE:
         return open_current(layout, frozen=True)
 
 
-def fault(layout: Layout) -> str | None:
+def find_damage(layout: ArchivePaths) -> str | None:
     """What is wrong with the index's file, if anything. It reads all of it."""
     if (db := open_for_reading(layout)) is None:
         return "it is missing, damaged or of another version"
@@ -105,9 +105,9 @@ def fault(layout: Layout) -> str | None:
         db.close()
 
 
-def open_for_writing(layout: Layout) -> apsw.Connection:
+def open_for_writing(layout: ArchivePaths) -> apsw.Connection:
     """The index, emptied first if it cannot be used. Needs the writer's lock."""
-    db = open_current(layout) or start_over(layout)
+    db = open_current(layout) or recreate(layout)
     # The archive is fsynced first, so a commit lost to a power cut is only indexed again.
     db.pragma("synchronous", "normal")
     db.pragma("cache_size", -24_000)
@@ -115,7 +115,7 @@ def open_for_writing(layout: Layout) -> apsw.Connection:
     return db
 
 
-def start_over(layout: Layout) -> apsw.Connection:
+def recreate(layout: ArchivePaths) -> apsw.Connection:
     """Replace the index, whatever state it is in, with an empty one. Needs the writer's lock."""
     path = index_path(layout)
     # The main file goes first, so that no reader gives it new side files. SQLite notices that a
@@ -180,7 +180,7 @@ def _create_tables(db: apsw.Connection) -> None:
             db.execute(f"CREATE TABLE {name} {columns}")
         for name, columns in _INDEXES.items():
             db.execute(f"CREATE INDEX {name} ON {columns}")
-        for name in (SAID, OUTPUT):
+        for name in (FTS_TEXT, FTS_TOOLS):
             db.execute(
                 f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize={TOKENIZER});
                 INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {32 << 20});

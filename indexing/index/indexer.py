@@ -11,16 +11,22 @@ import apsw
 import msgspec
 
 from indexing.clock import stamp_ms
-from indexing.index.catalog import NO_SESSION, Catalog, Entry, Voice, storable
-from indexing.index.database import OUTPUT, SAID, transaction
-from indexing.index.folding import indexed_text
+from indexing.index.catalog import (
+    NO_SESSION,
+    MessageAttrs,
+    MessageCatalog,
+    MessageRef,
+    escape_surrogates,
+)
+from indexing.index.database import FTS_TEXT, FTS_TOOLS, transaction
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day, text_digest
 from indexing.message import RECALLED, SHARED, TITLE, Message
+from indexing.text.normalize import indexed_text
 
 _MAX_VARIABLES = 32_000
 _TITLE_LENGTH = 120
 _AFTER_ANY_PROMPT = 1 << 50
-_voice_fields = attrgetter(*Voice.__struct_fields__)
+_voice_fields = attrgetter(*MessageAttrs.__struct_fields__)
 
 # Days arrive in any order, so each column keeps the earliest or latest value seen.
 _UPSERT_SESSION = """INSERT INTO sessions VALUES {} ON CONFLICT (id) DO UPDATE SET
@@ -36,7 +42,7 @@ _UPSERT_SESSION = """INSERT INTO sessions VALUES {} ON CONFLICT (id) DO UPDATE S
 """
 
 
-class Line(msgspec.Struct, gc=False):
+class PendingRecord(msgspec.Struct, gc=False):
     """A message with its time, its id's hash and the place of its line."""
 
     message: Message
@@ -65,7 +71,7 @@ class SourceState(msgspec.Struct, frozen=True):
     state: bytes | None
 
 
-class _SessionRow(msgspec.Struct):
+class _SessionUpdate(msgspec.Struct):
     id: int
     name: str
     source: str
@@ -79,14 +85,16 @@ class _SessionRow(msgspec.Struct):
 
     def note(self, message: Message, at: int) -> None:
         if message.project and self.project is None:
-            self.project = storable(message.project)
+            self.project = escape_surrogates(message.project)
         if message.type == "meta":
             if message.kind == TITLE and (self.titled_at is None or at >= self.titled_at):
                 self.title, self.titled_at = _headline(message.text), at
         elif not message.agent:
             if self.first is None or at < self.first:
                 self.first = at
-                self.project = storable(message.project) if message.project else self.project
+                self.project = (
+                    escape_surrogates(message.project) if message.project else self.project
+                )
             if self.last is None or at > self.last:
                 self.last = at
             # "/clear" names no session: a command is its title only until a prompt comes.
@@ -95,7 +103,7 @@ class _SessionRow(msgspec.Struct):
                 self.opening, self.opened_at = _headline(message.text), turn
 
 
-class Rows(msgspec.Struct):
+class IndexBatch(msgspec.Struct):
     """One transaction's worth of rows, by table."""
 
     tables: dict[str, list[tuple[Any, ...]]]
@@ -105,27 +113,28 @@ class Rows(msgspec.Struct):
 class Indexer:
     """`prepare` is all Python and `commit` nearly all SQLite, so they can run side by side."""
 
-    def __init__(self, reader: Catalog, writer: Catalog) -> None:
+    def __init__(self, reader: MessageCatalog, writer: MessageCatalog) -> None:
         self._reader = reader
         self._writer = writer
         self._voices: dict[tuple[Any, ...], int] = {
-            msgspec.structs.astuple(voice): number for number, voice in reader.voices().items()
+            msgspec.structs.astuple(voice): number
+            for number, voice in reader.message_attrs().items()
         }
         self._sessions: dict[str, int] = {}
         self._last_session: int = reader.db.execute("SELECT max(id) FROM sessions").get or 0
 
     def prepare(
         self,
-        lines: Sequence[Line],
+        lines: Sequence[PendingRecord],
         days: dict[int, DayState],
         sources: Sequence[SourceState] = (),
         *,
         may_repeat: bool,
-    ) -> Rows:
+    ) -> IndexBatch:
         """`may_repeat` says that some of the lines may have ids that are already indexed."""
-        names = ("voices", "messages", "replaced", "shared", SAID, OUTPUT)
+        names = ("message_attrs", "messages", "replaced", "shared", FTS_TEXT, FTS_TOOLS)
         tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in names}
-        sessions: dict[str, _SessionRow] = {}
+        sessions: dict[str, _SessionUpdate] = {}
         messages, voices = tables["messages"], self._voices
         for line in sorted(lines, key=attrgetter("key")):
             message, at, key = line.message, line.ts, line.key
@@ -133,12 +142,14 @@ class Indexer:
                 at = _placed(message.placed, at)
             name = message.session or f"{NO_SESSION}{key_day(key)}"
             if (session := sessions.get(name)) is None:
-                number, source = self._session_id(name), storable(message.source)
-                session = sessions[name] = _SessionRow(number, storable(name), source)
+                number, source = self._session_id(name), escape_surrogates(message.source)
+                session = sessions[name] = _SessionUpdate(number, escape_surrogates(name), source)
             session.note(message, at)
             fields = _voice_fields(message)
-            voice = voices.get(fields) or self._new_voice(fields, tables["voices"])
-            agent = crc32(storable(message.agent).encode()) >> 1 | 1 if message.agent else 0
+            voice = voices.get(fields) or self._new_voice(fields, tables["message_attrs"])
+            agent = (
+                crc32(escape_surrogates(message.agent).encode()) >> 1 | 1 if message.agent else 0
+            )
             messages.append(
                 (key, at, at - line.ts, session.id, agent, voice,
                  line.offset, line.length, line.id_hash, text_digest(message.text))
@@ -152,16 +163,16 @@ class Indexer:
         tables["sessions"] = [msgspec.structs.astuple(row) for row in sessions.values()]
         tables["days"] = [(day, *msgspec.structs.astuple(state)) for day, state in days.items()]
         tables["cursors"] = [msgspec.structs.astuple(source) for source in sources]
-        return Rows(tables, may_repeat)
+        return IndexBatch(tables, may_repeat)
 
-    def commit(self, rows: Rows, ready: Callable[[], None]) -> None:
+    def commit(self, rows: IndexBatch, ready: Callable[[], None]) -> None:
         """`ready` is called last, and may wait or raise."""
         db = self._writer.db
         with transaction(db):
             for name, values in rows.tables.items():
                 if name == "sessions":
                     statement = _UPSERT_SESSION
-                elif name in (SAID, OUTPUT):
+                elif name in (FTS_TEXT, FTS_TOOLS):
                     statement = f"INSERT INTO {name} (rowid, text) VALUES {{}}"
                 else:
                     statement = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
@@ -178,7 +189,9 @@ class Indexer:
         return self._sessions[name]
 
     def _new_voice(self, fields: tuple[Any, ...], rows: list[tuple[Any, ...]]) -> int:
-        stored = tuple(storable(field) if isinstance(field, str) else field for field in fields)
+        stored = tuple(
+            escape_surrogates(field) if isinstance(field, str) else field for field in fields
+        )
         if stored not in self._voices:
             self._voices[stored] = len(self._voices) + 1
             rows.append((self._voices[stored], *stored))
@@ -191,7 +204,7 @@ class Indexer:
             """SELECT key FROM (
                 SELECT key, row_number() OVER (
                     PARTITION BY id_hash ORDER BY forgotten DESC, key DESC) AS place
-                FROM messages JOIN voices ON voices.id = voice WHERE id_hash IN (
+                FROM messages JOIN message_attrs ON message_attrs.id = attr_id WHERE id_hash IN (
                     SELECT id_hash FROM messages WHERE id_hash IN carray(?)
                     GROUP BY id_hash HAVING count(*) > 1)
             ) WHERE place > 1
@@ -201,7 +214,7 @@ class Indexer:
         for entry, message in self._writer.read(self._writer.by_keys(key for (key,) in keys)):
             self._retire(entry, message)
 
-    def _retire(self, entry: Entry, message: Message) -> None:
+    def _retire(self, entry: MessageRef, message: Message) -> None:
         db = self._writer.db
         db.execute("DELETE FROM messages WHERE key = ?", (entry.key,))
         db.execute("INSERT OR IGNORE INTO retired VALUES (?, ?)", (entry.id_hash, entry.digest))
@@ -216,7 +229,7 @@ def word_table(message: Message) -> str | None:
     """Speech has a table of its own, so that tool output neither slows nor drowns it."""
     if message.kind in (RECALLED, SHARED):
         return None
-    return SAID if message.type == "text" else OUTPUT
+    return FTS_TEXT if message.type == "text" else FTS_TOOLS
 
 
 def _insert(db: apsw.Connection, statement: str, rows: list[tuple[Any, ...]]) -> None:
@@ -239,4 +252,6 @@ def _placed(placed: str, ts: int) -> int:
 
 def _headline(text: str) -> str:
     line = " ".join(text[: 4 * _TITLE_LENGTH].split())
-    return storable(line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1] + "…")
+    return escape_surrogates(
+        line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1] + "…"
+    )

@@ -6,12 +6,12 @@ from typing import Literal
 
 import msgspec
 
-from indexing.index.folding import UNSPACED, fold, in_token, indexed_text
+from indexing.text.normalize import UNSPACED, fold, in_token, indexed_text
 
 Kind = Literal["word", "prefix", "phrase", "literal"]
 
 
-class Term(msgspec.Struct, frozen=True):
+class SearchTerm(msgspec.Struct, frozen=True):
     """A `word` matches any of its forms, a `phrase` its tokens in a row whatever lies between them,
     and a `literal` only its own characters, which the index alone cannot tell."""
 

@@ -2,27 +2,27 @@
 
 import os
 
-from indexing.archive.backups import is_backup
-from indexing.importers import homes
-from indexing.importers.events import Problem
-from indexing.ingest.writer import Writer
+from indexing.archive.backup import is_backup
+from indexing.ingest.write_session import WriteSession
+from indexing.sources import discovery
+from indexing.sources.events import ReadProblem
 
 
 def import_path(
-    writer: Writer, path: str, format: str | None, passphrase: str | None = None
+    writer: WriteSession, path: str, format: str | None, passphrase: str | None = None
 ) -> bool:
     """Read a file, folder, zip or backup from its beginning. False if it gave nothing readable."""
     report = writer.report
     if not os.path.exists(path):
-        report.problem(Problem(path, None, "no such file or folder"))
+        report.problem(ReadProblem(path, None, "no such file or folder"))
         return False
     if is_backup(path):
-        from indexing.ingest.restoring import restore
+        from indexing.ingest.merge import restore
 
         return restore(writer, path, passphrase)
     unreadable = report.unreadable
-    found = list(homes.under(path, format))
+    found = list(discovery.find_source_files(path, format))
     if not found:
-        report.problem(Problem(path, None, "holds no conversation files"))
+        report.problem(ReadProblem(path, None, "holds no conversation files"))
     # An empty transcript is readable, though it gives no message.
     return writer.read(found) > 0 or report.unreadable == unreadable

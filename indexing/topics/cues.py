@@ -10,10 +10,10 @@ from functools import cache
 
 import msgspec
 
-from indexing.index.folding import fold
+from indexing.text.normalize import fold
 
 
-class Language(msgspec.Struct, frozen=True):
+class TopicCues(msgspec.Struct, frozen=True):
     decision: str
     promise: str
     correction: str
@@ -29,7 +29,7 @@ class Language(msgspec.Struct, frozen=True):
     spaced: bool = True
 
 
-ENGLISH = Language(
+ENGLISH = TopicCues(
     decision="decided|decision is|^decision|final decision|let's go with|lets go with|let's use|"
     "let's do|"
     "lets use|let's keep|let's stick|let's switch|let's drop|we'll go with|we will go with|"
@@ -74,7 +74,7 @@ ENGLISH = Language(
     "try up us use using very want was way we we'll we're well were what what's when where which "
     "while who why will with without work works would yeah yep yes yet you you're your",
 )
-FRENCH = Language(
+FRENCH = TopicCues(
     decision="a decide|avons decide|ai decide|c'est decide|on part sur|partons sur|on garde|"
     "on va utiliser|on choisit|on a choisi|j'ai choisi|on opte|on retient|c'est acte|desormais|"
     "dorenavant|a partir de maintenant",
@@ -97,7 +97,7 @@ FRENCH = Language(
     "salut ses si son sont suis super sur tes toi ton tous tout tres tu un une va vais vas veux "
     "votre vous rappelle rappelles souvenez souviens",
 )
-SPANISH = Language(
+SPANISH = TopicCues(
     decision="decidimos|decidido|decidi|vamos a usar|usaremos|nos quedamos con|me quedo con|"
     "vamos con|elegimos|optamos por|acordamos|quedamos en|a partir de ahora|de ahora en adelante",
     promise="prometo|me encargo|me comprometo|voy a|lo hare|enviare|mandare|recuerdame que",
@@ -117,7 +117,7 @@ SPANISH = Language(
     "puedes quiero se ser sigue sin sobre su sus tambien tengo tiene todo una uno vale vamos ya yo "
     "acuerdas recuerdame recuerdas",
 )
-JAPANESE = Language(
+JAPANESE = TopicCues(
     decision="に決め|と決め|決定し|に決定|ことにし|にしよう|にしましょう|にします|で行こう|でいこう|"
     "で行きま|でいきま|を採用|今後は",
     promise="約束し|約束す|ておきます|ておくね|ておくよ|までに送|までにや|までに終|までに提出|"

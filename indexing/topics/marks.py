@@ -5,12 +5,12 @@ from typing import Literal
 
 import msgspec
 
-from indexing.archive.journal import Event, Journal
+from indexing.archive.journal import Journal, JournalEvent
 from indexing.clock import parse_stamp, to_ms
 from indexing.errors import LmemError
-from indexing.index.catalog import numbers
+from indexing.index.catalog import sql_int_list
 from indexing.index.keys import id_hash
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
 
 Mark = Literal["priority", "done"]
 MAX_TOPIC_LENGTH = 500
@@ -25,11 +25,13 @@ class OwnTopic(msgspec.Struct, frozen=True):
     project: str | None = None
 
 
-def current_marks(memory: Memory) -> dict[str, Mark]:
+def current_marks(archive: IndexedArchive) -> dict[str, Mark]:
     """Marks by message id or own topic's id, the most recently set last."""
     latest: dict[str, Mark] = {}
-    events = [event for _, event in _events(memory, "mark") if isinstance(event.get("target"), str)]
-    successors = _successors(memory, {event["target"] for event in events})
+    events = [
+        event for _, event in _events(archive, "mark") if isinstance(event.get("target"), str)
+    ]
+    successors = _successors(archive, {event["target"] for event in events})
     for event in events:
         target: str = successors.get(event["target"]) or event["target"]
         latest.pop(target, None)
@@ -38,22 +40,24 @@ def current_marks(memory: Memory) -> dict[str, Mark]:
     return latest
 
 
-def marked_ids(memory: Memory, which: str) -> set[str]:
+def marked_ids(archive: IndexedArchive, which: str) -> set[str]:
     """`which` is `marked`, `priority` or `done`."""
-    return {target for target, mark in current_marks(memory).items() if which in (mark, "marked")}
+    return {target for target, mark in current_marks(archive).items() if which in (mark, "marked")}
 
 
-def set_mark(memory: Memory, target_id: str, mark: Mark | None) -> None:
+def set_mark(archive: IndexedArchive, target_id: str, mark: Mark | None) -> None:
     """Mark a message or an own topic, or clear its mark."""
-    if not (memory.catalog.by_id(target_id) or any(t.id == target_id for t in own_topics(memory))):
+    if not (
+        archive.catalog.by_id(target_id) or any(t.id == target_id for t in own_topics(archive))
+    ):
         raise LmemError(f'no message or topic has the id "{target_id[:80]}"')
     # The latest time wins, so a clock that stepped back must not hide this mark behind an old one.
-    earlier = [when for when, event in _events(memory, "mark") if event.get("target") == target_id]
-    when = max([memory.settings.now(), *earlier])
-    _journal(memory).add(when, {"kind": "mark", "target": target_id, "mark": mark})
+    earlier = [when for when, event in _events(archive, "mark") if event.get("target") == target_id]
+    when = max([archive.settings.now(), *earlier])
+    _journal(archive).add(when, {"kind": "mark", "target": target_id, "mark": mark})
 
 
-def add_topic(memory: Memory, text: str, *, project: str | None = None) -> OwnTopic:
+def add_topic(archive: IndexedArchive, text: str, *, project: str | None = None) -> OwnTopic:
     text = text.strip()
     if not text:
         raise LmemError("a topic needs some words")
@@ -61,30 +65,30 @@ def add_topic(memory: Memory, text: str, *, project: str | None = None) -> OwnTo
         raise LmemError(f"a topic holds at most {MAX_TOPIC_LENGTH} characters, not {len(text):,}")
     from secrets import token_hex
 
-    now = memory.settings.now()
+    now = archive.settings.now()
     topic = OwnTopic(token_hex(10), to_ms(now), text, project)
-    _journal(memory).add(
+    _journal(archive).add(
         now, {"event": topic.id, "kind": "topic", "text": text, "project": project}
     )
     return topic
 
 
-def own_topics(memory: Memory) -> list[OwnTopic]:
+def own_topics(archive: IndexedArchive) -> list[OwnTopic]:
     return [
         OwnTopic(str(event["event"]), to_ms(when), event["text"], event.get("project"))
-        for when, event in _events(memory, "topic")
+        for when, event in _events(archive, "topic")
         if isinstance(event.get("text"), str) and event["text"]
     ]
 
 
-def _journal(memory: Memory) -> Journal:
-    return Journal(memory.layout, "marks")
+def _journal(archive: IndexedArchive) -> Journal:
+    return Journal(archive.layout, "marks")
 
 
-def _events(memory: Memory, kind: str) -> list[tuple[datetime, Event]]:
+def _events(archive: IndexedArchive, kind: str) -> list[tuple[datetime, JournalEvent]]:
     """In the order of their times: a merged backup appends old events after new ones."""
     found = []
-    for event in _journal(memory).read():
+    for event in _journal(archive).read():
         if event.get("kind") == kind:
             try:
                 found.append((parse_stamp(event["ts"]), event))
@@ -93,13 +97,13 @@ def _events(memory: Memory, kind: str) -> list[tuple[datetime, Event]]:
     return sorted(found, key=lambda pair: pair[0])
 
 
-def _successors(memory: Memory, ids: set[str]) -> dict[str, str]:
+def _successors(archive: IndexedArchive, ids: set[str]) -> dict[str, str]:
     """A mark follows its message when a fuller copy with another id takes its place."""
     if not ids:
         return {}
-    catalog, by_hash = memory.catalog, {id_hash(old): old for old in ids}
+    catalog, by_hash = archive.catalog, {id_hash(old): old for old in ids}
     replaced = catalog.db.execute(
-        f"SELECT id_hash FROM replaced WHERE id_hash IN {numbers(by_hash)}"
+        f"SELECT id_hash FROM replaced WHERE id_hash IN {sql_int_list(by_hash)}"
     )
     successors = {}
     for old in [by_hash[hashed] for (hashed,) in replaced]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from indexing.index.catalog import Catalog
+from indexing.index.catalog import MessageCatalog
 
 
 def project_test(project: str | None) -> Callable[[str | None], bool]:
@@ -29,7 +29,7 @@ def project_test(project: str | None) -> Callable[[str | None], bool]:
 
 
 def project_sessions(
-    catalog: Catalog, project: str, session: str | None = None, *, since: int | None = None
+    catalog: MessageCatalog, project: str, session: str | None = None, *, since: int | None = None
 ) -> tuple[int, ...]:
     """The project's sessions, and the named one wherever it began."""
     belongs = project_test(project)
@@ -40,7 +40,7 @@ def project_sessions(
     return tuple(sorted(found))
 
 
-def sessions_by_folder(catalog: Catalog, since: int | None = None) -> dict[str, str]:
+def sessions_by_folder(catalog: MessageCatalog, since: int | None = None) -> dict[str, str]:
     """Ids between commas, so that only the wanted folders' become Python objects."""
     recent = "" if since is None else f"AND last >= {since:d}"
     source = f"FROM sessions WHERE project IS NOT NULL {recent} GROUP BY project"
@@ -48,7 +48,7 @@ def sessions_by_folder(catalog: Catalog, since: int | None = None) -> dict[str, 
     return dict(rows)
 
 
-def folder_named(catalog: Catalog, name: str) -> str:
+def folder_named(catalog: MessageCatalog, name: str) -> str:
     """Answers show a project by its folder's name. Of namesakes, the one last worked in."""
     sql = "SELECT project FROM sessions WHERE project NOT NULL GROUP BY 1 ORDER BY max(last) DESC"
     folders: list[Any] = catalog.db.execute(sql).fetchall()

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from indexing.memory import Memory
+    from indexing.indexed_archive import IndexedArchive
 
 MAX_EVENT_BYTES = 32 << 20
 GIVE_UP_SECONDS = 12
@@ -44,11 +44,11 @@ class _Hook:
         event = _read_event()
         self._name = _text(event, "hook_event_name")[:40]
 
-        from indexing.memory import Memory
+        from indexing.indexed_archive import IndexedArchive
         from indexing.settings import load_settings
 
         settings = load_settings(*map(self._options.get, ("data_dir", "config", "tz", "now")))
-        with Memory(settings) as memory:
+        with IndexedArchive(settings) as memory:
             # A full disk stops the archiving, but not the remembering.
             with self.guarded():
                 self._archive(memory, event)
@@ -70,19 +70,19 @@ class _Hook:
     def _log(self, error: BaseException) -> None:
         # Even a broken installation, which cannot import this, must exit 0.
         with suppress(Exception):
-            from lmem_tui.assistant.faults import log_fault
+            from lmem_tui.assistant.hook_log import log_fault
 
             log_fault(self._options.get("data_dir"), self._name, error)
 
-    def _archive(self, memory: "Memory", event: dict[str, Any]) -> None:
-        from lmem_tui.assistant.tail import only_prompt_is_new, wait_for_reply
+    def _archive(self, memory: "IndexedArchive", event: dict[str, Any]) -> None:
+        from lmem_tui.assistant.transcript_tail import only_prompt_is_new, wait_for_reply
 
         path = os.path.expanduser(_text(event, "transcript_path"))
         if not os.path.isfile(path):  # a new session has none yet
             return
         if self._name == "Stop" and (reply := _text(event, "last_assistant_message").strip()):
             wait_for_reply(path, reply)
-        if self._name == "UserPromptSubmit" and memory.mending(
+        if self._name == "UserPromptSubmit" and memory.with_index_recovery(
             lambda: only_prompt_is_new(memory, path, _text(event, "prompt")), rebuild=False
         ):
             return
@@ -91,20 +91,20 @@ class _Hook:
         seconds = ARCHIVE_SECONDS.get(self._name, USUAL_ARCHIVE_SECONDS)
         memory.archive_transcript(path, seconds=seconds)
 
-    def _brief(self, memory: "Memory", event: dict[str, Any]) -> None:
-        from indexing.briefing import brief
-        from indexing.facts.book import FactBook
-        from indexing.ingest.sources import pending
+    def _brief(self, memory: "IndexedArchive", event: dict[str, Any]) -> None:
+        from indexing.facts.store import FactStore
+        from indexing.ingest.source_changes import pending
+        from indexing.llm_context import build_hook_context
         from indexing.records import dumps
-        from lmem_tui.assistant.told import Told
+        from lmem_tui.assistant.sent_cache import SentContextCache
 
         config, session = memory.settings.config.assistant, _text(event, "session_id")
-        told = Told(memory.layout, session)
+        told = SentContextCache(memory.layout, session)
         # A start follows a compaction or a clearing, so the model may have lost every block.
         starting = self._name == "SessionStart"
         known = frozenset() if starting else told.read()
-        briefing = memory.mending(
-            lambda: brief(
+        briefing = memory.with_index_recovery(
+            lambda: build_hook_context(
                 memory,
                 "" if starting else _text(event, "prompt"),
                 session=session or None,
@@ -122,7 +122,7 @@ class _Hook:
             told.write(briefing.given)
         if starting:
             told.drop_old_sessions()
-        FactBook(memory).use(briefing.facts)
+        FactStore(memory).use(briefing.facts)
 
 
 def _read_event() -> dict[str, Any]:
@@ -148,7 +148,7 @@ def _text(event: dict[str, Any], name: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _project(memory: "Memory", event: dict[str, Any]) -> str:
+def _project(memory: "IndexedArchive", event: dict[str, Any]) -> str:
     """Where the session began, if that holds `cwd`, which follows the assistant's every `cd`."""
     cwd = _text(event, "cwd")
     session = memory.catalog.session_named(_text(event, "session_id"))

@@ -6,18 +6,18 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from indexing.memory import Memory
-from lmem_tui.background import Background, News
-from lmem_tui.browser.browse_screen import BrowseScreen
-from lmem_tui.browser.colours import DARK, LIGHT, preferred_theme
-from lmem_tui.browser.reader_screen import ReaderScreen
-from lmem_tui.browser.typeahead import OrderlyApp
-from lmem_tui.browser.viewport import Bookmark
+from indexing.indexed_archive import IndexedArchive
+from lmem_tui.background import BackgroundJobs, JobUpdate
+from lmem_tui.browser.key_buffer import KeyBufferingApp
+from lmem_tui.browser.rendering.viewport import ViewAnchor
+from lmem_tui.browser.screens.main import MainScreen
+from lmem_tui.browser.screens.reader_screen import ReaderScreen
+from lmem_tui.browser.theme import DARK, LIGHT, preferred_theme
 
 _POLL_SECONDS = 0.2
 
 
-class LmemApp(OrderlyApp):
+class LmemApp(KeyBufferingApp):
     TITLE = "lmem"
     CSS_PATH = "app.tcss"
     # Ctrl+P is shared with the query bar, and our palette is made from our keys: see help.py.
@@ -26,12 +26,12 @@ class LmemApp(OrderlyApp):
 
     def __init__(
         self,
-        memory: Memory,
-        background: Background | None = None,
+        memory: IndexedArchive,
+        background: BackgroundJobs | None = None,
         *,
         query: str = "",
         chat: bool = False,
-        place: Bookmark | None = None,
+        place: ViewAnchor | None = None,
     ) -> None:
         super().__init__()
         self.register_theme(DARK)
@@ -41,14 +41,14 @@ class LmemApp(OrderlyApp):
         self.memory = memory
         self.failure: Exception | None = None
         self._background = background
-        self._revision = memory.revision()
+        self._revision = memory.refresh()
         self._start = query, chat
         self._place = place
         self._work: dict[str, str] = {}
-        self.browser: BrowseScreen
+        self.browser: MainScreen
 
     def get_default_screen(self) -> Screen[None]:
-        self.browser = BrowseScreen(self.memory, self._start[0])
+        self.browser = MainScreen(self.memory, self._start[0])
         self.browser.reader.awaited = self._place
         return self.browser
 
@@ -70,7 +70,7 @@ class LmemApp(OrderlyApp):
     def poll(self) -> None:
         for news in self._background.news() if self._background else ():
             self._hear(news)
-        revision = self.memory.revision()
+        revision = self.memory.refresh()
         if revision != self._revision:
             if self._background and self._revision[0] not in (None, revision[0]):
                 self._background.reindex()  # the index was deleted, or found damaged and replaced
@@ -81,9 +81,9 @@ class LmemApp(OrderlyApp):
             if self._background:
                 self._background.want_vectors()
 
-    def _hear(self, news: News) -> None:
+    def _hear(self, news: JobUpdate) -> None:
         if news.note:
-            self.browser.complain(news.note)
+            self.browser.show_error(news.note)
         if news.synced:
             self.browser.sources_read()
         going = news.work and news.done < news.total

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from lmem_tui.cli.context import Context
+from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import yes_option
 from lmem_tui.cli.output import say, warn
 
@@ -23,7 +23,7 @@ def setup_command(
     from lmem_tui.assistant import setup
     from lmem_tui.assistant.settings_file import SettingsFile
 
-    context: Context = ctx.obj
+    context: GlobalOptions = ctx.obj
     zone = ctx.find_root().params["tz"]
     command = None if remove else setup.lmem_command(context.settings, zone)
     file = SettingsFile(setup.settings_path())
@@ -69,9 +69,9 @@ def hook_command(ctx: click.Context) -> None:
 
 @click.command("mcp")
 @click.pass_obj
-def mcp_command(context: Context) -> None:
+def mcp_command(context: GlobalOptions) -> None:
     """Serve the memory to an assistant over MCP, on standard input and output."""
-    from lmem_tui.assistant.server import build_server
+    from lmem_tui.assistant.mcp_server import build_server
 
     build_server(context.settings, sync=context.sync).run()
 

@@ -9,18 +9,18 @@ import click
 from indexing.archive import files
 from indexing.archive.lock import FOREVER, locked
 from indexing.errors import LmemError
-from lmem_tui.cli.asking import ask_passphrase
-from lmem_tui.cli.context import Context
-from lmem_tui.cli.intake import mention_waiting
+from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.output import progress_bar, say, warn, warn_about
-from lmem_tui.display import counted, size_label
+from lmem_tui.cli.prompts import ask_passphrase
+from lmem_tui.cli.sync import mention_waiting
+from lmem_tui.formatting import counted, size_label
 
 
 @click.command("backup")
 @click.argument("file", type=click.Path(allow_dash=True, dir_okay=False, readable=False))
 @click.option("--encrypt", is_flag=True, help="With a passphrase, as age does. [LMEM_PASSPHRASE]")
 @click.pass_obj
-def backup_command(context: Context, file: str, encrypt: bool) -> None:
+def backup_command(context: GlobalOptions, file: str, encrypt: bool) -> None:
     """Save the whole archive, marks and facts too, in one file. - is standard output.
 
     \b
@@ -28,7 +28,7 @@ def backup_command(context: Context, file: str, encrypt: bool) -> None:
     lmem backup lmem.age --encrypt
     lmem import lmem.age              restores it, or merges it into another archive
     """
-    from indexing.archive.backups import is_backup, write_backup
+    from indexing.archive.backup import is_backup, write_backup
     from indexing.index.database import SUSPECT
 
     if file == "-" and sys.stdout.isatty():

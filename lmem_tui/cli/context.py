@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from lmem_tui.cli.output import progress_bar, warn_about
 
 if TYPE_CHECKING:
-    from indexing.memory import Memory
+    from indexing.indexed_archive import IndexedArchive
     from indexing.settings import Settings
 
 
-class Context:
+class GlobalOptions:
     def __init__(
         self,
         data_dir: str | None = None,
@@ -35,16 +35,16 @@ class Context:
         names = ("LMEM_DATA_DIR", "LMEM_CONFIG", "LMEM_TZ", "LMEM_NOW")
         return {name: value for name, value in zip(names, self._options, strict=True) if value}
 
-    def elsewhere(self, data_dir: str) -> "Context":
+    def elsewhere(self, data_dir: str) -> "GlobalOptions":
         """The same options for another archive, which reads no sources."""
-        return Context(data_dir, *self._options[1:], sync=False)
+        return GlobalOptions(data_dir, *self._options[1:], sync=False)
 
-    def memory(self) -> "Memory":
-        from indexing.memory import Memory
+    def memory(self) -> "IndexedArchive":
+        from indexing.indexed_archive import IndexedArchive
 
-        return Memory(self.settings)
+        return IndexedArchive(self.settings)
 
-    def caught_up(self) -> "Memory":
+    def caught_up(self) -> "IndexedArchive":
         """The memory, as up to date as it can be without waiting for another writer."""
         memory = self.memory()
         with progress_bar() as progress:

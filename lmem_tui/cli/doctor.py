@@ -11,14 +11,14 @@ from itertools import pairwise
 import click
 
 from indexing.clock import parse_stamp
+from indexing.doctor.findings import DoctorFinding
 from indexing.errors import LmemError
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
 from indexing.records import loads
-from indexing.upkeep.findings import Finding
-from lmem_tui.cli.context import Context
+from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, styled
-from lmem_tui.display import counted, one_line
+from lmem_tui.formatting import counted, one_line
 
 _COLOURS = {"ok": "32", "warning": "33", "damage": "1;31"}
 _RECENT_DAYS = 7
@@ -28,13 +28,13 @@ _SETUP = "Run `lmem setup claude-code`."
 @click.command("doctor")
 @json_option
 @click.pass_obj
-def doctor_command(context: Context, as_json: bool) -> None:
+def doctor_command(context: GlobalOptions, as_json: bool) -> None:
     """Say what is wrong and how to mend it. Exits 1 on damage.
 
     It checks the archive, index, sources, model, clipboard and hooks, and changes none of them.
     """
-    from indexing.upkeep.integrity import check_archive
-    from indexing.upkeep.surroundings import check_model, check_sources
+    from indexing.doctor.archive_checks import check_archive
+    from indexing.doctor.source_checks import check_model, check_sources
 
     with context.memory() as memory, progress_bar() as progress:
         hooked, hooks = _hooks(memory)
@@ -59,40 +59,44 @@ def doctor_command(context: Context, as_json: bool) -> None:
         sys.exit(1)
 
 
-def _clipboard() -> Finding:
+def _clipboard() -> DoctorFinding:
     from lmem_tui.clipboard import available_routes
 
     if routes := available_routes():
-        return Finding("clipboard", "ok", f"Copies go by {', '.join(routes)}.")
+        return DoctorFinding("clipboard", "ok", f"Copies go by {', '.join(routes)}.")
     mend = "Install wl-clipboard or xclip, or use a terminal that takes OSC 52."
-    return Finding("clipboard", "warning", "There is no route to a clipboard.", mend)
+    return DoctorFinding("clipboard", "warning", "There is no route to a clipboard.", mend)
 
 
-def _hooks(memory: Memory) -> tuple[bool, list[Finding]]:
+def _hooks(memory: IndexedArchive) -> tuple[bool, list[DoctorFinding]]:
     """Whether hooks are archiving into this data folder, and what there is to say about them."""
     from lmem_tui.assistant.setup import installed_hooks
 
     try:
         hooks = installed_hooks()
     except LmemError as error:
-        return False, [Finding("hooks", "warning", f"{error}.", "Mend that file in an editor.")]
+        return False, [
+            DoctorFinding("hooks", "warning", f"{error}.", "Mend that file in an editor.")
+        ]
     if not hooks:
-        return False, [Finding("hooks", "ok", "None; `lmem setup claude-code` adds them.")]
+        return False, [DoctorFinding("hooks", "ok", "None; `lmem setup claude-code` adds them.")]
     for command in set(hooks.values()):
         words = [command]
         with suppress(ValueError):
             words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
         if not shutil.which(os.path.expanduser(words[0])):
-            return False, [Finding("hooks", "warning", f"{words[0]} is not there to run.", _SETUP)]
+            return False, [
+                DoctorFinding("hooks", "warning", f"{words[0]} is not there to run.", _SETUP)
+            ]
         named = dict(pairwise(words)).get("--data-dir", memory.layout.root)
         if os.path.realpath(named) != os.path.realpath(memory.layout.root):
-            return False, [Finding("hooks", "warning", f"They archive into {named}.", _SETUP)]
+            return False, [DoctorFinding("hooks", "warning", f"They archive into {named}.", _SETUP)]
     if "Stop" not in hooks:
-        return False, [Finding("hooks", "warning", "None runs when a reply ends.", _SETUP)]
-    return True, [Finding("hooks", "ok", f"Claude Code runs lmem on {', '.join(hooks)}.")]
+        return False, [DoctorFinding("hooks", "warning", "None runs when a reply ends.", _SETUP)]
+    return True, [DoctorFinding("hooks", "ok", f"Claude Code runs lmem on {', '.join(hooks)}.")]
 
 
-def _hook_faults(memory: Memory) -> Iterator[Finding]:
+def _hook_faults(memory: IndexedArchive) -> Iterator[DoctorFinding]:
     path, recent = memory.layout.hook_log, []
     with suppress(FileNotFoundError), open(path, "rb") as file:
         for line in file:
@@ -102,4 +106,4 @@ def _hook_faults(memory: Memory) -> Iterator[Finding]:
                     recent.append(f"{fault['ts']}: {fault['error']}")
     if recent:
         text = f"{counted(len(recent), 'fault')} in the past week; the last at {recent[-1]}"
-        yield Finding("hooks", "warning", text, f"Mend the cause, then delete {path}.")
+        yield DoctorFinding("hooks", "warning", text, f"Mend the cause, then delete {path}.")

@@ -6,13 +6,13 @@ from typing import get_args
 import click
 
 from indexing.errors import LmemError
-from indexing.facts.book import FactBook
 from indexing.facts.fact import Category, Fact, Keep
+from indexing.facts.store import FactStore
 from indexing.settings import Settings
-from lmem_tui.cli.context import Context
+from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, warn
-from lmem_tui.display import counted, one_line
+from lmem_tui.formatting import counted, one_line
 
 _id_argument = click.argument("id")
 _text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True)
@@ -36,7 +36,7 @@ def facts_command(ctx: click.Context) -> None:
 @click.option("--all", "everything", is_flag=True, help="Replaced and archived facts too.")
 @json_option
 @click.pass_obj
-def list_command(context: Context, everything: bool, as_json: bool) -> None:
+def list_command(context: GlobalOptions, everything: bool, as_json: bool) -> None:
     """Show the active facts, oldest first."""
     book = _book(context)
     _print([fact for fact in book.all() if everything or fact.state == "active"], as_json)
@@ -48,7 +48,7 @@ def list_command(context: Context, everything: bool, as_json: bool) -> None:
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @json_option
 @click.pass_obj
-def top_command(context: Context, words: tuple[str, ...], as_json: bool) -> None:
+def top_command(context: GlobalOptions, words: tuple[str, ...], as_json: bool) -> None:
     """Show the five best facts for a prompt, without renewing them."""
     _print(_book(context).top(" ".join(words), by_meaning=True), as_json)
 
@@ -60,7 +60,7 @@ def top_command(context: Context, words: tuple[str, ...], as_json: bool) -> None
 @json_option
 @click.pass_obj
 def add_command(
-    context: Context,
+    context: GlobalOptions,
     words: tuple[str, ...],
     category: Category | None,
     importance: float | None,
@@ -81,7 +81,7 @@ def add_command(
 @_id_argument
 @_text_argument
 @click.pass_obj
-def edit_command(context: Context, id: str, words: tuple[str, ...]) -> None:
+def edit_command(context: GlobalOptions, id: str, words: tuple[str, ...]) -> None:
     """Reword a fact. The line that it came from stays as it is."""
     book = _book(context)
     _print([book.edit(id, " ".join(words))])
@@ -91,7 +91,7 @@ def edit_command(context: Context, id: str, words: tuple[str, ...]) -> None:
 @facts_command.command("remove")
 @_id_argument
 @click.pass_obj
-def remove_command(context: Context, id: str) -> None:
+def remove_command(context: GlobalOptions, id: str) -> None:
     """Archive a fact now. `lmem forget` erases words for good."""
     _print([_book(context).remove(id)])
 
@@ -99,7 +99,7 @@ def remove_command(context: Context, id: str) -> None:
 @facts_command.command("restore")
 @_id_argument
 @click.pass_obj
-def restore_command(context: Context, id: str) -> None:
+def restore_command(context: GlobalOptions, id: str) -> None:
     """Bring back an archived or replaced fact, at full strength."""
     _print([_book(context).restore(id)])
 
@@ -107,7 +107,7 @@ def restore_command(context: Context, id: str) -> None:
 @facts_command.command("pin")
 @_id_argument
 @click.pass_obj
-def pin_command(context: Context, id: str) -> None:
+def pin_command(context: GlobalOptions, id: str) -> None:
     """Keep a fact from fading."""
     _print([_book(context).pin(id, True)])
 
@@ -115,7 +115,7 @@ def pin_command(context: Context, id: str) -> None:
 @facts_command.command("unpin")
 @_id_argument
 @click.pass_obj
-def unpin_command(context: Context, id: str) -> None:
+def unpin_command(context: GlobalOptions, id: str) -> None:
     """Let a fact fade again."""
     _print([_book(context).pin(id, False)])
 
@@ -123,7 +123,7 @@ def unpin_command(context: Context, id: str) -> None:
 @facts_command.command("conflicts")
 @json_option
 @click.pass_obj
-def conflicts_command(context: Context, as_json: bool) -> None:
+def conflicts_command(context: GlobalOptions, as_json: bool) -> None:
     """Show the pairs of facts that may contradict each other."""
     conflicts = _book(context).conflicts()
     if as_json:
@@ -141,9 +141,9 @@ def conflicts_command(context: Context, as_json: bool) -> None:
 @click.argument("new")
 @click.option("--keep", type=click.Choice(get_args(Keep)), required=True)
 @click.pass_obj
-def settle_command(context: Context, old: str, new: str, keep: Keep) -> None:
+def settle_command(context: GlobalOptions, old: str, new: str, keep: Keep) -> None:
     """Let one of two facts replace the other, or keep both."""
-    from indexing.facts.fact import Conflict
+    from indexing.facts.fact import FactConflict
 
     book = _book(context)
     pair = book.get(old), book.get(new)
@@ -152,7 +152,7 @@ def settle_command(context: Context, old: str, new: str, keep: Keep) -> None:
     for fact in pair:
         if fact.state != "active":
             raise LmemError(f"{fact.id} is {fact.state}; `lmem facts restore` brings it back")
-    book.settle(Conflict(*pair), keep)
+    book.settle(FactConflict(*pair), keep)
     _print([book.get(fact.id) for fact in pair])
 
 
@@ -160,15 +160,15 @@ def settle_command(context: Context, old: str, new: str, keep: Keep) -> None:
 @click.option("--rules-only", is_flag=True, help="Send nothing to the chat endpoint.")
 @json_option
 @click.pass_obj
-def extract_command(context: Context, rules_only: bool, as_json: bool) -> None:
+def extract_command(context: GlobalOptions, rules_only: bool, as_json: bool) -> None:
     """Find facts in the messages that you typed and that were not read yet.
 
     With a chat endpoint configured, its model reads them too, one call for each.
     """
-    from indexing.facts.extraction import extract_by_rules
+    from indexing.facts.rule_extraction import extract_by_rules
 
     with context.caught_up() as memory:
-        book = FactBook(memory)
+        book = FactStore(memory)
         known = {fact.id for fact in book.all()}
         with progress_bar() as progress:
             extract_by_rules(memory, progress=progress)
@@ -190,12 +190,12 @@ def _ask_model(settings: Settings, about: Fact | None = None) -> None:
     """Have the model judge one fact's conflicts, or read and judge everything outstanding."""
     import asyncio
 
-    from indexing.chat.endpoint import Endpoint
-    from indexing.chat.mining import Miner
+    from indexing.chat.client import ChatClient
+    from indexing.chat.llm_extraction import LlmExtractor
 
     async def work() -> int:
-        async with Endpoint(settings) as endpoint:
-            miner = Miner(settings, endpoint)
+        async with ChatClient(settings) as endpoint:
+            miner = LlmExtractor(settings, endpoint)
             with progress_bar() as progress:
                 if about is None:
                     await miner.extract(progress=progress)
@@ -207,7 +207,7 @@ def _ask_model(settings: Settings, about: Fact | None = None) -> None:
         warn(f"the model gave no usable answer to {questions}; `lmem facts extract` asks again")
 
 
-def _judge(settings: Settings, book: FactBook, fact: Fact) -> None:
+def _judge(settings: Settings, book: FactStore, fact: Fact) -> None:
     if settings.config.chat.base_url:
         try:
             _ask_model(settings, fact)
@@ -218,9 +218,9 @@ def _judge(settings: Settings, book: FactBook, fact: Fact) -> None:
                 warn(f"it replaces {old.id}: {one_line(old.text)}")
 
 
-def _book(context: Context) -> FactBook:
+def _book(context: GlobalOptions) -> FactStore:
     with context.memory() as memory:
-        return FactBook(memory)
+        return FactStore(memory)
 
 
 def _print(facts: Sequence[Fact], as_json: bool = False) -> None:
@@ -239,6 +239,6 @@ def _line(fact: Fact) -> str:
     return f"{fact.id}  {standing:>8}  {fact.category:<10}  {one_line(fact.text, 1000)}{successor}"
 
 
-def _mention_conflicts(book: FactBook) -> None:
+def _mention_conflicts(book: FactStore) -> None:
     if conflicts := book.conflicts():
         warn(f"{counted(len(conflicts), 'possible conflict')}; see `lmem facts conflicts`")

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from lmem_tui.display import one_line, visible
+from lmem_tui.formatting import one_line, visible
 
 if TYPE_CHECKING:
-    from indexing.ingest.report import Progress, Report
+    from indexing.report import Progress, SyncReport
 
 _QUIET_SECONDS = 0.4
 _LISTED_PROBLEMS = 20
@@ -39,7 +39,7 @@ def styled(text: str, code: str) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if sys.stdout.isatty() and not plain else text
 
 
-def warn_about(report: "Report") -> None:
+def warn_about(report: "SyncReport") -> None:
     for problem in report.problems[:_LISTED_PROBLEMS]:
         place = problem.path if problem.line is None else f"{problem.path}:{problem.line}"
         warn(f"{place}: {one_line(problem.reason, 400)}")

@@ -6,20 +6,20 @@ from importlib import import_module
 import click
 
 from lmem_tui import __version__
-from lmem_tui.cli.context import Context
+from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.output import leave_closed_pipe, run_guarded
 
 # Command name: the module that has a function of the name `<command>_command`.
 COMMANDS = {
-    "browse": "browsing",
-    "demo": "browsing",
-    "chat": "browsing",
-    "recall": "recalling",
-    "export": "exporting",
-    "sync": "intake",
-    "import": "intake",
-    "index": "intake",
-    "watch": "watching",
+    "browse": "browse",
+    "demo": "browse",
+    "chat": "browse",
+    "recall": "recall",
+    "export": "export",
+    "sync": "sync",
+    "import": "sync",
+    "index": "sync",
+    "watch": "watch",
     "now": "topics",
     "mark": "topics",
     "topic": "topics",
@@ -28,8 +28,8 @@ COMMANDS = {
     "hook": "assistant",
     "mcp": "assistant",
     "backup": "backup",
-    "secrets": "privacy",
-    "forget": "privacy",
+    "secrets": "forget",
+    "forget": "forget",
     "doctor": "doctor",
     "completion": "completion",
 }
@@ -93,9 +93,9 @@ def lmem(
             parse_now(now, zone)
     except ConfigError as error:
         raise click.UsageError(str(error)) from None
-    ctx.obj = Context(data_dir, config, tz, now, sync=not no_sync)
+    ctx.obj = GlobalOptions(data_dir, config, tz, now, sync=not no_sync)
     if ctx.invoked_subcommand is None:
-        from lmem_tui.cli.browsing import browse_command
+        from lmem_tui.cli.browse import browse_command
 
         ctx.invoke(browse_command)
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lmem_tui.cli.context import Context
+from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, say, styled
-from lmem_tui.display import clock_label, counted, day_label, one_line, project_label
+from lmem_tui.formatting import clock_label, counted, day_label, one_line, project_label
 
 if TYPE_CHECKING:
-    from indexing.topics.flow import Now
     from indexing.topics.marks import Mark
+    from indexing.topics.recent import RecentTopics
 
 
 @click.command("now")
@@ -23,12 +23,14 @@ if TYPE_CHECKING:
 )
 @json_option
 @click.pass_obj
-def now_command(context: Context, project: str | None, limit: int, as_json: bool) -> None:
+def now_command(context: GlobalOptions, project: str | None, limit: int, as_json: bool) -> None:
     """Where we are now: the topics of the last 48 hours, and your priorities."""
-    from indexing.topics.flow import where_we_are
+    from indexing.topics.recent import recent_topics
 
     with context.caught_up() as memory:
-        now = memory.mending(lambda: where_we_are(memory, project=_folder(project), limit=limit))
+        now = memory.with_index_recovery(
+            lambda: recent_topics(memory, project=_folder(project), limit=limit)
+        )
     if as_json:
         print_json(now.as_json())
     else:
@@ -39,7 +41,7 @@ def now_command(context: Context, project: str | None, limit: int, as_json: bool
 @click.argument("id")
 @click.argument("mark", type=click.Choice(["priority", "done", "none"]), default="priority")
 @click.pass_obj
-def mark_command(context: Context, id: str, mark: "Mark | str") -> None:
+def mark_command(context: GlobalOptions, id: str, mark: "Mark | str") -> None:
     """Mark a topic or any message as a priority or as done.
 
     A priority stays in `lmem now`, and before your assistant's eyes, until it is done. The id is
@@ -49,7 +51,7 @@ def mark_command(context: Context, id: str, mark: "Mark | str") -> None:
 
     marks: dict[str, Mark] = {"priority": "priority", "done": "done"}
     with context.caught_up() as memory:
-        memory.mending(lambda: set_mark(memory, id.strip(), marks.get(mark)))
+        memory.with_index_recovery(lambda: set_mark(memory, id.strip(), marks.get(mark)))
     say(f"Marked as {mark}." if mark in marks else "The mark is cleared.")
 
 
@@ -59,7 +61,7 @@ def mark_command(context: Context, id: str, mark: "Mark | str") -> None:
 @click.option("--project", metavar="DIR", help="Show it in this project only, not in all.")
 @click.pass_obj
 def topic_command(
-    context: Context, text: tuple[str, ...], priority: bool, project: str | None
+    context: GlobalOptions, text: tuple[str, ...], priority: bool, project: str | None
 ) -> None:
     """Add a topic of your own to `lmem now`, and print its id."""
     from indexing.topics.marks import add_topic, set_mark
@@ -67,7 +69,7 @@ def topic_command(
     with context.memory() as memory:
         topic = add_topic(memory, " ".join(text), project=_folder(project))
         if priority:
-            memory.mending(lambda: set_mark(memory, topic.id, "priority"))
+            memory.with_index_recovery(lambda: set_mark(memory, topic.id, "priority"))
     say(topic.id)
 
 
@@ -75,7 +77,7 @@ def _folder(project: str | None) -> str | None:
     return os.path.abspath(os.path.expanduser(project)) if project else None
 
 
-def _print_now(now: "Now", zone: tzinfo) -> None:
+def _print_now(now: "RecentTopics", zone: tzinfo) -> None:
     from indexing.clock import local_day
 
     moment = f"{day_label(local_day(now.now, zone))} {clock_label(now.now, zone)}"

@@ -6,9 +6,9 @@ from importlib.resources import files
 from random import Random
 
 from indexing.clock import stamp
-from indexing.facts.book import FactBook
-from indexing.facts.extraction import extract_by_rules
-from indexing.memory import Memory
+from indexing.facts.rule_extraction import extract_by_rules
+from indexing.facts.store import FactStore
+from indexing.indexed_archive import IndexedArchive
 from indexing.message import THINKING, TITLE, TOOL_CALL, TOOL_RESULT, Message, Role, Type, make_id
 
 _ASSISTANTS = {"codex": "Codex", "gemini": "Gemini", "chatgpt": "ChatGPT"}
@@ -34,13 +34,13 @@ _CHORES = (
 )
 
 
-def fill_demo(memory: Memory) -> None:
+def fill_demo(memory: IndexedArchive) -> None:
     now = memory.settings.now().astimezone(memory.settings.zone)
     written = files(__name__).joinpath("conversations.txt").read_text(encoding="utf-8")
     sessions = [*written.split("\n== ")[1:], *_chores()]
     memory.add(message for script in sessions for message in _session(script, now))
     extract_by_rules(memory)
-    FactBook(memory).add("Prefers short answers with the code first.")
+    FactStore(memory).add("Prefers short answers with the code first.")
 
 
 def _chores() -> Iterator[str]:

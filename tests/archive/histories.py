@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from indexing.clock import stamp_ms
-from indexing.index.catalog import Scope
-from indexing.memory import Memory
+from indexing.doctor.archive_checks import check_archive
+from indexing.index.catalog import ArchiveScope
+from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message
 from indexing.settings import load_settings
-from indexing.upkeep.integrity import check_archive
 from tests.support import transcript_line, write_transcript
 
 OK_LINE = {"ts": "2026-12-16T10:00:00Z", "role": "user", "text": "ok"}
@@ -95,12 +95,12 @@ def append(path, data):
 
 
 def memory_in(folder):
-    return Memory(load_settings(str(folder)))
+    return IndexedArchive(load_settings(str(folder)))
 
 
 def shown(memory):
-    memory.revision()
-    return [message for _, message in memory.catalog.read(memory.catalog.entries(Scope()))]
+    memory.refresh()
+    return [message for _, message in memory.catalog.read(memory.catalog.entries(ArchiveScope()))]
 
 
 def said(memory):

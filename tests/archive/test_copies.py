@@ -5,8 +5,8 @@ import json
 import pytest
 
 from indexing.clock import stamp_ms
-from indexing.memory import Memory
-from indexing.upkeep.forgetting import forget, plan_forget
+from indexing.forget.plan import forget, plan_forget
+from indexing.indexed_archive import IndexedArchive
 from tests.archive.histories import (
     complaints,
     files_holding,
@@ -17,7 +17,7 @@ from tests.archive.histories import (
     stored,
     write_lines,
 )
-from tests.importers.logs import at, claude, jsonl, queue, save, tool_result, tool_use
+from tests.sources.logs import at, claude, jsonl, queue, save, tool_result, tool_use
 from tests.support import transcript_line, write_transcript
 
 COMMAND = "<command-name>/plan</command-name>\n<command-args>the shop</command-args>"
@@ -62,7 +62,7 @@ def test_lossless_memory_adds_only_what_the_transcript_lacks(tmp_path, step):
     more = [digest(3, "user", "skill text\nand more"), digest(5, "ai", "Grep: b", "action")]
     transcript = str(save(tmp_path / "s1.jsonl", LINES))
     paths = [transcript, write_lines(tmp_path / "day.jsonl", *DIGESTS, *more)]
-    memory, alone = Memory(), memory_in(tmp_path / "alone")
+    memory, alone = IndexedArchive(), memory_in(tmp_path / "alone")
     alone.import_paths([transcript])
     for path in paths[::step]:
         memory.import_paths([path])
@@ -73,7 +73,7 @@ def test_lossless_memory_adds_only_what_the_transcript_lacks(tmp_path, step):
 
 
 def test_lossless_memory_repeats_forks_and_what_was_forgotten_in_vain(tmp_path):
-    memory = Memory()
+    memory = IndexedArchive()
     memory.import_paths([str(save(tmp_path / "s1.jsonl", LINES))])
     forget(memory, plan_forget(memory, text="hunter2x"))
     day = write_lines(tmp_path / "day.jsonl", *DIGESTS, DIGESTS[1] | {"session": "fork"})
@@ -89,7 +89,7 @@ def test_a_queued_prompt_is_shown_once_it_is_delivered(home, tmp_path):
         {"type": "attachment", "timestamp": at(3), "attachment": attachment},
         claude(4, "user", COMMAND),
     ]
-    live, late = Memory(), memory_in(tmp_path / "late")
+    live, late = IndexedArchive(), memory_in(tmp_path / "late")
     for line in lines:
         write_transcript(home, "s1", jsonl([line]).decode())
         live.sync()
@@ -116,7 +116,7 @@ def test_a_prompt_whose_paste_expired_is_known_in_the_history(tmp_path, step):
         str(write_transcript(tmp_path / "old", "s1", line)),
         write_lines(tmp_path / "history.jsonl", typed("10:00:00", "fix"), typed("10:00:03", "run")),
     ]
-    memory = Memory()
+    memory = IndexedArchive()
     memory.import_paths(paths[::step])
     assert said(memory) == ["fix a\nb please", "run [Pasted text #1 +2 lines] please"]
 
@@ -124,7 +124,7 @@ def test_a_prompt_whose_paste_expired_is_known_in_the_history(tmp_path, step):
 def test_a_side_file_that_comes_late_is_taken_and_outlives_itself(home):
     preview = "<persisted-output>\nsaved to: /x/s1/tool-results/b1.txt\n\nPreview: a"
     rows = [claude(0, "user", tool_result("t1", preview)), claude(1, "user", "on")]
-    path, memory = write_transcript(home, "s1", jsonl(rows[:1]).decode()), Memory()
+    path, memory = write_transcript(home, "s1", jsonl(rows[:1]).decode()), IndexedArchive()
     memory.sync()
     side = save(path.parent / "s1" / "tool-results" / "b1.txt", "all of it")
     write_transcript(home, "s1", jsonl(rows[1:]).decode())
@@ -138,14 +138,14 @@ def test_a_short_uuid_does_not_hide_another_sessions_message(home):
     write_transcript(home, "a", transcript_line("u1", "one", moment("10:00:00"), session="a"))
     write_transcript(home, "b", transcript_line("u1", "two", moment("11:00:00"), session="b"))
     write_transcript(home, "c", *(transcript_line("n/a", text, "n/a") for text in ("x", "y")))
-    memory = Memory()
+    memory = IndexedArchive()
     memory.sync()
     assert sorted(m.text for m in shown(memory)) == ["one", "two", "x", "y"]
 
 
 def test_a_source_read_after_its_export_ends_on_its_last_version(tmp_path):
     source = str(save(tmp_path / "s1.jsonl", [claude(0, "user", t) for t in ("draft", "final")]))
-    first, second = Memory(), memory_in(tmp_path / "second")
+    first, second = IndexedArchive(), memory_in(tmp_path / "second")
     first.import_paths([source])
     second.add(shown(first))
     second.import_paths([source])
@@ -154,7 +154,7 @@ def test_a_source_read_after_its_export_ends_on_its_last_version(tmp_path):
 
 
 def test_the_history_stands_in_as_soon_as_a_transcript_is_gone(home):
-    path, memory = write_transcript(home, "s1"), Memory()
+    path, memory = write_transcript(home, "s1"), IndexedArchive()
     typed = {"display": "unread", "timestamp": stamp_ms(at(0)), "sessionId": "s1"}
     write_lines(home / ".claude" / "history.jsonl", typed)
     assert memory.sync().added == 0

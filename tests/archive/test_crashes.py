@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 
 from indexing.archive.lock import locked
-from indexing.memory import BUSY_NOTE, Memory
+from indexing.indexed_archive import BUSY_NOTE, IndexedArchive
 from tests.archive.histories import assert_holds_once, dies_at, memory_in, said, write_history
 from tests.support import LMEM, lmem, transcript_line, write_transcript
 
@@ -39,7 +39,7 @@ def test_a_sync_killed_at_each_step_is_finished_by_the_next(home, tmp_path):
 def test_kill_at_random_moments(home, command):
     texts = write_history(home, sessions=20, lines=200)
     arguments = {"import": ["import", home / ".claude"], "rebuild": ["index", "--rebuild"]}
-    memory, chance, killed = Memory(), random.Random(7), 0
+    memory, chance, killed = IndexedArchive(), random.Random(7), 0
     if command == "rebuild":
         memory.sync()
     log = os.path.join(memory.layout.index, "index.db-wal")
@@ -79,9 +79,9 @@ def test_writers_hooks_and_readers_at_once(home, tmp_path):
             event = {"hook_event_name": "SessionEnd", "transcript_path": str(path)}
             others[-1].stdin.write(json.dumps(event))
             others[-1].stdin.close()
-        with Memory() as reader:
+        with IndexedArchive() as reader:
             while any(process.poll() is None for process in others):
-                seen = reader.mending(lambda: said(reader))
+                seen = reader.with_index_recovery(lambda: said(reader))
                 assert len(seen) == len(set(seen))
                 time.sleep(0.05)
         for process in others:
@@ -89,7 +89,7 @@ def test_writers_hooks_and_readers_at_once(home, tmp_path):
                 assert process.wait() == 0, process.stderr.read()
         assert "watching" in watch.stderr.readline()
         watch.terminate()
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         memory.sync()
         assert_holds_once(memory, texts)
         assert not os.path.exists(memory.layout.hook_log)
@@ -97,7 +97,7 @@ def test_writers_hooks_and_readers_at_once(home, tmp_path):
 
 def test_a_reader_answers_while_the_lock_is_held(home):
     texts = write_history(home)
-    memory = Memory()
+    memory = IndexedArchive()
     memory.sync()
     late = write_transcript(home, "late", transcript_line("late", "late"))
     with locked(memory.layout):
@@ -110,7 +110,7 @@ def test_a_reader_answers_while_the_lock_is_held(home):
 
 def test_a_sync_with_nothing_new_takes_no_lock(home):
     write_history(home)
-    memory = Memory()
+    memory = IndexedArchive()
     memory.sync()
     with locked(memory.layout):
         assert memory.sync(wait=0).added == 0
@@ -134,7 +134,7 @@ def test_a_full_disk_loses_nothing(home, room):
     code, _, errors = with_room_for(room, "sync")
     assert code == 1
     assert errors.startswith("lmem: cannot write")
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         memory.sync()
         assert_holds_once(memory, texts)
 
@@ -142,7 +142,7 @@ def test_a_full_disk_loses_nothing(home, room):
 @posix
 def test_a_full_disk_can_still_be_read(home):
     write_history(home)
-    Memory().sync()
+    IndexedArchive().sync()
     write_transcript(home, "late", transcript_line("late", "late"))
     code, output, errors = with_room_for(0, "export", "--format", "jsonl")
     assert (code, len(output.splitlines())) == (0, 12), errors
@@ -152,7 +152,7 @@ def test_a_full_disk_can_still_be_read(home):
 @posix
 def test_everything_is_private(home):
     write_history(home)
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         memory.sync()
         said(memory)
         for folder, _, names in os.walk(memory.layout.root):

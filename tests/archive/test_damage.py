@@ -11,7 +11,7 @@ import pytest
 
 from indexing.errors import LmemError
 from indexing.index import database
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
 from tests.archive.histories import (
     OK_LINE,
     append,
@@ -55,7 +55,7 @@ def test_a_line_that_another_program_is_writing_is_left_to_it():
 
 def test_a_record_cut_in_half_comes_back_from_its_source(home):
     texts = write_history(home, sessions=1)
-    memory = Memory()
+    memory = IndexedArchive()
     memory.sync()
     path = day_file(memory, "2026-12-01")
     os.truncate(path, path.stat().st_size - 50)
@@ -64,7 +64,7 @@ def test_a_record_cut_in_half_comes_back_from_its_source(home):
 
 
 def test_identical_lines_copied_in_all_stay(tmp_path):
-    memory = Memory()
+    memory = IndexedArchive()
     write_lines(day_file(memory), OK_LINE, OK_LINE)
     memory.sync()
     append(day_file(memory), json.dumps(OK_LINE).encode())
@@ -99,7 +99,7 @@ def test_a_bad_line_is_reported_and_kept():
 @pytest.mark.parametrize("change", ["truncated", "rewritten", "moved", "deleted"])
 def test_the_archive_outlives_its_source(home, change):
     texts = write_history(home, sessions=1)
-    memory = Memory()
+    memory = IndexedArchive()
     memory.sync()
     path = write_transcript(home, "s0")
     lines = path.read_text().splitlines(keepends=True)
@@ -143,25 +143,25 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_index_rebuilds_by_itself(home, damage):
     texts = write_history(home, lines=40)
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         memory.sync()
     DAMAGE[damage](Path(database.index_path(memory.layout)))
     texts += write_history(home, sessions=1, name="later")
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         assert memory.sync().added == 4
         assert_holds_once(memory, texts)
 
 
 def test_any_page_may_be_garbled(home, tmp_path):
     texts = write_history(home, lines=40)
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         memory.sync()
     path, chance = Path(database.index_path(memory.layout)), random.Random(3)
     whole = path.read_bytes()
     for page in range(0, len(whole), 4096):
         start = page + chance.choice([0, 8, 3900])
         path.write_bytes(whole[:start] + chance.randbytes(150) + whole[start + 150 :])
-        with Memory() as memory:
+        with IndexedArchive() as memory:
             memory.sync()
             memory.reindex(rebuild=True)
             assert_holds_once(memory, texts)
@@ -169,16 +169,16 @@ def test_any_page_may_be_garbled(home, tmp_path):
 
 @pytest.mark.parametrize("replace", ["unlinked", "emptied in place"])
 def test_a_reader_survives_the_index_being_replaced(replace):
-    reader, writer = memory_with(message("one")), Memory()
-    before = reader.revision()
+    reader, writer = memory_with(message("one")), IndexedArchive()
+    before = reader.refresh()
     if replace == "unlinked":
-        database.start_over(writer.layout).close()
+        database.recreate(writer.layout).close()
     else:  # as on Windows
         database._empty_in_place(database.index_path(writer.layout))
     with writer.writing(wait=0) as turn:
         turn.take("more", [message("two")])
         turn.flush()
-        assert reader.revision() != before
+        assert reader.refresh() != before
         assert said(reader) == ["one", "two"]
         turn.take("more", [message("three")])
     assert_holds_once(reader, ["one", "two", "three"])
@@ -195,6 +195,6 @@ def test_leftover_temporary_files_are_cleared():
 
 
 def test_an_archive_of_a_newer_format_is_refused():
-    Path(Memory().layout.format_file).write_text('{"format": 2}')
+    Path(IndexedArchive().layout.format_file).write_text('{"format": 2}')
     with pytest.raises(LmemError, match="upgrade lmem"):
-        Memory()
+        IndexedArchive()

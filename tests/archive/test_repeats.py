@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
 from indexing.message import SHARED
 from indexing.records import dumps, loads
 from tests.archive.histories import (
@@ -42,7 +42,7 @@ ORDERS = [
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize("order", ORDERS, ids="+".join)
 def test_twins_are_kept_once(tmp_path, order, together):
-    sources, memory = three_sources(tmp_path, TALK), Memory()
+    sources, memory = three_sources(tmp_path, TALK), IndexedArchive()
     paths = [sources[name] for name in order]
     for some in [paths] if together else [[path] for path in paths]:
         memory.import_paths(some)
@@ -67,7 +67,7 @@ def test_a_prompt_that_only_the_history_has_keeps_its_time(tmp_path, order):
     history = three_sources(tmp_path, talk)["history"]
     (tmp_path / "short").mkdir()
     sources = three_sources(tmp_path / "short", talk[1:]) | {"history": history}
-    memory = Memory()
+    memory = IndexedArchive()
     for name in order * 2:
         memory.import_paths([sources[name]])
     assert [record.ts[11:19] for record in shown(memory)] == ["09:59:56", "10:03:00"]
@@ -79,7 +79,7 @@ def test_an_export_is_not_its_own_twin(tmp_path):
     filler = [message(f"{n} " + "x" * 1000) for n in range(2000)]
     path = tmp_path / "own.jsonl"
     path.write_bytes(b"".join(dumps(record) + b"\n" for record in [first, *filler, second]))
-    memory = Memory()
+    memory = IndexedArchive()
     memory.import_paths([str(path)])
     assert said(memory).count("ok") == 2
 
@@ -88,7 +88,7 @@ def test_a_fork_is_stored_once_and_reads_whole(home, tmp_path):
     for session in ("parent", "fork"):
         lines = [transcript_line(f"u{n}", f"shared {n}", session=session) for n in range(3)]
         write_transcript(home, session, *lines, transcript_line(session, session, session=session))
-    memory = Memory()
+    memory = IndexedArchive()
     memory.sync()
     lines = stored(memory)
     assert sorted(said(memory)) == ["fork", "parent", "shared 0", "shared 1", "shared 2"]

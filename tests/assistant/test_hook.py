@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from indexing.archive.lock import locked
-from indexing.index.catalog import Scope
-from indexing.memory import Memory
-from lmem_tui.assistant import faults, tail
+from indexing.index.catalog import ArchiveScope
+from indexing.indexed_archive import IndexedArchive
+from lmem_tui.assistant import hook_log, transcript_tail
 from tests.support import LMEM, lmem, transcript_line, write_transcript
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -43,8 +43,8 @@ def hook(name, transcript, **more):
 
 
 def archived():
-    with Memory() as memory:
-        return [m.text for _, m in memory.catalog.read(memory.catalog.entries(Scope()))]
+    with IndexedArchive() as memory:
+        return [m.text for _, m in memory.catalog.read(memory.catalog.entries(ArchiveScope()))]
 
 
 def logged(home):
@@ -107,7 +107,7 @@ def test_a_prompt_archives_an_interrupted_turn_but_leaves_itself_to_stop(transcr
 
 
 def test_leaves_its_work_to_the_holder_of_the_lock(transcript, home):
-    with Memory() as memory:
+    with IndexedArchive() as memory:
         with locked(memory.layout):
             hook("SessionEnd", transcript)
             assert "still catching up" in hook("UserPromptSubmit", transcript, prompt=ASKING)
@@ -118,12 +118,12 @@ def test_leaves_its_work_to_the_holder_of_the_lock(transcript, home):
 
 
 def test_stop_waits_for_a_lagging_transcript(transcript, home, monkeypatch):
-    monkeypatch.setattr(tail, "WAIT_SECONDS", 30)
+    monkeypatch.setattr(transcript_tail, "WAIT_SECONDS", 30)
     write_transcript(home, "s1", transcript_line("u2", "Say it again"))
     reply = "The budget is 4,200 euros."
     line = transcript_line("a2", [{"type": "text", "text": reply}], role="assistant")
     threading.Timer(0.2, write_transcript, (home, "s1", line)).start()
-    tail.wait_for_reply(str(transcript), reply)
+    transcript_tail.wait_for_reply(str(transcript), reply)
     assert transcript.read_text().endswith(line)
 
 
@@ -189,9 +189,9 @@ def test_gives_up_on_input_that_never_ends(home):
 
 
 def test_the_log_is_bounded_and_quotes_no_unexpected_message(home, monkeypatch):
-    monkeypatch.setattr(faults, "MAX_LOG_BYTES", 1000)
+    monkeypatch.setattr(hook_log, "MAX_LOG_BYTES", 1000)
     for number in range(30):
-        faults.log_fault(None, f"event {number}", KeyError("private words"))
+        hook_log.log_fault(None, f"event {number}", KeyError("private words"))
     log = Path(home, "data", "state", "hook.log")
     assert log.stat().st_size <= 1000
     assert "private" not in log.read_text()

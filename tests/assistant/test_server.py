@@ -6,9 +6,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from indexing.archive.lock import locked
-from indexing.briefing.pages import read_page
 from indexing.errors import LmemError
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
+from indexing.llm_context.pages import read_page
 from tests.support import memory_with, message, transcript_line, write_transcript
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -53,7 +53,7 @@ async def test_every_tool_through_the_real_client(home, configure):
 
         more = (transcript_line(f"m{n}", f"venue option {n} " * 20) for n in range(40))
         write_transcript(home, "s1", *more)
-        with locked(Memory().layout):
+        with locked(IndexedArchive().layout):
             assert "Another lmem process is writing" in await call("recall", query="venue")
         found = await call("recall", query="venue")
         assert found.count("| id ") + int(re.search(r"(\d+) more left out", found)[1]) >= 40

@@ -1,14 +1,14 @@
-from indexing.facts.book import FactBook
-from indexing.memory import Memory
+from indexing.facts.store import FactStore
+from indexing.indexed_archive import IndexedArchive
 from indexing.topics.marks import current_marks, own_topics
-from tests.browser.driving import browsing, three_days
+from tests.browser.driver import browsing, three_days
 from tests.chat.fake_endpoint import FakeEndpoint, Reply
 from tests.support import exported, memory_with, message
 
 
 def facts():
-    with Memory() as memory:
-        return {fact.text: fact for fact in FactBook(memory).all()}
+    with IndexedArchive() as memory:
+        return {fact.text: fact for fact in FactStore(memory).all()}
 
 
 async def test_the_now_panel_jumps_marks_and_takes_a_topic():
@@ -55,8 +55,8 @@ async def test_a_message_becomes_a_fact_that_can_be_managed():
 
 async def test_a_conflict_is_settled_by_the_person():
     with memory_with() as memory:
-        FactBook(memory).add("I prefer the aisle seat on flights")
-        FactBook(memory).add("I prefer the window seat on flights")
+        FactStore(memory).add("I prefer the aisle seat on flights")
+        FactStore(memory).add("I prefer the window seat on flights")
     async with browsing(three_days()) as app:
         await app.press("m")
         await app.until("1 conflict to settle")

@@ -1,5 +1,5 @@
-from lmem_tui.browser.search import LISTED_HITS
-from tests.browser.driving import browsing, three_days
+from lmem_tui.browser.controllers.live_search import LISTED_HITS
+from tests.browser.driver import browsing, three_days
 from tests.support import memory_with, message
 
 

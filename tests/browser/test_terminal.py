@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from indexing.archive.layout import Layout
 from indexing.archive.lock import locked
+from indexing.archive.paths import ArchivePaths
 from indexing.index.database import index_path
 from indexing.settings import load_settings
 from tests.support import LMEM, transcript_line, write_transcript
@@ -82,7 +82,7 @@ def test_over_ssh_the_copy_arrives_by_osc_52(terminal):
 
 
 def test_it_opens_while_another_process_writes(terminal):
-    layout = Layout(load_settings().data_dir)
+    layout = ArchivePaths(load_settings().data_dir)
     layout.prepare()
     with locked(layout):
         terminal.start()
@@ -144,7 +144,7 @@ def test_a_deleted_index_is_built_again(terminal):
     terminal.until("exit=0")
     terminal.run("new-window", *LMEM, "--no-sync")
     terminal.until("2,400")
-    index = Path(index_path(Layout(load_settings().data_dir)))
+    index = Path(index_path(ArchivePaths(load_settings().data_dir)))
     terminal.run("send-keys", "/budget", "Enter")  # by now the start-up's own check is over
     terminal.until("n/N hits")
     shutil.rmtree(index.parent)

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from indexing import timeline as timeline_module
-from indexing.timeline import Timeline
-from lmem_tui.browser.wrapping import TAB, block_starts, wrap
-from tests.browser.driving import browsing, three_days, tool
+from indexing.timeline import by_day as timeline_module
+from indexing.timeline.by_day import Timeline
+from lmem_tui.browser.rendering.wrapping import TAB, block_starts, wrap
+from tests.browser.driver import browsing, three_days, tool
 from tests.support import memory_with, message
 
 HOSTILE = "a\x1b[2Jb [/nope] arr[i] List<int> __init__ \x07\x00\u202e\ud83d\u2028\x9b end"
@@ -16,7 +16,7 @@ HOSTILE = "a\x1b[2Jb [/nope] arr[i] List<int> __init__ \x07\x00\u202e\ud83d\u202
 
 def texts(timeline):
     items = timeline.between(timeline.edge(newest=False), timeline.edge(newest=True))
-    return [item.fold or timeline.memory.catalog.message(item.entry).text for item in items]
+    return [item.fold or timeline.archive.catalog.message(item.entry).text for item in items]
 
 
 def test_a_prompt_stays_with_its_replies_when_sessions_overlap():
@@ -134,7 +134,7 @@ async def test_go_to_the_calendar_and_the_sidebar_jump_to_a_day():
         assert "Thursday 10 December 2026 · 2 messages" in app.text()
         await app.press("enter")
         assert app.cursor() == "plan the garden"
-        await app.pilot.click("Days", offset=(3, 3))
+        await app.pilot.click("DayList", offset=(3, 3))
         await app.until(lambda: app.cursor() == "ship it")
 
 

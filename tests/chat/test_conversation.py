@@ -4,18 +4,18 @@ from contextlib import aclosing
 import msgspec
 import pytest
 
-from indexing.chat.conversation import Conversation
+from indexing.chat.session import ChatSession
 from indexing.errors import LmemError
-from indexing.facts.book import FactBook
-from indexing.index.catalog import Scope
-from indexing.memory import Memory
+from indexing.facts.store import FactStore
+from indexing.index.catalog import ArchiveScope
+from indexing.indexed_archive import IndexedArchive
 from indexing.settings import load_settings
 from tests.chat.fake_endpoint import Reply, as_json
 
 
 def archived():
-    with Memory() as memory:
-        found = memory.catalog.read(memory.catalog.entries(Scope()))
+    with IndexedArchive() as memory:
+        found = memory.catalog.read(memory.catalog.entries(ArchiveScope()))
     return [(m.role, m.text, m.partial) for _, m in found]
 
 
@@ -27,7 +27,7 @@ async def say(conversation, text):
 async def test_a_turn_is_archived_before_it_is_sent(server):
     at_request = []
     server.on_request = lambda request: at_request.extend(archived())
-    sent, pieces = await say(Conversation(server.configure()), " Hello \ud83d\n")
+    sent, pieces = await say(ChatSession(server.configure()), " Hello \ud83d\n")
     assert pieces == ["All ", "right."]
     assert at_request == [("user", " Hello \ud83d\n", False)]
     assert archived() == [*at_request, ("assistant", "All right.", False)]
@@ -36,7 +36,7 @@ async def test_a_turn_is_archived_before_it_is_sent(server):
 
 async def test_only_the_last_turns_go_along(server, monkeypatch):
     monkeypatch.setenv("LMEM_NOW", "2026-12-17T12:00:00Z")
-    conversation = Conversation(server.configure())
+    conversation = ChatSession(server.configure())
     texts = ["yes", "yes", "two " * 2000, "three", "four", "five"]
     for text in texts:
         sent, _ = await say(conversation, text)
@@ -46,7 +46,7 @@ async def test_only_the_last_turns_go_along(server, monkeypatch):
 
 
 async def test_a_new_session_still_knows_the_user(server):
-    conversation = Conversation(server.configure())
+    conversation = ChatSession(server.configure())
     await say(conversation, "I live in Paris. Olives disgust me.")
     server.extract.append(as_json(facts=["Olives disgust me."]))
     assert [f.text for f in await conversation.mine()] == ["I live in Paris.", "Olives disgust me."]
@@ -65,7 +65,7 @@ async def test_cancelling_keeps_what_had_arrived(server):
     begun = asyncio.Event()
 
     async def listen():
-        async for item in Conversation(server.configure()).send("A story"):
+        async for item in ChatSession(server.configure()).send("A story"):
             if item == "Once upon":
                 begun.set()
 
@@ -78,7 +78,7 @@ async def test_cancelling_keeps_what_had_arrived(server):
 
 
 async def test_leaving_halfway_keeps_what_had_arrived(server):
-    async with aclosing(Conversation(server.configure()).send("Hello")) as items:
+    async with aclosing(ChatSession(server.configure()).send("Hello")) as items:
         await anext(items)
         await anext(items)
     assert archived()[-1] == ("assistant", "All ", True)
@@ -94,7 +94,7 @@ async def test_leaving_halfway_keeps_what_had_arrived(server):
 )
 async def test_a_failed_turn_loses_nothing(server, reply, kept):
     server.chat.append(reply)
-    conversation = Conversation(server.configure())
+    conversation = ChatSession(server.configure())
     with pytest.raises(LmemError):
         await say(conversation, "Hello")
     assert archived() == [("user", "Hello", False), *kept]
@@ -103,16 +103,16 @@ async def test_a_failed_turn_loses_nothing(server, reply, kept):
 
 
 async def test_failed_mining_keeps_the_rules_facts_and_is_made_up_for(server):
-    conversation = Conversation(server.configure())
+    conversation = ChatSession(server.configure())
     await say(conversation, "I live in Paris. Olives disgust me.")
     server.extract += [Reply(status=401), as_json(facts=["Olives disgust me."])]
     with pytest.raises(LmemError):
         await conversation.mine()
-    assert [fact.text for fact in FactBook(Memory()).all()] == ["I live in Paris."]
+    assert [fact.text for fact in FactStore(IndexedArchive()).all()] == ["I live in Paris."]
     assert [fact.text for fact in await conversation.mine()] == ["Olives disgust me."]
 
 
 async def test_without_an_endpoint_it_explains_how_to_start_one():
     with pytest.raises(LmemError, match="llama-server"):
-        await say(Conversation(load_settings()), "Hello")
+        await say(ChatSession(load_settings()), "Hello")
     assert archived() == [("user", "Hello", False)]

@@ -2,8 +2,8 @@ import logging
 
 import pytest
 
-from indexing.chat.endpoint import Endpoint, EndpointError, Refused, Turn
-from indexing.chat.questions import find_facts
+from indexing.chat.client import ChatClient, ChatMessage, EndpointError, RequestRefusedError
+from indexing.chat.fact_prompts import find_facts
 from indexing.errors import ConfigError
 from tests.chat.fake_endpoint import FakeEndpoint, Reply, as_json
 
@@ -11,12 +11,12 @@ OLIVES = '{"text": "Olives disgust me", "category": "preference", "importance": 
 
 
 async def said(settings):
-    async with Endpoint(settings) as endpoint:
-        return "".join([piece async for piece in endpoint.stream([Turn("user", "Hi")])])
+    async with ChatClient(settings) as endpoint:
+        return "".join([piece async for piece in endpoint.stream([ChatMessage("user", "Hi")])])
 
 
 async def found(settings):
-    async with Endpoint(settings) as endpoint:
+    async with ChatClient(settings) as endpoint:
         return await find_facts(endpoint, "Olives disgust me. Order a pizza.")
 
 
@@ -74,7 +74,7 @@ async def test_a_stopped_server():
 @pytest.mark.parametrize("url", ["localhost:8080", "http://", "http://127.0.0.1:port/v1"])
 def test_a_malformed_address(server, url):
     with pytest.raises(ConfigError, match="should look like"):
-        Endpoint(server.configure(base_url=url))
+        ChatClient(server.configure(base_url=url))
 
 
 async def test_the_key_is_sent_and_never_shown(server, monkeypatch, caplog):
@@ -117,13 +117,13 @@ async def test_facts_are_salvaged_and_inventions_dropped(server, replies):
 @pytest.mark.parametrize("text", ["No idea.", '{"facts": 3}', '{"facts": [{"te', "[" * 3000])
 async def test_an_unusable_answer(server, text):
     server.extract.append(Reply([text]))
-    with pytest.raises(Refused):
+    with pytest.raises(RequestRefusedError):
         await found(server.configure())
 
 
 async def test_a_server_without_schemas_is_asked_plainly(server):
     server.extract += [Reply(status=400), as_json(facts=[])]
-    async with Endpoint(server.configure()) as endpoint:
+    async with ChatClient(server.configure()) as endpoint:
         for _ in range(2):
             assert await find_facts(endpoint, "Hello there") == []
     assert ["response_format" in request for request in server.requests] == [True, False, False]

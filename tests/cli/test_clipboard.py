@@ -47,10 +47,10 @@ def test_over_ssh_the_far_machines_clipboard_is_not_used(install, monkeypatch):
 
 
 def test_what_a_terminal_would_drop_is_refused(install, monkeypatch):
-    with pytest.raises(clipboard.NoClipboard, match="more than"):
+    with pytest.raises(clipboard.NoClipboardError, match="more than"):
         clipboard.copy("x" * 100_000, print)
     monkeypatch.setenv("VTE_VERSION", "7000")
-    with pytest.raises(clipboard.NoClipboard):
+    with pytest.raises(clipboard.NoClipboardError):
         clipboard.copy("x", print)
 
 

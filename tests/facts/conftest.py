@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from indexing.facts.book import FactBook
-from indexing.memory import Memory
+from indexing.facts.store import FactStore
+from indexing.indexed_archive import IndexedArchive
 from indexing.settings import load_settings
 
 START = datetime(2026, 12, 17, 12, tzinfo=UTC)
@@ -24,6 +24,6 @@ def book_on():
 
     def open_book(day=0, data_dir=None):
         settings = replace(load_settings(data_dir), fixed_now=START + timedelta(days=day))
-        return FactBook(Memory(settings))
+        return FactStore(IndexedArchive(settings))
 
     return open_book

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from indexing.facts.book import FactBook
-from indexing.facts.extraction import extract_by_rules
+from indexing.facts.rule_extraction import extract_by_rules
 from indexing.facts.rules import split_statements
+from indexing.facts.store import FactStore
 from tests.support import memory_with, message
 
 
@@ -82,7 +82,7 @@ def test_extracting_again_from_nothing_changes_nothing():
         message("I am vegan!", ts="2026-12-16T11:00:00Z"),
     )
     vegan, oslo, _ = extract_by_rules(memory)
-    book = FactBook(memory)
+    book = FactStore(memory)
     book.remove(vegan.id)
     book.edit(oslo.id, "Home is Bergen")
     before = book.all()
@@ -90,7 +90,7 @@ def test_extracting_again_from_nothing_changes_nothing():
     shutil.rmtree(memory.layout.index)
     memory.reindex()
     assert extract_by_rules(memory) == []
-    assert FactBook(memory).all() == before
+    assert FactStore(memory).all() == before
 
 
 def test_a_late_import_is_read_and_counts_as_older():
@@ -98,13 +98,13 @@ def test_a_late_import_is_read_and_counts_as_older():
     extract_by_rules(memory)
     memory.add([message("I live in Lima.", ts="2020-01-01T10:00:00Z")])
     assert [fact.state for fact in extract_by_rules(memory)] == ["active"]
-    [conflict] = FactBook(memory).conflicts()
+    [conflict] = FactStore(memory).conflicts()
     assert (conflict.old.text, conflict.new.text) == ("I live in Lima.", "I live in Oslo.")
 
 
 def test_a_removed_fact_returns_only_if_said_again_afterwards():
     memory = memory_with(message("I'm vegan."))
-    FactBook(memory).remove(extract_by_rules(memory)[0].id)
+    FactStore(memory).remove(extract_by_rules(memory)[0].id)
     memory.add([message("I am vegan.", ts="2020-01-01T10:00:00Z")])
     assert extract_by_rules(memory) == []
     memory.add([message("I am vegan.", ts="2026-12-18T10:00:00Z")])

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from indexing.memory import Memory
+from indexing.indexed_archive import IndexedArchive
 from indexing.settings import load_settings
-from indexing.topics.flow import where_we_are
 from indexing.topics.marks import add_topic, current_marks, marked_ids, set_mark
+from indexing.topics.recent import recent_topics
 from tests.support import lmem, memory_with, message
 
 OLD = message("The lease ends in March.", "2026-10-01T10:00:00Z", "assistant")
@@ -21,10 +21,10 @@ def clock(home, monkeypatch):
 def test_a_priority_stays_until_it_is_done():
     memory = memory_with(OLD)
     set_mark(memory, OLD.id, "priority")
-    [topic] = where_we_are(memory).topics
+    [topic] = recent_topics(memory).topics
     assert (topic.headline, topic.mark, topic.role) == (OLD.text, "priority", "assistant")
     set_mark(memory, OLD.id, "done")
-    assert where_we_are(memory).topics == []
+    assert recent_topics(memory).topics == []
     assert marked_ids(memory, "done") == marked_ids(memory, "marked") == {OLD.id}
     assert marked_ids(memory, "priority") == set()
     set_mark(memory, OLD.id, None)
@@ -35,22 +35,22 @@ def test_a_marked_topic_is_listed_once():
     line = message("Renew the office lease")
     memory = memory_with(line)
     set_mark(memory, line.id, "priority")
-    assert [topic.mark for topic in where_we_are(memory).topics] == ["priority"]
+    assert [topic.mark for topic in recent_topics(memory).topics] == ["priority"]
 
 
 def test_an_own_topic_ages_out_unless_it_is_a_priority():
-    memory = Memory()
+    memory = IndexedArchive()
     add_topic(memory, "Call the bank")
     set_mark(memory, add_topic(memory, "Renew the lease").id, "priority")
-    assert len(where_we_are(memory, project="/srv/shop").topics) == 2
-    later = Memory(load_settings(now="2027-02-01"))
-    assert [topic.headline for topic in where_we_are(later).topics] == ["Renew the lease"]
+    assert len(recent_topics(memory, project="/srv/shop").topics) == 2
+    later = IndexedArchive(load_settings(now="2027-02-01"))
+    assert [topic.headline for topic in recent_topics(later).topics] == ["Renew the lease"]
 
 
 def test_the_latest_mark_wins_whatever_the_clock_or_the_order_of_a_merge():
     memory = memory_with(OLD)
     set_mark(memory, OLD.id, "priority")
-    set_mark(Memory(load_settings(now="2026-01-01")), OLD.id, "done")
+    set_mark(IndexedArchive(load_settings(now="2026-01-01")), OLD.id, "done")
     merged = {"event": "e", "ts": "2025-01-01T00:00:00Z", "kind": "mark", "target": OLD.id}
     with Path(memory.layout.journals, "marks.jsonl").open("a") as journal:
         journal.write(json.dumps(merged | {"mark": "priority"}) + '\n{"event": "torn')

@@ -1,0 +1,71 @@
+"""What lies where in the data folder."""
+
+import os
+from contextlib import suppress
+
+from indexing.archive import files
+from indexing.errors import LmemError
+from indexing.records import dumps, loads
+
+FORMAT = 1
+
+
+class ArchivePaths:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.format_file = os.path.join(root, "format.json")
+        self.days = os.path.join(root, "main")
+        self.blobs = os.path.join(root, "blobs")
+        self.journals = os.path.join(root, "journals")
+        self.torn = os.path.join(root, "torn")
+        # The two below can be deleted without losing anything that was said or marked.
+        self.index = os.path.join(root, "index")
+        self.state = os.path.join(root, "state")
+        self.pending = os.path.join(self.state, "pending")
+        self.spool = os.path.join(self.state, "piped")
+        self.query_history = os.path.join(self.state, "queries.jsonl")
+        self.hook_log = os.path.join(self.state, "hook.log")
+        self.forgetting_done = os.path.join(self.state, "forgotten.done")
+
+    def lock_file(self, name: str) -> str:
+        return os.path.join(self.root, f".{name}.lock")
+
+    def read_only(self) -> bool:
+        return os.path.isdir(self.days) and not os.access(self.root, os.W_OK)
+
+    def prepare(self) -> None:
+        """Create what is missing, and refuse an archive that a newer lmem wrote."""
+        if os.path.exists(self.format_file):
+            self._check_format()
+        elif not self.read_only():
+            files.make_folder(self.root)
+            with suppress(OSError):  # someone else's folder keeps its mode; ours inside are private
+                if not os.listdir(self.root):
+                    os.chmod(self.root, 0o700)
+            files.replace(self.format_file, [dumps({"format": FORMAT}), b"\n"])
+        for folder in (self.days, self.index, self.state):
+            if not (os.path.isdir(folder) or self.read_only()):
+                files.make_folder(folder)
+
+    def _check_format(self) -> None:
+        try:
+            with open(self.format_file, "rb") as file:
+                version = int(loads(file.read())["format"])
+        except OSError as error:
+            raise LmemError(f"cannot read {self.format_file}: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError, OverflowError):
+            raise LmemError(
+                f'{self.format_file} is damaged; it should read {{"format": {FORMAT}}}'
+            ) from None
+        if version > FORMAT:
+            raise LmemError(
+                f"{self.root} is in archive format {version}, and this lmem reads up to {FORMAT}; "
+                "upgrade lmem"
+            )
+
+
+def store_blob(layout: ArchivePaths, name: str, data: bytes) -> None:
+    path = os.path.join(layout.blobs, name)
+    if not os.path.exists(path):
+        files.make_folder(layout.blobs)
+        files.replace(path, [data])

@@ -1,0 +1,272 @@
+"""A client for OpenAI-compatible chat endpoints."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, suppress
+from ipaddress import ip_address
+from typing import Any, Literal, Self
+
+import httpx
+import msgspec
+
+from indexing.errors import ConfigError, LmemError
+from indexing.records import dumps, loads
+from indexing.settings import Settings
+
+NO_ENDPOINT_HELP = """\
+No chat endpoint is set. Any OpenAI-compatible one will do. To run one on this machine:
+
+  llama.cpp   llama-server -m MODEL.gguf --port 8080
+              {"chat": {"base_url": "http://127.0.0.1:8080/v1"}}
+
+  Ollama      ollama pull qwen3
+              {"chat": {"base_url": "http://localhost:11434/v1", "model": "qwen3"}}
+
+Put the second line in lmem's config.json. A hosted endpoint takes its key from LMEM_API_KEY."""
+
+RETRY_PAUSES = (0.5, 2.0, 6.0)
+_LONGEST_PAUSE = 60
+_MAX_REPLY_BYTES = 64 << 20
+_CONNECT_SECONDS = 10
+
+
+class ChatMessage(msgspec.Struct, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class EndpointError(LmemError):
+    """The endpoint gave no whole reply."""
+
+
+class RequestRefusedError(EndpointError):
+    """The fault lies with this one request: another may succeed."""
+
+
+class ReplyTruncatedError(EndpointError):
+    """The model reached its limit in the middle of the reply."""
+
+
+class _Passing(EndpointError):
+    """Worth another try, after `pause` seconds if the server named them."""
+
+    def __init__(self, message: str, pause: float | None = None) -> None:
+        super().__init__(message)
+        self.pause = pause
+
+
+class ChatClient:
+    def __init__(self, settings: Settings) -> None:
+        self._config, self._config_path = settings.config.chat, settings.config_path
+        if not self._config.base_url:
+            raise ConfigError(f"{NO_ENDPOINT_HELP}\nThe file belongs at {settings.config_path}")
+        self._url = _completions_url(self._config.base_url, settings.config_path)
+        self._place = f"{self._url.scheme}://{self._url.netloc.decode()}"
+        self._key = os.environ.get(self._config.api_key_env, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ConfigError(f"{self._config.api_key_env} holds characters that no key has")
+        self._takes_options = True
+
+    async def __aenter__(self) -> Self:
+        # Loading the certificates takes long enough to stall a screen.
+        self._client = await asyncio.to_thread(self._connect)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._client.aclose()
+
+    async def stream(
+        self, turns: Sequence[ChatMessage], **options: object
+    ) -> AsyncGenerator[str, None]:
+        """The reply, piece by piece. Passing faults are tried again until it has begun."""
+        model = {"model": self._config.model} if self._config.model else {}
+        body = dumps({**model, "messages": turns, "stream": True, **options})
+        for pause in (*RETRY_PAUSES, None):
+            begun = False
+            try:
+                async with aclosing(self._attempt(body)) as pieces:
+                    async for piece in pieces:
+                        begun = True
+                        yield piece
+                return
+            except _Passing as fault:
+                if begun or pause is None or (fault.pause or 0) > _LONGEST_PAUSE:
+                    raise
+                await asyncio.sleep(pause if fault.pause is None else fault.pause)
+
+    async def ask(
+        self, turns: Sequence[ChatMessage], schema: dict[str, Any], max_tokens: int
+    ) -> str:
+        """A short reply that should follow a JSON schema, though no server guarantees it."""
+        if not self._takes_options:
+            return await self._whole(turns)
+        wanted = {"name": "answer", "strict": True, "schema": schema}
+        shape = {"type": "json_schema", "json_schema": wanted}
+        with suppress(RequestRefusedError):
+            return await self._whole(
+                turns, response_format=shape, temperature=0, max_tokens=max_tokens
+            )
+        reply = await self._whole(turns)
+        self._takes_options = False
+        return reply
+
+    async def _whole(
+        self, turns: Sequence[ChatMessage], *, again: bool = True, **options: Any
+    ) -> str:
+        pieces: list[str] = []
+        try:
+            # A model that repeats itself never stalls, and never ends.
+            async with asyncio.timeout(self._config.timeout_seconds + sum(RETRY_PAUSES)):
+                async for piece in self.stream(turns, **options):
+                    pieces.append(piece)
+        except ReplyTruncatedError:
+            if not pieces:  # a reasoning model spent the allowance on thinking
+                raise RequestRefusedError(
+                    f"{self._place} reached its limit before it answered"
+                ) from None
+        except (TimeoutError, _Stalled, _Passing) as fault:
+            if again and (pieces or not isinstance(fault, _Passing)):
+                return await self._whole(turns, again=False, **options)
+            raise (self._stalled() if isinstance(fault, TimeoutError) else fault) from None
+        return "".join(pieces)
+
+    async def _attempt(self, body: bytes) -> AsyncGenerator[str, None]:
+        try:
+            async with self._client.stream("POST", self._url, content=body) as response:
+                if response.status_code != 200:
+                    raise self._failure(response, await anext(response.aiter_bytes(4096), b""))
+                finish = None
+                async for chunk in self._chunks(response):
+                    text, reason = self._read(chunk)
+                    finish = finish or reason
+                    if text:
+                        yield text
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise EndpointError(
+                f"cannot reach {self._place} ({self._quoted(str(error) or 'timed out')}); "
+                f"start the server, or correct chat.base_url in {self._config_path}"
+            ) from None
+        except httpx.TimeoutException:
+            raise self._stalled() from None
+        except httpx.HTTPError:
+            finish = None
+        if finish is None:
+            raise _Passing(f"{self._place} broke off its reply; try again")
+        if finish == "length":
+            raise ReplyTruncatedError(
+                "the reply reached the model's limit; give the server a larger context"
+            )
+
+    async def _chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        """Each event's data; or the whole body, from a server that does not stream."""
+        pending, other, size, streamed = b"", [], 0, False
+        # Not httpx's lines, which also end at a U+2028 inside a string.
+        async for data in response.aiter_bytes():
+            if (size := size + len(data)) > _MAX_REPLY_BYTES:
+                raise EndpointError(f"{self._place} sent over {_MAX_REPLY_BYTES >> 20} MB")
+            *lines, pending = (pending + data).split(b"\n")
+            for line in lines:
+                if not line.startswith(b"data:"):
+                    other.append(line)
+                elif payload := line[5:].strip():
+                    streamed = True
+                    yield payload
+                    if payload == b"[DONE]":
+                        return
+        if pending.startswith(b"data:"):
+            if pending.rstrip().endswith((b"[DONE]", b"}")):
+                yield pending[5:].strip()
+        elif not streamed and (whole := b"\n".join([*other, pending]).strip()):
+            yield whole
+
+    def _read(self, chunk: bytes) -> tuple[str, str | None]:
+        """A chunk's text, and why the reply ends there, if it does."""
+        if chunk == b"[DONE]":
+            return "", "stop"
+        try:
+            fields = loads(chunk)
+            if fields.get("error"):
+                raise _Passing(f"{self._place} failed: {self._reason(chunk)}; try again")
+            choice = (fields.get("choices") or [{}])[0]
+            said = choice.get("delta") or choice.get("message") or {}
+            reason = choice.get("finish_reason") or ("stop" if choice.get("message") else None)
+            return msgspec.convert(said.get("content") or said.get("refusal") or "", str), reason
+        except (ValueError, AttributeError, LookupError, TypeError, msgspec.ValidationError):
+            raise _Passing(
+                f"{self._place} sent something other than a chat reply ({self._reason(chunk)}); "
+                f"check chat.base_url in {self._config_path}"
+            ) from None
+
+    def _failure(self, response: httpx.Response, body: bytes) -> EndpointError:
+        status = response.status_code
+        said = f"{self._place} answered {status} ({self._reason(body) or response.reason_phrase})"
+        if status in (401, 403):
+            return EndpointError(f"{said}; put a valid key in {self._config.api_key_env}")
+        if status in (408, 429) or status >= 500:
+            after = response.headers.get("retry-after", "")
+            return _Passing(f"{said}; try again later", float(after) if after.isdecimal() else None)
+        if status in (400, 413, 422):
+            return RequestRefusedError(
+                f"{said}; check chat.model in {self._config_path}, or send less"
+            )
+        return EndpointError(
+            f"{said}; check chat.model and chat.base_url, which usually ends in /v1, "
+            f"in {self._config_path}"
+        )
+
+    def _stalled(self) -> "_Stalled":
+        return _Stalled(
+            f"{self._place} did not answer within {self._config.timeout_seconds:g} s; "
+            f"try again, or raise chat.timeout_seconds in {self._config_path}"
+        )
+
+    def _reason(self, body: bytes) -> str:
+        with suppress(ValueError, LookupError, TypeError):
+            error = loads(body)["error"]
+            return self._quoted(str(error["message"] if isinstance(error, dict) else error))
+        return self._quoted(body[:4096].decode("utf-8", "replace"))
+
+    def _quoted(self, text: str) -> str:
+        """Servers echo the key that they turn down."""
+        from indexing.text.secrets import mask_secrets
+
+        text = text.replace(self._key, "[key]") if self._key else text
+        return " ".join(mask_secrets(text).split())[:200]
+
+    def _connect(self) -> httpx.AsyncClient:
+        headers = {"Content-Type": "application/json"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        seconds = self._config.timeout_seconds
+        try:
+            return httpx.AsyncClient(
+                headers=headers,
+                timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+                # With a transport of its own, the client ignores the proxy variables.
+                transport=httpx.AsyncHTTPTransport() if is_local(self._url.host) else None,
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            reason = self._quoted(str(error))
+            raise ConfigError(f"check the proxy and certificate variables: {reason}") from None
+
+
+class _Stalled(EndpointError):
+    pass
+
+
+def is_local(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _completions_url(base_url: str, config_path: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL, ValueError):
+        url = httpx.URL(base_url.strip())
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 1 << 16:
+            base = url.path.rstrip("/").removesuffix("/chat/completions")
+            return url.copy_with(path=f"{base}/chat/completions")
+    raise ConfigError(f"{config_path}: chat.base_url should look like http://127.0.0.1:8080/v1")

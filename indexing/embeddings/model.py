@@ -1,0 +1,173 @@
+"""The embedding model: the default as int8 ONNX, any other through sentence-transformers."""
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from indexing.config import DEFAULT_MODEL, Config
+from indexing.embeddings import model_files
+from indexing.embeddings.model_files import ModelUnavailableError, first_line
+from indexing.index.catalog import escape_surrogates
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+
+__all__ = ["Embedder", "ModelUnavailableError", "load_embedder", "model_name"]
+
+_MAX_TOKENS = 256
+_MAX_CHARACTERS = 16 * _MAX_TOKENS  # more could only be cut off after it was tokenized
+_loaded: dict[str, "Embedder"] = {}
+_loading = threading.Lock()
+
+
+class Embedder(Protocol):
+    name: str
+
+    def embed(self, texts: Sequence[str]) -> "Vectors":
+        """A row of length 1 for each text."""
+
+
+def model_name(config: Config) -> str:
+    name = config.embedding.model
+    return DEFAULT_MODEL if name == DEFAULT_MODEL.partition("/")[2] else name
+
+
+def load_embedder(config: Config, *, download: bool) -> Embedder:
+    """The configured model, loaded once per process. Raises ModelUnavailableError, saying why."""
+    if not config.embedding.enabled:
+        raise ModelUnavailableError("embedding is turned off in the config (embedding.enabled)")
+    name = model_name(config)
+    if name not in _loaded:
+        # Fetched outside the lock, so that a search never waits for a download.
+        if name == DEFAULT_MODEL and download and not model_files.cached_files():
+            model_files.download_files()
+        with _loading:
+            if name not in _loaded:
+                default = name == DEFAULT_MODEL
+                _loaded[name] = (
+                    _default(download) if default else SentenceTransformerEmbedder(name, download)
+                )
+    return _loaded[name]
+
+
+def _default(download: bool) -> Embedder:
+    files = model_files.cached_files()
+    if files is None:
+        raise ModelUnavailableError(
+            f"the embedding model {DEFAULT_MODEL} is not downloaded; `lmem index --vectors` gets it"
+        )
+    try:
+        return OnnxEmbedder(*files)
+    except ModelUnavailableError:
+        if not download:
+            raise
+        return OnnxEmbedder(*model_files.download_files(again=True))
+
+
+class OnnxEmbedder:
+    name = DEFAULT_MODEL
+
+    def __init__(self, network: str, tokenizer: str) -> None:
+        try:
+            import onnxruntime
+
+            onnxruntime.disable_telemetry_events()
+            options = onnxruntime.SessionOptions()
+            options.log_severity_level = 4
+            # Texts are run one at a time, which more threads barely speed up.
+            options.intra_op_num_threads = 1
+            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+            self._tokenizer = _tokenizer(tokenizer)
+        except Exception as error:  # noqa: BLE001 - both libraries raise bare Exceptions
+            reason = first_line(error)
+            raise ModelUnavailableError(
+                f"cannot load the embedding model {network}: {reason}"
+            ) from None
+        self._width = int(self._session.get_outputs()[0].shape[-1])
+
+    def embed(self, texts: Sequence[str]) -> "Vectors":
+        import numpy as np
+
+        rows = np.empty((len(texts), self._width), np.float32)
+        for row, text in zip(rows, texts, strict=True):
+            row[:] = self.token_vectors(text)[1].mean(axis=0)
+        return normalised(rows)
+
+    def tokens(self, text: str) -> list[int]:
+        """Between the two marks that open and close every text."""
+        tokens = list(self._tokenizer.encode(escape_surrogates(text[:_MAX_CHARACTERS])).ids)
+        del tokens[_MAX_TOKENS - 1 : -1]
+        return tokens
+
+    def token_vectors(self, text: str) -> "tuple[list[int], Vectors]":
+        """A text's tokens, and each one's vector in that context.
+
+        The network picks its int8 scales from its whole input, so in a batch a text's vector
+        would depend on the others. Alone, it is repeatable, and no time is spent on padding.
+        """
+        import numpy as np
+
+        tokens = self.tokens(text)
+        ids = np.array([tokens], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        return tokens, self._session.run(None, inputs)[0][0]
+
+
+class SentenceTransformerEmbedder:
+    def __init__(self, name: str, download: bool) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError:
+            raise ModelUnavailableError(
+                f"the embedding model {name} needs the sentence-transformers library; "
+                "install lmem with its `models` extra"
+            ) from None
+        self.name = name
+        self._encoding = threading.Lock()  # its tokenizer cannot be shared between threads
+        place = os.path.expanduser(name)
+        try:
+            try:
+                self._model = SentenceTransformer(place, local_files_only=True)
+            except (OSError, ValueError, TypeError):
+                if not download or os.path.exists(place):
+                    raise
+                model_files.check_hub(name)
+                self._model = SentenceTransformer(name)
+        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+            reason = first_line(error)
+            raise ModelUnavailableError(
+                f"cannot load the embedding model {name}: {reason}"
+            ) from None
+
+    def embed(self, texts: Sequence[str]) -> "Vectors":
+        import numpy as np
+
+        plain = [escape_surrogates(text[:_MAX_CHARACTERS]) for text in texts]
+        with self._encoding:
+            rows = self._model.encode(plain or [""], show_progress_bar=False)
+        return normalised(np.asarray(rows, np.float32)[: len(texts)])
+
+
+def normalised(rows: "Vectors") -> "Vectors":
+    import numpy as np
+
+    lengths = np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+    return np.asarray(rows / lengths, np.float32)
+
+
+def _tokenizer(path: str) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(path)
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer

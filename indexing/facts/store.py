@@ -1,0 +1,330 @@
+"""Reading and changing facts."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from heapq import nlargest
+from math import log
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from indexing.archive.journal import Journal, JournalEvent
+from indexing.archive.lock import FOREVER, locked
+from indexing.clock import DAY_MS, from_ms, stamp, to_ms
+from indexing.errors import LmemError
+from indexing.facts import similarity
+from indexing.facts.fact import (
+    MAX_LENGTH,
+    USUAL_IMPORTANCE,
+    Category,
+    Fact,
+    FactCandidate,
+    FactConflict,
+    Keep,
+    Origin,
+    State,
+    guess_category,
+)
+from indexing.facts.ledger import FactLedgerReader, FactRecord
+
+if TYPE_CHECKING:
+    from indexing.facts.fact_vectors import FactVectors
+    from indexing.indexed_archive import IndexedArchive
+
+ARCHIVED_BELOW = 0.1
+ID_LENGTH = 10
+# Likeness from which a pair is worth a model's call, and the user's attention.
+SUSPECT, LIKELY = 0.5, 0.62
+_SAME_MEANING = 0.85
+_RELEVANT_MEANING = 0.22
+_SUSPECTS_PER_FACT = 3
+_PROMPT_LENGTH = 2000
+_PROMPT_TERMS = 40
+
+
+class FactStore:
+    """Always reflects the journal as it stands, whoever wrote to it."""
+
+    def __init__(self, archive: "IndexedArchive") -> None:
+        self._archive = archive
+        self._now = archive.settings.now
+        self._half_life_ms = archive.settings.config.facts.half_life_days * DAY_MS
+        self._journal = Journal(archive.layout, "facts")
+        self._reader = FactLedgerReader(archive.layout, self._journal)
+
+    def all(self, at: datetime | None = None) -> list[Fact]:
+        """Facts in every state, oldest first, as they would stand at `at` if left unused."""
+        records, now = self._records(), to_ms(at or self._now())
+        names = sorted(records, key=lambda name: (records[name].added[0], records[name].said, name))
+        return [self._fact(name, records, now) for name in names]
+
+    def get(self, id: str) -> Fact:
+        """The fact with this id, or with the only id that begins so."""
+        records, start = self._records(), id.strip().lower()
+        names = [name for name in records if start and name.startswith(start)]
+        if len(names) != 1:
+            problem = f"{len(names)} facts' ids begin with" if names else "no fact has the id"
+            raise LmemError(f'{problem} "{id}"; `lmem facts list --all` shows them')
+        return self._fact(names[0], records, to_ms(self._now()))
+
+    def top(self, prompt: str, limit: int = 5, by_meaning: bool = False) -> list[Fact]:
+        """Relevant facts, best first, then the strongest and most important as `filler`."""
+        records, now = self._records(), to_ms(self._now())
+        strengths = {
+            name: strength
+            for name, record in records.items()
+            if (strength := self._strength(record, now)) >= ARCHIVED_BELOW
+            and (record.retired is None or not _retired(name, records))
+        }
+        if len(prompt) > _PROMPT_LENGTH:  # the question is before or after what was pasted
+            prompt = f"{prompt[: _PROMPT_LENGTH // 2]}\n{prompt[-_PROMPT_LENGTH // 2 :]}"
+        similarity = _shared_words(prompt, {name: records[name].terms for name in strengths})
+        if by_meaning and prompt.strip():
+            for name, cosine in self._cosines(prompt, records).items():
+                if cosine >= _RELEVANT_MEANING:
+                    similarity[name] = similarity.get(name, 0) / 2 + cosine
+
+        def score(name: str) -> tuple[bool, float, int, str]:
+            record = records[name]
+            standing = 0.25 * _importance(record) + 0.15 * strengths[name] + 0.15 * record.pinned
+            return name in similarity, similarity.get(name, 0) + standing, record.said, name
+
+        # Two machines may each have learned the same thing.
+        distinct = {records[name].text: name for name in strengths}.values()
+        best = (self._fact(name, records, now) for name in nlargest(limit, distinct, key=score))
+        return [replace(fact, filler=fact.id not in similarity) for fact in best]
+
+    def use(self, facts: Iterable[Fact]) -> None:
+        """Renew facts that were given to a model. It never waits or fails: there is a next time."""
+        records, today = self._records(), to_ms(self._now()) // DAY_MS
+        used = {fact.id for fact in facts if not fact.filler} & records.keys()
+        if due := sorted(name for name in used if records[name].renewed // DAY_MS < today):
+            with suppress(LmemError):
+                self._write({"op": "use", "facts": due}, wait=0)
+
+    def add(
+        self,
+        text: str,
+        *,
+        category: Category | None = None,
+        importance: float | None = None,
+        message_id: str | None = None,
+    ) -> Fact:
+        """The new fact, or the one that said the same already and is now reinforced."""
+        text = _checked(text)
+        category = category or guess_category(text)
+        if category not in USUAL_IMPORTANCE:
+            raise LmemError(f'unknown category "{category}"; use {", ".join(USUAL_IMPORTANCE)}')
+        importance = USUAL_IMPORTANCE[category] if importance is None else importance
+        if not 0 <= importance <= 1:
+            raise LmemError(f"an importance lies between 0 and 1, and {importance} does not")
+        said = to_ms(self._now())
+        statement = FactCandidate(new_id(), text, category, importance, message_id, said, "user")
+        with locked(self._archive.layout, "facts", FOREVER):
+            return self.get(self._admit(statement))
+
+    def learn(self, statements: Sequence[FactCandidate]) -> list[Fact]:
+        """Take what was extracted from one message, unless it gave facts before. Lists the new."""
+        with locked(self._archive.layout, "facts", FOREVER):
+            if not statements or statements[0].message_id in self.mined(statements[0].origin):
+                return []
+            return [self.get(s.id) for s in statements if self._admit(s) == s.id]
+
+    def mined(self, origin: Origin) -> set[str]:
+        """The messages that this origin or the user made facts of, whatever became of those."""
+        sources = self._reader.current().sources
+        return sources.get(origin, set()) | sources.get("user", set())
+
+    def edit(self, id: str, text: str) -> Fact:
+        fact, text = self.get(id), _checked(text)
+        if text != fact.text:
+            others = {name: record for name, record in self._records().items() if name != fact.id}
+            edit = {"op": "edit", "fact": fact.id, "text": text, "message_id": fact.message_id}
+            self._write(edit, *self._suspects(fact.id, text, others, self._cosines(text, others)))
+        return self.get(fact.id)
+
+    def remove(self, id: str) -> Fact:
+        return self._change(id, op="remove")
+
+    def restore(self, id: str) -> Fact:
+        return self._change(id, op="restore")
+
+    def pin(self, id: str, pinned: bool) -> Fact:
+        return self._change(id, op="pin", pinned=pinned)
+
+    def conflicts(self, likeness: float = LIKELY) -> list[FactConflict]:
+        """Unsettled pairs at least this alike, in the order in which they arose."""
+        records, now = self._records(), to_ms(self._now())
+        found = []
+        pairs = self._reader.current().pairs
+        for pair in sorted(pairs, key=lambda pair: (pairs[pair][0][0], -pairs[pair][1], pair)):
+            (order, _), alike = pairs[pair]
+            names = pair.split(" ")
+            if alike >= likeness and all(
+                n in records and records[n].edited <= order for n in names
+            ):
+                names.sort(key=lambda name: (records[name].said, records[name].added))
+                old, new = (self._fact(name, records, now) for name in names)
+                if old.state == new.state == "active":
+                    found.append(FactConflict(old, new))
+        return found
+
+    def settle(self, conflict: FactConflict, keep: Keep, origin: Origin = "user") -> None:
+        kept, lost = conflict.new.id, conflict.old.id
+        if keep == "old":
+            kept, lost = lost, kept
+        op = "both" if keep == "both" else "replace"
+        verdict: JournalEvent = {"op": op, "fact": lost, "other": kept, "origin": origin}
+        self._write(verdict, {"op": "use", "facts": [kept]})
+
+    def _admit(self, statement: FactCandidate) -> str:
+        records, words = self._records(), similarity.terms(statement.text)
+        cosines = self._cosines(statement.text, records)
+        said = stamp(from_ms(statement.said))
+        source = {"message_id": statement.message_id, "said": said, "origin": statement.origin}
+        for name, record in records.items():
+            known = record.terms.split()
+            if (
+                record.text == statement.text
+                or similarity.same_statement(words, known)
+                or (cosines.get(name, 0) >= _SAME_MEANING and similarity.adds_nothing(words, known))
+            ) and not _comes_back(statement, name, records):
+                self._write({"op": "repeat", "fact": name, **source})
+                return name
+        added = {
+            "op": "add",
+            "fact": statement.id,
+            "text": statement.text,
+            "category": statement.category,
+            "importance": statement.importance,
+        }
+        self._write(added | source, *self._suspects(statement.id, statement.text, records, cosines))
+        return statement.id
+
+    def _suspects(
+        self, id: str, text: str, records: dict[str, FactRecord], cosines: dict[str, float]
+    ) -> list[JournalEvent]:
+        subject = similarity.subject(similarity.terms(text))
+        alike = [
+            (
+                max(
+                    similarity.similarity(subject, similarity.subject(r.terms.split())),
+                    cosines.get(n, 0),
+                ),
+                n,
+            )
+            for n, r in records.items()
+            if not _retired(n, records)
+        ]
+        return [
+            {"op": "suspect", "fact": id, "other": name, "likeness": round(likeness, 2)}
+            for likeness, name in nlargest(_SUSPECTS_PER_FACT, alike)
+            if likeness >= SUSPECT
+        ]
+
+    def _change(self, id: str, **fields: object) -> Fact:
+        name = self.get(id).id
+        self._write({**fields, "fact": name})
+        return self.get(name)
+
+    def _write(self, *events: JournalEvent, wait: float = FOREVER) -> None:
+        # Later than everything seen, even if the clock stands still or another machine's is ahead.
+        now = self._now()
+        order = max(to_ms(now), self._reader.current().order + 1)
+        self._journal.add(now, *({"order": order, **event} for event in events), wait=wait)
+
+    def _records(self) -> dict[str, FactRecord]:
+        return {name: r for name, r in self._reader.current().records.items() if r.exists}
+
+    def _fact(self, name: str, records: dict[str, FactRecord], now: int) -> Fact:
+        record = records[name]
+        strength, successor = self._strength(record, now), None
+        state: State = "active" if strength >= ARCHIVED_BELOW else "archived"
+        if _retired(name, records):
+            strength, state = 0.0, "replaced" if record.replaced_by else "archived"
+            successor = record.replaced_by if record.replaced_by in records else None
+        return Fact(
+            id=name,
+            text=record.text,
+            category=record.category,
+            importance=round(_importance(record), 2),
+            state=state,
+            message_id=record.message_id,
+            strength=strength,
+            pinned=record.pinned,
+            replaced_by=successor,
+        )
+
+    def _strength(self, record: FactRecord, now: int) -> float:
+        if record.pinned or now <= record.renewed:
+            return 1.0
+        half_life = self._half_life_ms * (0.5 + _importance(record))
+        return float(0.5 ** ((now - record.renewed) / half_life))
+
+    def _cosines(self, text: str, records: dict[str, FactRecord]) -> dict[str, float]:
+        if not (records and self._vectors):
+            return {}
+        cosines = self._vectors.cosines(text, [record.text for record in records.values()])
+        return dict(zip(records, cosines, strict=True))
+
+    @cached_property
+    def _vectors(self) -> "FactVectors | None":
+        from indexing.facts.fact_vectors import open_vectors
+
+        return open_vectors(self._archive)
+
+
+def new_id() -> str:
+    return os.urandom(ID_LENGTH // 2).hex()
+
+
+def _checked(text: str) -> str:
+    text = text.strip()
+    if not text:
+        raise LmemError("a fact needs some text")
+    if len(text) > MAX_LENGTH:
+        raise LmemError(
+            f"a fact is one statement of at most {MAX_LENGTH:,} characters, "
+            f"and this has {len(text):,}"
+        )
+    return text
+
+
+def _importance(record: FactRecord) -> float:
+    if not record.repeats:
+        return record.importance
+    return min(1.0, record.importance + 0.05 * len(record.repeats))
+
+
+def _retired(name: str, records: dict[str, FactRecord]) -> bool:
+    """Where two machines settled one conflict in opposite ways, the later decision holds."""
+    record = records[name]
+    rival = records.get(record.replaced_by or "")
+    overruled = rival is not None and rival.replaced_by == name and rival.moved > record.moved
+    return record.retired is not None and not overruled
+
+
+def _comes_back(statement: FactCandidate, name: str, records: dict[str, FactRecord]) -> bool:
+    """Whether it repeats a removed or replaced fact afterwards, and so is news again."""
+    if not _retired(name, records):
+        return False
+    record = records[name]
+    successor = records.get(record.replaced_by or "")
+    ended = successor.said if successor else record.retired or 0
+    return statement.origin == "user" or statement.said > ended
+
+
+def _shared_words(prompt: str, facts: dict[str, str]) -> dict[str, float]:
+    """From 0 to 1 for each fact that shares a word with the prompt; rare words count for more."""
+    words = similarity.terms(prompt)
+    everything = "".join(facts.values())
+    counts = {word: n for word in similarity.subject(words) if (n := everything.count(f" {word} "))}
+    weights: dict[str, float] = {}
+    for word in sorted(counts, key=lambda word: (counts[word], word))[:_PROMPT_TERMS]:
+        spaced, rarity = f" {word} ", log(1 + len(facts) / counts[word]) / log(1 + len(facts))
+        for name in [name for name, known in facts.items() if spaced in known]:
+            weights[name] = weights.get(name, 0) + rarity
+    return {name: weight / (weight + 1) for name, weight in weights.items()}

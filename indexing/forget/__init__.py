@@ -1,0 +1,1 @@
+"""Permanent removal of messages or text from everything that lmem wrote."""

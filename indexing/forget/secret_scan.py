@@ -1,0 +1,63 @@
+"""The likely secrets that the archive holds."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+
+from indexing.forget.redaction import strings
+from indexing.indexed_archive import IndexedArchive
+from indexing.message import Message
+from indexing.report import Progress, no_progress
+from indexing.text.secrets import find_secrets
+
+
+class StoredSecret(msgspec.Struct):
+    value: str
+    kind: str
+    first: Message
+    ids: set[str]
+
+    @property
+    def masked(self) -> str:
+        """Enough of a long key to recognise it, and nothing of a password."""
+        if "password" in self.kind or self.kind == "private key" or len(self.value) < 20:
+            return "********"
+        return f"{self.value[:4]}****{self.value[-2:]}"
+
+
+def find_stored_secrets(
+    archive: IndexedArchive, progress: Progress = no_progress
+) -> list[StoredSecret]:
+    """Each distinct one, the oldest first. Earlier versions and text attachments count too."""
+    found: dict[str, StoredSecret] = {}
+    days = sorted(archive.days.stamps())
+    for done, day in enumerate(days):
+        progress("Searching", done, len(days))
+        for _, message in archive.days.scan(day):
+            if isinstance(message, Message):
+                for value, kind in secrets_in(archive, message):
+                    found.setdefault(value, StoredSecret(value, kind, message, set())).ids.add(
+                        message.id
+                    )
+    return list(found.values())
+
+
+def secrets_in(archive: IndexedArchive, message: Message) -> list[tuple[str, str]]:
+    """Each likely secret of a record, with its kind."""
+    texts = [message.text]
+    if message.extra:
+        texts.append("\n".join(strings(message.extra)))
+    for name in message.blobs:
+        path = os.path.join(archive.layout.blobs, os.path.basename(name))
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            if b"\0" not in (head := file.read(1024)):
+                texts.append((head + file.read()).decode())
+    return [(text[s.start : s.end], s.kind) for text in texts for s in find_secrets(text)]
+
+
+def secrets_of(archive: IndexedArchive, message_id: str) -> list[str]:
+    """The likely secrets in any version of a message."""
+    records = (record for day in archive.days.stamps() for _, record in archive.days.scan(day))
+    versions = (r for r in records if isinstance(r, Message) and r.id == message_id)
+    return list({value: None for message in versions for value, _ in secrets_in(archive, message)})

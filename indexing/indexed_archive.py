@@ -1,0 +1,247 @@
+"""The one object that front ends open."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
+from typing import TYPE_CHECKING, Self, TypeVar
+
+import apsw
+
+from indexing.archive.day_files import DayFiles
+from indexing.archive.files import WriteError
+from indexing.archive.lock import FOREVER, locked
+from indexing.archive.paths import ArchivePaths
+from indexing.errors import BusyError
+from indexing.forget.status import is_unfinished
+from indexing.index import database
+from indexing.index.catalog import MessageCatalog
+from indexing.ingest import source_changes
+from indexing.message import Message
+from indexing.report import Progress, SyncReport, no_progress
+from indexing.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from indexing.ingest.write_session import WriteSession
+    from indexing.sources.discovery import SourceFile
+
+T = TypeVar("T")
+BUSY_NOTE = "Another lmem process is writing, so the newest messages may be missing."
+
+
+class IndexedArchive:
+    """An archive with its index. Each thread opens its own."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or load_settings()
+        self.layout = ArchivePaths(self.settings.data_dir)
+        self.layout.prepare()
+        self.days = DayFiles(self.layout)
+        self._catalog: MessageCatalog | None = None
+        self._opened: int | None = None
+        self._frozen_at: int | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._catalog:
+            self._catalog.db.close()
+            self._catalog = None
+
+    @property
+    def catalog(self) -> MessageCatalog:
+        """The index as it stands: empty, if it is yet to be built."""
+        if self._catalog is None:
+            identity = self._index_identity()
+            db = database.open_for_reading(self.layout)
+            self._opened = identity if db else None
+            self._frozen_at = self._index_mtime() if db and db.readonly("main") else None
+            self._catalog = MessageCatalog(db or database.open_empty(), self.days)
+        return self._catalog
+
+    def refresh(self) -> tuple[int | None, int]:
+        """A value that changes with the index. Long-lived readers call it before they read."""
+        thawed = self._frozen_at is not None and self._frozen_at != self._index_mtime()
+        if thawed or self._opened is None or self._opened != self._index_identity():
+            self.close()
+        try:
+            version = self.catalog.db.pragma("data_version")
+        except database.DAMAGED:
+            self.close()
+            version = self.catalog.db.pragma("data_version")
+        return self._opened, self._frozen_at or version
+
+    def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
+        """What a reader does first. It takes the lock only for work, and never waits for it."""
+        found = list(source_changes.known_sources(self.settings)) if sync else []
+        try:
+            return self.sync_files(found, wait=0, progress=progress, requests=sync)
+        except BusyError:
+            return SyncReport(notes=[BUSY_NOTE])
+        except (WriteError, *database.UNWRITABLE) as error:
+            self.close()
+            if self.refresh()[0] is None:
+                raise
+            return SyncReport(notes=[f"The newest messages may be missing: {error}."])
+
+    def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
+        """Read what is new in every known and configured source."""
+        report = self.sync_files(
+            source_changes.known_sources(self.settings), wait=wait, progress=progress
+        )
+        for path in source_changes.configured_paths(self.settings):
+            if not os.path.exists(path):
+                report.note(f"The configured source {path} does not exist.")
+        return report
+
+    def sync_files(
+        self,
+        found: Iterable["SourceFile"],
+        *,
+        wait: float = FOREVER,
+        progress: Progress = no_progress,
+        requests: bool = True,
+    ) -> SyncReport:
+        """Read what is new in these files and the day files. With nothing new it takes no lock."""
+        files = list(found)
+
+        def behind() -> bool:
+            if self.refresh()[0] is None or is_unfinished(self.layout):
+                return True
+            db = self.catalog.db
+            indexed = {row[0]: row[1:] for row in db.execute("SELECT day, size, mtime FROM days")}
+            return (
+                indexed != self.days.stamps()
+                or bool(source_changes.changed(db, files))
+                or (requests and bool(source_changes.pending(self.layout)))
+            )
+
+        if not self.with_index_recovery(behind, wait=wait, rebuild=False):
+            return SyncReport()
+        return self.write(lambda writer: writer.sync(files), wait=wait, progress=progress)
+
+    def import_paths(
+        self,
+        paths: Sequence[str],
+        *,
+        format: str | None = None,
+        progress: Progress = no_progress,
+        passphrase: Callable[[], str] | None = None,
+    ) -> tuple[SyncReport, list[str]]:
+        """Import files, folders, zips and backups. Also lists the paths that gave nothing readable.
+
+        `passphrase` is asked once, before the lock is taken, if a backup is encrypted.
+        """
+        from indexing.archive.backup import is_encrypted
+        from indexing.ingest.importing import import_path
+
+        key = passphrase() if passphrase and any(map(is_encrypted, paths)) else None
+        barren: list[str] = []
+
+        def work(writer: "WriteSession") -> None:
+            barren[:] = [path for path in paths if not import_path(writer, path, format, key)]
+
+        return self.write(work, progress=progress), barren
+
+    def add(self, messages: Iterable[Message], *, wait: float = FOREVER) -> SyncReport:
+        """Archive messages that no source file holds."""
+        kept = list(messages)
+        return self.write(lambda writer: writer.take("added messages", kept), wait=wait)
+
+    def archive_transcript(self, path: str, *, seconds: float) -> None:
+        """For hooks: read a transcript for at most about this long, or leave it to the writer."""
+        from indexing.sources.discovery import with_subagents
+
+        def work() -> None:
+            self.refresh()
+            if source_changes.changed(self.catalog.db, with_subagents(path)):
+                source_changes.leave_pending(self.layout, os.path.abspath(path))
+                with self.writing(wait=0, deadline=time.monotonic() + seconds):
+                    pass
+
+        with suppress(BusyError):
+            self.with_index_recovery(work, wait=0, rebuild=False)
+
+    def reindex(self, *, rebuild: bool = False, progress: Progress = no_progress) -> SyncReport:
+        return self.write(lambda w: w.store.rebuild() if rebuild else None, progress=progress)
+
+    def write(
+        self,
+        work: Callable[["WriteSession"], object],
+        *,
+        wait: float = FOREVER,
+        progress: Progress = no_progress,
+    ) -> SyncReport:
+        from indexing.ingest.archive_writer import DayChangedError
+
+        reports: list[SyncReport] = []
+
+        def attempt() -> SyncReport:
+            with self.writing(wait=wait, progress=progress) as writer:
+                reports.append(writer.report)
+                work(writer)
+            # What an attempt added before it failed is found again by the next.
+            earlier = sum(report.added for report in reports[:-1])
+            writer.report.added += earlier
+            writer.report.already_there = max(0, writer.report.already_there - earlier)
+            return writer.report
+
+        with suppress(DayChangedError):
+            return self.with_index_recovery(attempt, wait=wait, rebuild=False)
+        return self.with_index_recovery(attempt, wait=wait, rebuild=False)
+
+    def writing(
+        self, *, wait: float, progress: Progress = no_progress, deadline: float | None = None
+    ) -> AbstractContextManager["WriteSession"]:
+        from indexing.ingest.write_session import writing
+
+        self.close()
+        return writing(self.settings, self._purge, wait=wait, progress=progress, deadline=deadline)
+
+    def with_index_recovery(
+        self, work: Callable[[], T], *, wait: float = 0, rebuild: bool = True
+    ) -> T:
+        """Do some work; if the index turns out to be corrupt, replace it and do the work again."""
+        used = self._opened if self._catalog else self._index_identity()
+        try:
+            return work()
+        except database.SUSPECT as error:
+            # Still open, so that no new file can have been given the same number.
+            replaced = used != self._index_identity() and isinstance(error, apsw.Error)
+            self.close()
+            if not (replaced and database.find_damage(self.layout) is None):
+                if not self._shows_damage(error):
+                    raise
+                with locked(self.layout, wait=wait):
+                    database.recreate(self.layout).close()
+        if rebuild:
+            with suppress(BusyError), self.writing(wait=wait):
+                pass
+        return work()
+
+    def _shows_damage(self, error: BaseException) -> bool:
+        if isinstance(error, (*database.DAMAGED, apsw.ConstraintError)):
+            return True
+        innocent = (apsw.InterruptError, apsw.BusyError, apsw.FullError, BrokenPipeError)
+        return not isinstance(error, innocent) and database.find_damage(self.layout) is not None
+
+    def _purge(self, keys: list[int]) -> None:
+        from indexing.embeddings.vector_store import purge
+
+        self.close()
+        purge(self, keys)
+
+    def _index_identity(self) -> int | None:
+        try:
+            return os.stat(database.index_path(self.layout)).st_ino
+        except FileNotFoundError:
+            return None
+
+    def _index_mtime(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return os.stat(database.index_path(self.layout)).st_mtime_ns
+        return None

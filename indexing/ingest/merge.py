@@ -1,0 +1,84 @@
+"""Merging a backup into the archive. What either side has forgotten stays forgotten."""
+
+import os
+from collections.abc import Iterator
+
+from indexing.archive.backup import BackupError, VerifiedBackup
+from indexing.archive.day_files import scan_lines
+from indexing.archive.journal import Journal, parse_event
+from indexing.forget import erase
+from indexing.forget.log import scrub_event
+from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor
+from indexing.forget.status import FORGET_JOURNAL
+from indexing.ingest.archive_writer import ArchiveWriter
+from indexing.ingest.write_session import WriteSession
+from indexing.message import Message
+from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceEvent
+
+_HASH_LENGTH = 64
+
+
+def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
+    """False, with a problem in the report and nothing taken, if the backup is not whole."""
+    store = writer.store
+    try:
+        backup = VerifiedBackup(path, passphrase)
+    except BackupError as error:
+        writer.report.problem(ReadProblem(path, None, f"{error}; nothing was taken from it"))
+        return False
+    writer.flush()
+    journals = dict(backup.journals)
+    if _merge(store, FORGET_JOURNAL, journals.pop(FORGET_JOURNAL, b"")):
+        store.forgotten.reload()
+        store.catch_up()
+    writer.take(path, _events(backup, path, store), as_is=True)
+    writer.flush()
+    # Last, because the records have shown which words were forgotten.
+    merged = sum(_merge(store, name, content) for name, content in journals.items())
+    if merged:
+        writer.report.note(f"Marks, topics and facts: {merged:,} changes were taken.")
+    return True
+
+
+def _events(backup: VerifiedBackup, path: str, store: ArchiveWriter) -> Iterator[SourceEvent]:
+    done = 0
+    for name, size, content in backup.members():
+        store.progress("Restoring", done, backup.size)
+        done += size
+        folder, base = os.path.split(name)
+        if folder == "blobs":
+            yield Blob(content.read(), base[_HASH_LENGTH:])
+        elif folder == "main":
+            for number, (line, record) in enumerate(scan_lines(content), 1):
+                if isinstance(record, Message):
+                    yield record
+                elif line.strip():
+                    yield ReadProblem(f"{path}/{name}", number, f"not a record: {record}")
+        elif folder == "torn":
+            yield ReadNote(f"{path} also holds torn lines, which stay in it; tar can unpack them.")
+
+
+def _merge(store: ArchiveWriter, name: str, content: bytes) -> int:
+    """Add the events that are new, and count them."""
+    journal, forgotten = Journal(store.layout, name), store.forgotten
+    theirs = {event["event"]: event for event in map(parse_event, content.split(b"\n")) if event}
+    ours = {event["event"]: event for event in journal.read()}
+    needle = Redactor(forgotten.removed)
+    new = [event for key, event in theirs.items() if key not in ours]
+    if name != FORGET_JOURNAL:
+        new = [scrub_event(e, needle, forgotten.wholly(str(e.get("message_id")))) for e in new]
+        scrubbed = {
+            key: scrub_event(event, needle, False)
+            for key, event in theirs.items()
+            if key in ours and _loss(event.get("text")) > _loss(ours[key].get("text"))
+        }
+        if scrubbed:
+            journal.edit(lambda event: scrubbed.get(event["event"], event))
+            erase.clear_caches(store.layout)
+    journal.extend(new)
+    return len(new)
+
+
+def _loss(text: object) -> float:
+    """How much `forget` has taken from an event's words."""
+    return (text.count(FORGOTTEN_TEXT) if text else float("inf")) if isinstance(text, str) else 0

@@ -1,0 +1,89 @@
+"""Which source files hold something that the archive has not seen."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+from zlib import adler32, crc32
+
+import apsw
+
+from indexing.archive import files
+from indexing.archive.paths import ArchivePaths
+from indexing.index.catalog import sql_int_list
+from indexing.records import loads
+from indexing.settings import Settings
+from indexing.sources import discovery
+from indexing.sources.discovery import SourceFile
+
+# Among the cursors, this prefix marks a file that was imported once and is not followed.
+IMPORTED = b"\0"
+
+
+def configured_paths(settings: Settings) -> list[str]:
+    """Relative paths count from the config file, never from the working folder."""
+    folder = os.path.dirname(settings.config_path)
+    return [os.path.join(folder, os.path.expanduser(p)) for p in settings.config.sources.paths]
+
+
+def known_sources(settings: Settings) -> Iterator[SourceFile]:
+    if settings.config.sources.discover:
+        yield from discovery.discover()
+    for path in configured_paths(settings):
+        if os.path.exists(path):
+            yield from discovery.find_source_files(path, None)
+
+
+def changed(db: apsw.Connection, found: Iterable[SourceFile]) -> list[SourceFile]:
+    """The files that differ from when they were last read, in the order in which to read them."""
+    marked = {file_fingerprint(file): file for file in found}
+    among = f"WHERE mark IN {sql_int_list(marked)}" if len(marked) < 100 else ""
+    # As one string, since a row each costs five times as much.
+    seen = db.execute(f"SELECT json_group_array(mark) FROM cursors {among}").get
+    for mark in loads(seen.encode()):
+        marked.pop(mark, None)
+    return sorted(marked.values(), key=_urgency)
+
+
+def file_fingerprint(file: SourceFile) -> int:
+    """Changes with a file's path, size or time. Should Python's hash change, files are reread."""
+    path = file[0].encode("utf-8", "surrogatepass")
+    return hash((crc32(path), adler32(path), file[2], file[3]))
+
+
+def _urgency(file: SourceFile) -> tuple[bool, int]:
+    """The newest transcripts first, for the first screen. The rest depend on the order found."""
+    return file[1] == "claude-code-history", -file[3] if file[1] == "claude-code" else 0
+
+
+def read_before(db: apsw.Connection) -> list[str]:
+    """Every file that was synced or imported since the index was last started."""
+    rows: list[Any] = db.execute("SELECT path FROM cursors").fetchall()
+    return [os.fsdecode(path.removeprefix(IMPORTED)) for (path,) in rows]
+
+
+def stored_cursor(db: apsw.Connection, path: str) -> bytes | None:
+    state: bytes | None = db.execute(
+        "SELECT state FROM cursors WHERE path = ?", (os.fsencode(path),)
+    ).get
+    return state
+
+
+def leave_pending(layout: ArchivePaths, transcript: str) -> None:
+    """Ask whoever holds the writer's lock, now or next, to read a transcript."""
+    path = os.fsencode(transcript)
+    files.make_folder(layout.pending)
+    name = f"{crc32(path):08x}-{os.urandom(8).hex()}"
+    files.replace(os.path.join(layout.pending, name), [path])
+
+
+def pending(layout: ArchivePaths) -> dict[str, str]:
+    """The transcript that each request names, by the request's own file."""
+    requests = {}
+    with suppress(FileNotFoundError):
+        for name in os.listdir(layout.pending):
+            request = os.path.join(layout.pending, name)
+            if not name.endswith(files.TEMPORARY):
+                with suppress(FileNotFoundError), open(request, "rb") as file:
+                    requests[request] = os.fsdecode(file.read())
+    return requests

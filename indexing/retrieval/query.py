@@ -1,0 +1,86 @@
+"""Reading what was typed. Nothing is a syntax error: what is no filter or time is words."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from indexing.errors import LmemError
+from indexing.index.terms import SearchTerm
+from indexing.indexed_archive import IndexedArchive
+from indexing.retrieval.answer import ParsedQuery
+from indexing.retrieval.filters import FILTERS, FilterBuilder, Sessions
+from indexing.retrieval.query_terms import GAP, make_term, parse_terms, quoted_term
+from indexing.text.normalize import fold
+
+MAX_QUERY_LENGTH = 10_000
+MAX_TERMS = 48
+_QUOTED = r'"[^"]*"|“[^”]*”|«[^»]*»|「[^」]*」'
+_PIECE = rf'(?<!\S)([A-Za-z]+):({_QUOTED}|[^\s"]\S*)|(?<![A-Za-z0-9=(\[])({_QUOTED})'
+# Names that are roles as much as speakers: "the User table" is not about who spoke.
+_NOT_NAMES = {"user", "assistant", "system", "tool", "ai"}
+
+
+def parse_query(
+    archive: IndexedArchive,
+    text: str,
+    *,
+    now: datetime | None = None,
+    as_words: bool = False,
+    other_languages: bool = True,
+    among: Callable[[], Sessions] | None = None,
+) -> ParsedQuery:
+    """`as_words` reads no time phrase; `other_languages` lets dateparser try, which is slow.
+
+    "Last session" is counted `among` those sessions, which are looked up only if need be.
+    """
+    if len(text) > MAX_QUERY_LENGTH:
+        raise LmemError(
+            f"the query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}; "
+            "search for a part of it"
+        )
+    db = archive.catalog.db
+    narrowing = FilterBuilder(archive, now)
+    quotes: list[SearchTerm] = []
+    excluded: list[SearchTerm] = []
+    filters: list[str] = []
+
+    def take(piece: re.Match[str]) -> str:
+        name, written = (piece[1] or "").lower(), piece[2] or piece[3]
+        in_quotes = re.fullmatch(_QUOTED, written) is not None
+        value = written[1:-1].strip() if in_quotes else written.rstrip(",;?")
+        if not name:
+            quotes.extend([quoted_term(value)] if value else [])
+            return f" {GAP} "
+        if name == "not" and value:
+            excluded.append(quoted_term(value) if in_quotes else make_term(db, value))
+        elif not (name in FILTERS and value and narrowing.add(name, value, piece[0])):
+            return piece[0]
+        filters.append(piece[0])
+        return " "
+
+    free = re.sub(r"[\x00\ud800-\udfff]", " ", text) if not text.isprintable() else text
+    if ":" in free or '"' in free or not free.isascii():
+        free = re.sub(_PIECE, take, free)
+    if not as_words and free.strip():
+        free = narrowing.take_time(free, other_languages=other_languages)
+    scope = narrowing.scope(among)
+    names = {fold(voice.actor) for voice in narrowing.attr_ids.values()} - _NOT_NAMES
+    wording = parse_terms(db, free, names, may_be_empty=bool(narrowing.phrases or quotes))
+    terms = list(dict.fromkeys([*quotes, *wording.terms]))
+    if len(terms) > MAX_TERMS:
+        narrowing.notes.append(f"Only the first {MAX_TERMS} words were searched for.")
+    return ParsedQuery(
+        text,
+        scope,
+        phrase=" ".join(narrowing.phrases),
+        words=tuple(term.text for term in terms[:MAX_TERMS]),
+        filters=tuple(filters),
+        notes=tuple(narrowing.notes),
+        terms=tuple(terms[:MAX_TERMS]),
+        excluded=tuple(excluded),
+        only=narrowing.only,
+        question=wording.question,
+        speakers=tuple(wording.speakers),
+        gist=" ".join([wording.gist, *(quote.text for quote in quotes)]).strip(),
+        counted=narrowing.counted,
+    )

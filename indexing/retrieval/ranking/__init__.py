@@ -1,0 +1,1 @@
+"""Ranking of messages that match only part of a query."""

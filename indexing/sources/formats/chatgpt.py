@@ -1,0 +1,177 @@
+"""The conversations of a ChatGPT export, with every branch and the files that came with them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any
+
+from indexing.message import Role, make_id
+from indexing.sources.builder import ATTACHMENT, CONTEXT, UNKNOWN, MessageBuilder
+from indexing.sources.events import Blob, ReadProblem, SourceEvent
+from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
+from indexing.sources.readers import json_documents
+from indexing.sources.readers.json_values import (
+    lasting_key,
+    listed,
+    mapping,
+    parsed,
+    render,
+    string,
+    without,
+)
+from indexing.sources.readers.trees import ConversationNode, open_conversation, own_time, walk
+
+SOURCE = "chatgpt"
+
+# The field that holds the text, for content without `parts`. Other content is kept whole.
+_TEXT_FIELDS = {
+    "code": "text",
+    "execution_output": "text",
+    "tether_browsing_display": "result",
+    "reasoning_recap": "content",
+}
+_FILE_ID = r"file[-_][A-Za-z0-9]+"
+
+
+def read(source: SourceInput) -> Iterator[SourceEvent]:
+    media = _Media(source)
+    for piece in json_documents.objects(source):
+        yield from (
+            [piece] if isinstance(piece, ReadProblem) else _conversation(source, media, *piece)
+        )
+
+
+class _Media:
+    """An export's files, whose names begin with their ids."""
+
+    def __init__(self, source: SourceInput) -> None:
+        self._folder = folder_of(source.place)
+
+    def find(self, pointer: object) -> Blob | None:
+        match = re.search(_FILE_ID, (string(pointer) or "").rpartition("://")[2])
+        place = self._by_id.get(match[0]) if match else None
+        if place is None or (data := side_file(folder_of(place), place.name)) is None:
+            return None
+        suffix = re.search(r"\.[a-z0-9]{1,5}$", place.name.lower())
+        return Blob(data, suffix[0] if suffix else "")
+
+    @cached_property
+    def _by_id(self) -> dict[str, SourcePath]:
+        top = children(self._folder)
+        generated = [p for p in top if p.name == "dalle-generations" or p.name.startswith("user-")]
+        spoken = [p / "audio" for p in top if re.fullmatch(r"[0-9a-f-]{36}", p.name)]
+        places = top + [inner for folder in generated + spoken for inner in children(folder)]
+        return {match[0]: place for place in places if (match := re.match(_FILE_ID, place.name))}
+
+
+def _conversation(
+    source: SourceInput, media: _Media, line: int, fields: dict[str, Any]
+) -> Iterator[SourceEvent]:
+    if not isinstance(fields.get("mapping"), dict):
+        yield source.problem(line, 'not a ChatGPT conversation: no "mapping"')
+        return
+    session = string(fields.get("conversation_id")) or string(fields.get("id"))
+    builder = MessageBuilder(SOURCE, "ChatGPT", session)
+    nodes, problems = {}, list[str]()
+    for key, item in fields["mapping"].items():
+        node = item if isinstance(item, dict) else {"message": item}
+        message = node.get("message")
+        if not isinstance(message, dict):
+            message = {} if message is None else {"content": message}
+        role = string(mapping(message.get("author")).get("role")) or "system"
+        ts = own_time(message.get("create_time") or None, problems)
+        nodes[key] = ConversationNode(string(node.get("parent")), ts, role, message)
+    started = own_time(fields.get("create_time") or fields.get("update_time"), problems)
+    yield from (source.problem(line, reason) for reason in problems)
+    yield from open_conversation(builder, nodes, started, fields.get("title"), source, line)
+    if builder.ts:
+        records = partial(_message, builder, media, string(fields.get("default_model_slug")))
+        yield from walk(builder, nodes, string(fields.get("current_node")), records)
+
+
+def _message(
+    builder: MessageBuilder,
+    media: _Media,
+    usual_model: str | None,
+    key: str,
+    node: ConversationNode,
+) -> Iterator[SourceEvent]:
+    message, metadata = node.fields, mapping(node.fields.get("metadata"))
+    if message.get("content") is None:
+        return
+    builder.model = string(metadata.get("model_slug")) or usual_model
+    own = lasting_key(string(message.get("id")) or key, builder.session)
+    content = mapping(message["content"]) or {"parts": message["content"]}
+    kind = string(content.get("content_type")) or UNKNOWN
+    role: Role = "user" if node.role == "user" else "assistant"
+    pointers = []
+    for n, part in enumerate(_parts(kind, content)):
+        id = make_id(SOURCE, own, n)
+        block = mapping(part)
+        if block.get("content_type") == "audio_transcription":
+            part = block.get("text", part)
+        if not isinstance(part, str):
+            pointer = mapping(block.get("audio_asset_pointer")) or block
+            pointers.append(render(pointer.get("asset_pointer")))
+            if file := media.find(pointer.get("asset_pointer")):
+                yield from builder.attachment(id, role, file, render(part))
+            else:
+                yield builder.meta(
+                    id, render(part), ATTACHMENT if "asset_pointer" in pointer else UNKNOWN
+                )
+        elif part:
+            yield from _text(builder, id, node, kind, part)
+    for n, item in enumerate(listed(metadata.get("attachments"))):
+        id, file_id = make_id(SOURCE, own, "attachment", n), render(mapping(item).get("id"))
+        if not any(pointer.endswith(file_id) for pointer in pointers):
+            file = media.find(file_id)
+            yield from (
+                builder.attachment(id, role, file, render(item))
+                if file
+                else [builder.meta(id, render(item), ATTACHMENT)]
+            )
+    # The text holds only markers for what it cites.
+    if cited := metadata.get("content_references") or metadata.get("citations"):
+        yield builder.meta(make_id(SOURCE, own, "citations"), render(cited), "citation")
+
+
+def _parts(kind: str, content: dict[str, Any]) -> list[Any]:
+    if "parts" in content:
+        return listed(content["parts"])
+    if kind == "thoughts":
+        return [_thought(thought) for thought in listed(content.get("thoughts"))]
+    if isinstance(text := content.get(_TEXT_FIELDS.get(kind, "")), str) and not content.get(
+        "summary"
+    ):
+        return [text]
+    rest = {name: value for name, value in without(content, "content_type").items() if value}
+    return [render(rest)] if rest else []
+
+
+def _thought(thought: object) -> str:
+    halves = (mapping(thought).get(name) for name in ("summary", "content"))
+    return "\n".join(map(render, filter(None, halves))) or render(thought)
+
+
+def _text(
+    builder: MessageBuilder, id: str, node: ConversationNode, kind: str, text: str
+) -> Iterator[SourceEvent]:
+    message = node.fields
+    hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    said = kind in ("text", "multimodal_text") and not hidden
+    recipient = string(message.get("recipient")) or "all"
+    if node.role == "tool":
+        tool = string(mapping(message.get("author")).get("name"))
+        yield builder.result(id, text, None, kind == "system_error", tool=tool)
+    elif kind in ("thoughts", "reasoning_recap"):
+        yield builder.thinking(id, text)
+    elif node.role == "assistant" and recipient != "all":
+        yield builder.call(id, render(parsed(text)), recipient, None)
+    elif node.role == "assistant" and (said or (kind == "code" and not hidden)):
+        yield builder.reply(id, text)
+    elif node.role == "user" and said:
+        yield from builder.prompt(id, text)
+    else:
+        yield builder.meta(
+            id, text, CONTEXT if kind == "text" or kind.endswith("_context") else kind
+        )

@@ -1,0 +1,434 @@
+"""Claude Code transcripts, with their subagents and the results kept in side files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from indexing.message import TITLE, Message, Role, hashed_id, make_id
+from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
+from indexing.sources.events import SourceEvent
+from indexing.sources.formats.claude_blocks import (
+    COMMAND,
+    QUEUED,
+    QUEUED_AT,
+    block_blob,
+    result_content,
+    split_prompt,
+)
+from indexing.sources.inputs import SourceInput, folder_of, side_file
+from indexing.sources.readers.json_lines import JsonLinesReader, checksum, parse_object
+from indexing.sources.readers.json_values import listed, mapping, render, string, utc_stamp, without
+
+SOURCE = "claude-code"
+
+_BOOKKEEPING = {"progress", "file-history-snapshot", "last-prompt", "permission-mode", "mode"}
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+_ENVELOPE = (
+    *("type", "subtype", "uuid", "parentUuid", "logicalParentUuid", "sessionId", "timestamp"),
+    *("cwd", "gitBranch", "isSidechain", "agentId", "isMeta", "userType", "version", "slug"),
+    "entrypoint",
+)
+# How far back a rewind, a skipped parent and a repeated title are recognised.
+_PROMPTS_REMEMBERED, _ALIASES_REMEMBERED, _TITLES_REMEMBERED = 200, 8, 16
+_QUEUED_REMEMBERED, _SIDE_FILES_REMEMBERED = 32, 32
+_UUID_LENGTH = 32
+
+
+class _Body(msgspec.Struct, gc=False):
+    content: Any = None
+    model: str | None = None
+
+
+class _Line(msgspec.Struct, rename="camel", gc=False):
+    type: str = UNKNOWN
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    logical_parent_uuid: str | None = None
+    session_id: str | None = None
+    timestamp: Any = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    agent_id: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    origin: Any = None
+    message: _Body | None = None
+
+
+class _State(msgspec.Struct, omit_defaults=True):
+    builder: MessageBuilder
+    prompt_parents: list[int] = []
+    # For a line that gave no record of block 0: the record that its children hang from.
+    aliases: dict[str, str | None] = {}
+    recent_untimed: list[str] = []
+    in_turn: bool = False
+    unnamed: tuple[str, int] = ("", 0)
+    # Prompts that wait: the checksum of each one's text, and its record's id and time.
+    queued: list[tuple[int, str, str]] = []
+    # Large results that were not there: the session's folder and the file's name.
+    missing: list[tuple[str, str]] = []
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def read(source: SourceInput) -> Iterator[SourceEvent]:
+    with source.open() as file:
+        transcript = _Transcript(source, JsonLinesReader(source, file))
+        if not any(_large_result(source, *names) for names in transcript.state.missing):
+            yield from transcript.events()
+            return
+    yield from read(replace(source, cursor=None))
+
+
+class _Transcript:
+    def __init__(self, source: SourceInput, lines: JsonLinesReader) -> None:
+        self.source = source
+        self.lines = lines
+        self.state = lines.resume(_State(MessageBuilder(SOURCE, "Claude")))
+        self.builder = self.state.builder
+        self.out: list[SourceEvent] = []
+        self.last_uuid: str | None = None
+        self.last_id: str | None = None
+        self.enqueued: tuple[_Line, bytes] | None = None
+        self.has_own_time = True
+
+    def events(self) -> Iterator[SourceEvent]:
+        out = self.out
+        for raw in self.lines:
+            try:
+                line = _decode(raw)
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                try:
+                    line = _decode_loosely(raw)
+                except ValueError as error:
+                    yield self.lines.unreadable(error)
+                    # After a crash, the next line is written straight behind the torn one.
+                    if not (raw := _after_tear(raw)):
+                        continue
+                    line = _decode_loosely(raw)
+            try:
+                at_queue = line.type == "queue-operation" or self.enqueued
+                if not (at_queue and self._waits(line, raw)):
+                    self._take(line, raw)
+            except ValueError as error:  # a fault in a field that the typed decoder skips
+                out.append(self.lines.unreadable(error))
+            yield from out
+            out.clear()
+        yield from self.lines.finish(self.state, resumable=self.has_own_time)
+
+    def _waits(self, line: _Line, raw: bytes) -> bool:
+        """Follow the queue of prompts. One that stayed in it may have no other copy."""
+        operation = parse_object(raw).get("operation") if line.type == "queue-operation" else None
+        if self.enqueued:
+            waiting, self.enqueued = self.enqueued, None
+            self.lines.release()
+            if operation != "dequeue":
+                self._take(*waiting)
+        if operation == "enqueue" and not self.state.in_turn:
+            # The next line tells whether this is only the copy of an ordinary prompt.
+            self.enqueued = line, raw
+            self.lines.hold()
+            return True
+        if operation in ("dequeue", "remove", "popAll"):
+            line.type = "progress"
+        return False
+
+    def _take(self, line: _Line, raw: bytes) -> None:
+        builder, out, uuid = self.builder, self.out, line.uuid
+        parent = line.parent_uuid or line.logical_parent_uuid
+        if parent is None:
+            builder.parent = None
+        elif parent == self.last_uuid:
+            builder.parent = self.last_id
+        else:
+            builder.parent = self.state.aliases.get(parent, make_id(SOURCE, parent, 0))
+        if line.type in _BOOKKEEPING:
+            self._alias(uuid, builder.parent)
+            return
+        self._enter(line)
+        before = len(out)
+        is_unique = uuid and len(uuid) >= _UUID_LENGTH
+        key = uuid if uuid and is_unique else self._key(line, raw)
+        first_id = hashed_id(f"{SOURCE}\x1f{key}\x1f0")  # make_id, at half the cost
+        if line.message and line.message.content is not None and line.type in ("user", "assistant"):
+            builder.model = line.message.model
+            self._blocks(line, line.message.content, key, first_id)
+        else:
+            self._other(line, parse_object(raw), key, first_id)
+        builder.variant = None
+        first = out[before] if is_unique and len(out) > before else None
+        if isinstance(first, Message) and first.id == first_id:
+            self.last_uuid, self.last_id = uuid, first_id
+        else:
+            ids = (event.id for event in out[before:] if isinstance(event, Message))
+            self._alias(uuid, next(ids, builder.parent))
+
+    def _enter(self, line: _Line) -> None:
+        builder = self.builder
+        is_first = not builder.ts
+        if is_first:
+            self._start(line)
+        if problems := builder.set_time(line.timestamp, self.source, self.lines.number):
+            self.out += problems
+        builder.session = line.session_id or builder.session
+        if line.cwd:
+            # The folder that it started in: `cwd` follows every `cd` of the shell.
+            builder.project = builder.project or line.cwd
+            builder.git_branch = line.git_branch or None
+        if line.is_sidechain is not None:
+            builder.agent = (line.agent_id or "sidechain") if line.is_sidechain else None
+        if is_first and builder.agent:
+            self._describe_subagent()
+
+    def _start(self, first: _Line) -> None:
+        """Lines at the top may lack a time, a session or a folder: take the first ones given."""
+        builder = self.builder
+        for line in self._from_the_top(first):
+            builder.session = builder.session or line.session_id
+            builder.project = builder.project or line.cwd
+            if not builder.ts:
+                builder.set_time(line.timestamp, self.source, None)
+            if builder.ts and builder.project:
+                return
+        if not builder.ts:
+            builder.ts, self.has_own_time = utc_stamp(int(self.source.modified())), False
+
+    def _from_the_top(self, first: _Line | None = None) -> Iterator[_Line]:
+        if first:
+            yield first
+        with self.source.open() as file:
+            for raw in JsonLinesReader(self.source, file):
+                try:
+                    yield _decode_loosely(raw)
+                except ValueError:
+                    continue  # reported when its turn comes
+
+    def _describe_subagent(self) -> None:
+        place = self.source.place
+        if data := side_file(folder_of(place), place.name.removesuffix(".jsonl") + ".meta.json"):
+            try:
+                text = render(parse_object(data))
+            except ValueError:
+                text = data.decode("utf-8", "surrogateescape")
+            self.out.append(self.builder.title(text))
+
+    def _alias(self, uuid: str | None, id: str | None) -> None:
+        if uuid:
+            aliases = self.state.aliases
+            aliases[uuid] = id
+            if len(aliases) > _ALIASES_REMEMBERED:
+                del aliases[next(iter(aliases))]
+
+    def _key(self, line: _Line, raw: bytes) -> str:
+        """What stands for a missing uuid, or for one such as "u1" that other lines may have too.
+
+        Forks keep a line's time, and rewrite its envelope.
+        """
+        if line.uuid:
+            with suppress(ValueError):
+                return f"{line.uuid} {utc_stamp(line.timestamp)}"
+        content = render(without(parse_object(raw), *_ENVELOPE))
+        if line.timestamp is None:
+            return make_id(
+                line.type, self.builder.session, content, line.message and self.builder.seq
+            )
+        key = make_id(line.type, render(line.timestamp), content)
+        previous, count = self.state.unnamed
+        self.state.unnamed = key, count + 1 if key == previous else 0
+        return f"{key}:{self.state.unnamed[1]}"
+
+    def _blocks(self, line: _Line, content: object, key: str, id: str) -> None:
+        builder, out = self.builder, self.out
+        self.state.in_turn = True
+        before = len(out)
+        for n, block in enumerate(content if isinstance(content, list) else (content,)):
+            if n:
+                id = make_id(SOURCE, key, n)
+            if not isinstance(block, dict):
+                block = {"type": "text", "text": block}
+            kind = block.get("type")
+            if kind == "text" and isinstance(text := block.get("text"), str):
+                if line.type != "assistant":
+                    self._user_text(line, id, text)
+                elif builder.model == "<synthetic>":
+                    out.append(builder.meta(id, text, NOTICE))
+                else:
+                    out.append(builder.reply(id, text))
+                    self.state.in_turn = False
+            elif kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
+                name, call_id = string(block.get("name")), string(block.get("id"))
+                out.append(builder.call(id, render(block.get("input", "")), name, call_id))
+            elif isinstance(kind, str) and kind.endswith("tool_result"):
+                self._result(id, block)
+            elif kind == "thinking":
+                if block.get("thinking"):
+                    out.append(builder.thinking(id, render(block["thinking"])))
+            elif file := block_blob(block):
+                role: Role = "assistant" if line.type == "assistant" else "user"
+                out += builder.attachment(id, role, file, string(block.get("title")) or "")
+            elif kind != "redacted_thinking":
+                out.append(builder.meta(id, render(block), string(kind) or UNKNOWN))
+        if self.state.queued and line.type != "assistant":
+            self._deliver(before, content)
+
+    def _deliver(self, before: int, content: object) -> None:
+        """A prompt that waited takes the place of its copy in the queue."""
+        out, queued = self.out, self.state.queued
+        records = {n: m for n, m in enumerate(out[before:], before) if isinstance(m, Message)}
+        if not records or any(m.call_id for m in records.values()):
+            return
+        n = min(records, key=lambda n: records[n].type != "text")
+        # A command waits as it was typed, and arrives wrapped.
+        marks = [checksum(text.strip()) for text in (result_content(content)[0], records[n].text)]
+        if waiting := next((entry for entry in queued if entry[0] in marks), None):
+            queued.remove(waiting)
+            out[n] = replace(records[n], supersedes=waiting[1], extra={QUEUED_AT: waiting[2]})
+
+    def _user_text(self, line: _Line, id: str, text: str) -> None:
+        builder, out = self.builder, self.out
+        if line.is_compact_summary or text.startswith("This session is being continued from a"):
+            out.append(builder.meta(id, text, COMPACTION))
+        elif line.is_meta:
+            out.append(builder.meta(id, text, CONTEXT))
+        elif line.origin and mapping(line.origin).get("kind", "human") != "human":
+            out.append(builder.meta(id, text, NOTICE))
+        else:
+            for n, (piece, kind) in enumerate(split_prompt(text)):
+                piece_id = make_id(id, "part", n) if n else id
+                if kind is None or kind == COMMAND:
+                    if kind is None and line.type == "user" and not builder.agent:
+                        self._notice_rewind(line)
+                    out += builder.prompt(piece_id, piece, kind)
+                else:
+                    out.append(builder.meta(piece_id, piece, kind))
+
+    def _notice_rewind(self, line: _Line) -> None:
+        """A rewind leaves a second typed prompt under one parent."""
+        if line.parent_uuid:
+            mark, parents = checksum(line.parent_uuid), self.state.prompt_parents
+            line.parent_uuid = None  # the line's other blocks are not its siblings
+            if mark in parents:
+                self.builder.variant = "rewind"
+            else:
+                parents.append(mark)
+                del parents[:-_PROMPTS_REMEMBERED]
+
+    def _result(self, id: str, block: dict[str, Any]) -> None:
+        text = block.get("content")
+        names: tuple[str, ...] = ()
+        if not isinstance(text, str):
+            text, files = result_content(text)
+            self.out += files
+            names = tuple(file.name for file in files)
+        if text.startswith("<persisted-output>"):
+            whole = self._persisted(text)
+            text, self.builder.partial = (text, True) if whole is None else (whole, False)
+        call_id, is_error = string(block.get("tool_use_id")), block.get("is_error") is True
+        self.out.append(self.builder.result(id, text, call_id, is_error, names))
+        self.builder.partial = False
+
+    def _persisted(self, preview: str) -> str | None:
+        """The whole of a large result. The path in the preview may be another machine's."""
+        match = re.search(r"([^/\\\s]+)[/\\]tool-results[/\\]([^/\\\r\n]+)", preview[:5000])
+        if not match:
+            return None
+        names = match[1], match[2].strip()
+        if (data := _large_result(self.source, *names)) is None:
+            self.state.missing = [*self.state.missing, names][-_SIDE_FILES_REMEMBERED:]
+            return None
+        return data.decode("utf-8", "surrogateescape")
+
+    def _other(self, line: _Line, fields: dict[str, Any], key: str, id: str) -> None:
+        builder, out = self.builder, self.out
+        attachment = mapping(fields.get("attachment"))
+        kind = string(attachment.get("type")) or string(fields.get("subtype")) or line.type
+        body = without(attachment, "type") or without(fields, *_ENVELOPE)
+        content = string(body.get("content"))
+        if kind == "queued_command" and body.get("prompt"):
+            by_person = body.get("commandMode") in (None, "prompt", "bash")
+            line.origin = body.get("origin") if by_person else {"kind": NOTICE}
+            line.is_meta = line.is_meta or body.get("isMeta") is True
+            self._blocks(line, listed(body["prompt"]), key, id)
+        elif kind == "queue-operation" and body.get("operation") == "enqueue":
+            text, files = result_content(body.get("content"))
+            if text or files:
+                out += files
+                names = tuple(file.name for file in files)
+                out.append(builder.record(id, "system", "meta", text, QUEUED, blobs=names))
+                self.state.queued.append((checksum(text.strip()), id, builder.ts))
+                del self.state.queued[:-_QUEUED_REMEMBERED]
+        elif kind == "local_command" and content and content.startswith("<command-"):
+            self._user_text(line, id, content)
+        elif kind == "summary" and (summary := string(body.get("summary"))):
+            self._summary(summary, string(body.get("leafUuid")))
+        elif kind in _TITLES and (title := string(body.get(_TITLES[kind]))):
+            if self._is_new(make_id(TITLE, builder.session, title)):
+                out.append(builder.title(title))
+        elif kind != "turn_duration" and (line.uuid or line.timestamp or self._is_new(id)):
+            alone = content and body.keys() <= {"content", "level", "toolUseID"}
+            out.append(builder.meta(id, render(content if alone else body), kind))
+
+    def _summary(self, text: str, leaf: str | None) -> None:
+        """The title of whichever session holds the line `leaf`, which is often not this one."""
+        builder = self.builder
+        if not self._is_new(id := make_id(SOURCE, "summary", leaf, text)):
+            return
+        if leaf in self._uuids:
+            self.out.append(builder.title(text))
+        else:
+            builder.parent = leaf and make_id(SOURCE, leaf, 0)
+            self.out.append(replace(builder.meta(id, text, "summary"), session=None))
+
+    @cached_property
+    def _uuids(self) -> set[str]:
+        return {line.uuid for line in self._from_the_top() if line.uuid}
+
+    def _is_new(self, id: str) -> bool:
+        """Titles and other lines without a time are written again and again."""
+        recent = self.state.recent_untimed
+        if id in recent:
+            return False
+        recent.append(id)
+        del recent[:-_TITLES_REMEMBERED]
+        return True
+
+
+def _large_result(source: SourceInput, session: str, name: str) -> bytes | None:
+    own, folder = source.place.name.removesuffix(".jsonl"), folder_of(source.place)
+    for _ in range(5):  # subagents lie up to four folders below their session
+        for holder in (own, session):
+            if (data := side_file(folder, holder, "tool-results", name)) is not None:
+                return data
+        folder = folder_of(folder)
+    return None
+
+
+def _decode_loosely(raw: bytes) -> _Line:
+    """For lone surrogates, invalid bytes and wrongly typed fields. Raises ValueError."""
+    fields = parse_object(raw)
+    line = _Line()
+    for field in msgspec.structs.fields(_Line):
+        if field.encode_name in fields:
+            try:
+                setattr(line, field.name, msgspec.convert(fields[field.encode_name], field.type))
+            except (msgspec.ValidationError, UnicodeError):
+                continue  # left at its default; a line without its message is kept whole
+    return line
+
+
+def _after_tear(raw: bytes) -> bytes:
+    start = raw.rfind(b'{"parentUuid"')
+    if start <= 0 or not raw.endswith(b"\n"):
+        return b""
+    try:
+        parse_object(raw[start:])
+    except ValueError:
+        return b""
+    return raw[start:]

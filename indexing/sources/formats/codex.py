@@ -1,0 +1,292 @@
+"""Codex CLI rollouts, and the index that holds their titles.
+
+Lines have no ids, a fork repeats its parent under new times, and what was said is written twice:
+as a response item and as an event. So a record is known by its turn, its content, and how often
+that content has come in the turn; each of the two channels keeps its own count.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from indexing.clock import stamp_ms
+from indexing.message import Message, Role, make_id
+from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
+from indexing.sources.events import Blob, SourceEvent
+from indexing.sources.inputs import SourceInput
+from indexing.sources.readers.file_shape import first_time
+from indexing.sources.readers.json_lines import JsonLinesReader
+from indexing.sources.readers.json_values import (
+    blob,
+    blob_from_url,
+    listed,
+    mapping,
+    parsed,
+    render,
+    string,
+    without,
+)
+
+SOURCE = "codex"
+
+_ITEMS, _EVENTS = 0, 1
+# Counters, settings, and second copies of response items.
+_SKIPPED = {
+    *("token_count", "task_complete", "turn_complete", "thread_settings_applied", "turn_diff"),
+    *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted", "ghost_snapshot"),
+    *("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "web_search_end"),
+    *("image_generation_end", "view_image_tool_call", "dynamic_tool_call_request"),
+    *("dynamic_tool_call_response", "inter_agent_communication_metadata"),
+    *("Reasoning", "CommandExecution", "FileChange", "McpToolCall", "WebSearch", "ImageView"),
+    *("ImageGeneration", "DynamicToolCall", "ContextCompaction", "HookPrompt"),
+}
+_ENVELOPE = (
+    *("type", "id", "call_id", "status", "turn_id", "thread_id", "encrypted_content", "metadata"),
+    "internal_chat_message_metadata_passthrough",
+)
+_INJECTED = r"(?s)\s*(?:# AGENTS\.md instructions.*|<([a-z_]+)[\s>].*</\1(?: [a-z]+)?>)\s*"
+_IMAGE_FRAME = r"<image(?: name=[^>]*)?>|</image>"
+_IDE_CONTEXT = r"(?s)\s*# (?:Context from my IDE|Files mentioned by).*?## My request for Codex:\n?"
+_CITATION = "<oai-mem-citation>"
+_TIME_ORDERED_UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}"
+# A parent's history is copied in one go: a longer pause than this ends it.
+_REPLAY_PAUSE_MS = 1000
+
+
+class _State(msgspec.Struct, omit_defaults=True):
+    builder: MessageBuilder
+    thread: str | None = None
+    spawned_by: str | None = None
+    replaying: bool = False
+    rewound: bool = False
+    after_prompt: bool = False
+    scope: str = ""
+    counts: dict[str, list[int]] = {}
+
+
+def read(source: SourceInput) -> Iterator[SourceEvent]:
+    with source.open() as file:
+        lines = JsonLinesReader(source, file)
+        rollout = _Rollout(lines.resume(_State(MessageBuilder(SOURCE, "Codex"))))
+        builder = rollout.builder
+        for fields in lines.objects():
+            if not isinstance(fields, dict):
+                yield fields
+                continue
+            before = builder.ts = builder.ts or first_time(source, "timestamp", "updated_at")
+            when = fields.get("timestamp", fields.get("updated_at"))
+            yield from builder.set_time(when, source, lines.number)
+            if (
+                rollout.state.replaying
+                and stamp_ms(builder.ts) - stamp_ms(before) > _REPLAY_PAUSE_MS
+            ):
+                rollout.end_replay()
+            for event in rollout.take(fields):
+                yield event
+                if isinstance(event, Message):
+                    builder.parent, builder.variant = event.id, None
+                    rollout.state.after_prompt = event.type == "text" and event.role != "assistant"
+        yield from lines.finish(rollout.state)
+
+
+class _Rollout:
+    def __init__(self, state: _State) -> None:
+        self.state = state
+        self.builder = state.builder
+
+    def take(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        kind, payload = string(fields.get("type")), fields.get("payload")
+        if not isinstance(payload, dict):
+            yield from self._bare(fields)
+        elif kind == "session_meta":
+            yield from self._header(payload)
+        elif kind == "turn_context":
+            self.builder.model = string(payload.get("model")) or self.builder.model
+        elif kind == "response_item":
+            yield from self._item(payload)
+        elif kind == "event_msg":
+            yield from self._event(payload)
+        elif kind == "compacted":
+            if payload.get("message"):
+                yield from self._meta(COMPACTION, render(payload["message"]))
+        elif kind not in _SKIPPED:
+            yield from self._meta(kind or UNKNOWN, render(payload))
+
+    def end_replay(self) -> None:
+        self._set_replaying(False)
+        self._set_scope(self.state.thread or "")
+
+    def _bare(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        """A line of the title index, or of a rollout from before September 2025."""
+        if (title := string(fields.get("thread_name"))) and (thread := string(fields.get("id"))):
+            yield MessageBuilder(SOURCE, "Codex", thread, ts=self.builder.ts, seq=None).title(title)
+        elif "type" not in fields and "id" in fields and "timestamp" in fields:
+            yield from self._header(fields)
+        elif fields.get("record_type") != "state":
+            yield from self._item(fields)
+
+    def _header(self, header: dict[str, Any]) -> Iterator[SourceEvent]:
+        state, builder, thread = self.state, self.builder, string(header.get("id"))
+        if state.thread is not None:
+            if thread and thread != state.thread:
+                self._set_replaying(True)
+                self._set_scope(thread)
+            return
+        state.thread, builder.project = thread, string(header.get("cwd"))
+        builder.git_branch = string(mapping(header.get("git")).get("branch"))
+        subagent = mapping(header.get("source")).get("subagent")
+        spawn = mapping(mapping(subagent).get("thread_spawn"))
+        if subagent:
+            parent = spawn.get("parent_thread_id") or header.get("parent_thread_id")
+            state.spawned_by = string(parent) or thread
+        self.end_replay()
+        instructions = mapping(header.get("base_instructions")).get("text")
+        if instructions := instructions or header.get("instructions"):
+            yield from self._meta(CONTEXT, render(instructions))
+        if forked_from := string(header.get("forked_from_id")):
+            self._set_replaying(True)
+            self._set_scope(forked_from)
+
+    def _set_replaying(self, replaying: bool) -> None:
+        state = self.state
+        state.replaying = replaying
+        self.builder.session = state.spawned_by or state.thread
+        self.builder.agent = state.thread if state.spawned_by and not replaying else None
+
+    def _set_scope(self, scope: str) -> None:
+        if scope != self.state.scope:
+            self.state.scope, self.state.counts = scope, {}
+
+    def _start_turn(self, turn: str) -> None:
+        # Shorter ids are counters, or were made up by `codex migrate-rollouts`.
+        if len(turn) < 32:
+            return
+        thread = self.state.thread or ""
+        ordered = all(re.fullmatch(_TIME_ORDERED_UUID, id) for id in (turn, thread))
+        if self.state.replaying and ordered and turn >= thread:
+            self._set_replaying(False)
+        # A prompt's two copies may stand on either side of the line that starts its turn.
+        last = list(self.state.counts.items())[-1:] if self.state.after_prompt else []
+        self._set_scope(turn)
+        for key, counts in last:
+            self.state.counts.setdefault(key, [count - min(counts) for count in counts])
+
+    def _new_id(self, channel: int, *content: object) -> str | None:
+        """None when the other channel has brought this already."""
+        key = make_id(*content)
+        counts = self.state.counts.setdefault(key[:12], [0, 0])
+        counts[channel] += 1
+        if counts[channel] <= counts[1 - channel]:
+            return None
+        return make_id(SOURCE, self.state.scope, key, counts[channel] - 1)
+
+    def _meta(self, kind: str, text: str, channel: int = _ITEMS) -> Iterator[SourceEvent]:
+        if id := self._new_id(channel, kind, text):
+            yield self.builder.meta(id, text, kind)
+
+    def _event(self, event: dict[str, Any]) -> Iterator[SourceEvent]:
+        if event.get("type") == "item_completed" and isinstance(event.get("item"), dict):
+            event = event["item"]
+        kind = string(event.get("type")) or UNKNOWN
+        if kind in ("task_started", "turn_started"):
+            self._start_turn(string(event.get("turn_id")) or "")
+        elif kind in ("user_message", "agent_message", "UserMessage", "AgentMessage"):
+            role: Role = "user" if kind.lower().startswith("user") else "assistant"
+            content = [*listed(event.get("message")), *listed(event.get("content"))]
+            images = [{"image_url": url} for url in listed(event.get("images"))]
+            yield from self._message(_EVENTS, role, content + images)
+        elif kind == "thread_name_updated" and (title := string(event.get("thread_name"))):
+            yield self.builder.title(title)
+        elif kind not in _SKIPPED:
+            yield from self._meta(kind, render(without(event, *_ENVELOPE)))
+            if kind == "thread_rolled_back":
+                self.state.rewound = True
+
+    def _item(self, item: dict[str, Any]) -> Iterator[SourceEvent]:
+        kind, builder = string(item.get("type")) or UNKNOWN, self.builder
+        call_id = string(item.get("call_id"))
+        if kind == "message":
+            role: Role = item["role"] if item.get("role") in ("user", "assistant") else "system"
+            yield from self._message(_ITEMS, role, listed(item.get("content")))
+        elif kind == "reasoning":
+            for block in listed(item.get("summary")) + listed(item.get("content")):
+                text = render(mapping(block).get("text", block))
+                if text and (id := self._new_id(_ITEMS, "thinking", text)):
+                    yield builder.thinking(id, text)
+        elif kind.endswith("_call"):
+            yield from self._call(kind, item, call_id)
+        elif kind.endswith("_output"):
+            text, files, failed = _output(item.get("output", without(item, *_ENVELOPE)))
+            if id := self._new_id(_ITEMS, "result", call_id):
+                yield from files
+                yield builder.result(id, text, call_id, failed, tuple(file.name for file in files))
+        elif kind not in _SKIPPED and (body := without(item, *_ENVELOPE)):
+            yield from self._meta(NOTICE if kind == "agent_message" else kind, render(body))
+
+    def _call(self, kind: str, item: dict[str, Any], call_id: str | None) -> Iterator[SourceEvent]:
+        tool = string(item.get("name")) or kind.removesuffix("_call")
+        if namespace := string(item.get("namespace")):
+            tool = f"{namespace.removesuffix('__')}__{tool}"
+        image = blob("image/png", item.get("result")) if tool == "image_generation" else None
+        body = without(item, *_ENVELOPE, *(["result"] if image else []))
+        given = parsed(item["arguments"]) if "arguments" in item else item.get("input", body)
+        if id := self._new_id(_ITEMS, "call", call_id or string(item.get("id")) or render(given)):
+            yield self.builder.call(id, render(given), tool, call_id)
+            if image:
+                yield from self.builder.attachment(make_id(id, "image"), "assistant", image)
+
+    def _message(self, channel: int, role: Role, content: list[Any]) -> Iterator[SourceEvent]:
+        for item in content:
+            block = {"text": item} if isinstance(item, str) else mapping(item)
+            text = block.get("text")
+            if file := blob_from_url(block.get("image_url")):
+                if id := self._new_id(channel, "image", file.name):
+                    yield from self.builder.attachment(id, role, file)
+            elif not isinstance(text, str):
+                yield from self._meta(string(block.get("type")) or UNKNOWN, render(item), channel)
+            elif role == "assistant":
+                yield from self._reply(channel, text)
+            # What was typed comes as an event too, so a prompt that only looks injected is kept.
+            elif role == "system" or (channel == _ITEMS and re.fullmatch(_INJECTED, text)):
+                yield from self._meta(CONTEXT, text)
+            elif text and not re.fullmatch(_IMAGE_FRAME, text):
+                yield from self._prompt(channel, text)
+
+    def _prompt(self, channel: int, text: str) -> Iterator[SourceEvent]:
+        if wrapper := re.match(_IDE_CONTEXT, text):
+            yield from self._meta(CONTEXT, wrapper[0], channel)
+            text = text[wrapper.end() :]
+        if text and (id := self._new_id(channel, "prompt", text.strip())):
+            self.builder.variant, self.state.rewound = (
+                "rewind" if self.state.rewound else None,
+                False,
+            )
+            yield from self.builder.prompt(id, text)
+
+    def _reply(self, channel: int, text: str) -> Iterator[SourceEvent]:
+        # Only the response item ends with the memories that it cites.
+        said, mark, cited = text.rpartition(_CITATION)
+        if not (mark and cited.rstrip().endswith("</oai-mem-citation>")):
+            said, mark = text, ""
+        if said and (id := self._new_id(channel, "reply", said.strip())):
+            yield self.builder.reply(id, said)
+        if mark:
+            yield from self._meta("citation", mark + cited, channel)
+
+
+def _output(output: object) -> tuple[str, list[Blob], bool]:
+    """A tool's text, its images, and whether it failed."""
+    wrapped = mapping(parsed(output))
+    if wrapped.keys() == {"output", "metadata"}:
+        exit_code = mapping(wrapped["metadata"]).get("exit_code")
+        return render(wrapped["output"]), [], exit_code not in (0, None)
+    texts, files = [], []
+    for item in listed(output):
+        block = mapping(item)
+        if file := blob_from_url(block.get("image_url")):
+            files.append(file)
+        else:
+            texts.append(render(block["text"] if block.keys() == {"type", "text"} else item))
+    return "\n".join(texts), files, wrapped.get("success") is False

@@ -1,0 +1,217 @@
+"""Gemini CLI sessions. Its rewinds and replacements are marked, never replayed."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from indexing.message import Message, Role, make_id
+from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
+from indexing.sources.events import Blob, ReadProblem, SourceEvent
+from indexing.sources.inputs import SourceInput, folder_of, side_file
+from indexing.sources.readers import json_documents
+from indexing.sources.readers.file_shape import FileShape, first_time, shape_of
+from indexing.sources.readers.json_lines import JsonLinesReader, checksum
+from indexing.sources.readers.json_values import (
+    blob,
+    lasting_key,
+    listed,
+    mapping,
+    render,
+    string,
+    without,
+)
+
+SOURCE = "gemini"
+
+_INJECTED = {
+    "<session_context>": CONTEXT,
+    "<hook_context>": CONTEXT,
+    "<state_snapshot>": COMPACTION,
+}
+# What follows this part of a prompt is the files that it names with @.
+_FILES_FOLLOW = "--- Content from referenced files ---"
+
+
+class _State(msgspec.Struct, omit_defaults=True):
+    builder: MessageBuilder
+    # A message is written again whenever it grows: the start of each id, and its text's checksum.
+    seen: dict[str, int] = {}
+
+
+def read(source: SourceInput) -> Iterator[SourceEvent]:
+    fresh = _State(MessageBuilder(SOURCE, "Gemini"))
+    if shape_of(source) is FileShape.DOCUMENT:
+        session = _Session(source, fresh)
+        for piece in json_documents.objects(source):
+            yield from [piece] if isinstance(piece, ReadProblem) else session.take(*piece)
+        return
+    with source.open() as file:
+        lines = JsonLinesReader(source, file)
+        session = _Session(source, lines.resume(fresh))
+        for fields in lines.objects():
+            yield from session.take(lines.number, fields) if isinstance(fields, dict) else [fields]
+        yield from lines.finish(session.state)
+
+
+class _Session:
+    def __init__(self, source: SourceInput, state: _State) -> None:
+        self.source = source
+        self.state = state
+        self.builder = state.builder
+        self.line = 0
+
+    def take(self, line: int, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        builder, seen, self.line = self.builder, self.state.seen, line
+        builder.ts = builder.ts or first_time(self.source, "startTime", "timestamp")
+        files: list[Blob] = []
+        for event in self._events(fields):
+            if isinstance(event, Blob):
+                files.append(event)
+            elif not isinstance(event, Message):
+                yield event
+            else:
+                key, mark = event.id[:12], checksum(event.text)
+                if key in seen and (event.partial or seen[key] == mark):
+                    builder.seq = event.seq and event.seq - 1
+                else:
+                    seen[key] = mark
+                    yield from files
+                    yield event
+                    builder.parent, builder.variant = event.id, None
+                files.clear()
+
+    def _events(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        builder = self.builder
+        if "$rewindTo" in fields:
+            builder.variant = "rewind"
+        elif isinstance(update := fields.get("$set"), dict):
+            # The list that replaces the history may hold masked or shortened copies.
+            builder.partial = True
+            yield from self._metadata(update)
+            builder.partial = False
+        elif "sessionId" in fields:
+            self._header(fields)
+            yield from self._metadata(fields)
+        else:
+            yield from self._message(fields)
+
+    def _header(self, header: dict[str, Any]) -> None:
+        builder, folder = self.builder, folder_of(self.source.place)
+        builder.session, builder.agent = string(header["sessionId"]), None
+        builder.set_time(header.get("startTime"), self.source, self.line)
+        if header.get("kind") == "subagent":
+            builder.agent = builder.session or "subagent"
+            if folder_of(folder).name == "chats":
+                builder.session, folder = folder.name, folder_of(folder)
+        root = side_file(folder_of(folder), ".project_root") if folder.name == "chats" else None
+        if root:
+            builder.project = root.decode("utf-8", "surrogateescape").strip()
+        else:
+            builder.project = string(next(iter(listed(header.get("directories"))), None))
+
+    def _metadata(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        for message in listed(fields.get("messages")):
+            yield from self._message(message if isinstance(message, dict) else {"content": message})
+        if summary := string(fields.get("summary")):
+            self.builder.partial = False
+            yield self.builder.title(summary)
+
+    def _message(self, message: dict[str, Any]) -> Iterator[SourceEvent]:
+        builder, kind = self.builder, string(message.get("type")) or UNKNOWN
+        key = string(message.get("id")) or make_id(render(message))
+        id = partial(make_id, SOURCE, lasting_key(key, builder.agent or builder.session))
+        yield from builder.set_time(message.get("timestamp"), self.source, self.line)
+        builder.model = string(message.get("model")) or builder.model
+        if kind not in ("user", "gemini"):
+            plain = kind in ("info", "warning", "error") and "content" in message
+            text = render(message["content"] if plain else without(message, "id", "timestamp"))
+            if text:
+                yield builder.meta(id(0), text, NOTICE if plain else kind)
+            return
+        for n, item in enumerate(listed(message.get("thoughts"))):
+            thought = mapping(item)
+            halves = filter(None, (thought.get("subject"), thought.get("description")))
+            yield builder.thinking(id("thought", n), "\n".join(map(render, halves)) or render(item))
+        content, shown = listed(message.get("content")), listed(message.get("displayContent"))
+        if kind == "user" and shown and shown != content:
+            # The person typed what is displayed; the model got it with files and commands expanded.
+            for n, part in enumerate(shown):
+                yield from self._part(id("shown", n), "user", part)
+            for n, part in enumerate(content):
+                if part not in shown:
+                    yield from self._part(id(n), "system", part)
+        else:
+            role: Role = "user" if kind == "user" else "assistant"
+            for n, part in enumerate(content):
+                if role == "user" and render(mapping(part).get("text")).strip() == _FILES_FOLLOW:
+                    role = "system"
+                yield from self._part(id(n), role, part)
+        for n, call in enumerate(listed(message.get("toolCalls"))):
+            yield from self._call(id("call", n), call if isinstance(call, dict) else {"args": call})
+
+    def _part(self, id: str, role: Role, item: object) -> Iterator[SourceEvent]:
+        builder = self.builder
+        part = {"text": item} if isinstance(item, str) else mapping(item)
+        text = part.get("text")
+        if file := _inline(part):
+            yield from builder.attachment(id, role, file)
+        elif isinstance(call := part.get("functionCall"), dict):
+            yield from self._call(id, call)
+        elif isinstance(response := part.get("functionResponse"), dict):
+            yield from self._result(id, response, [part])
+        elif not isinstance(text, str):
+            yield builder.meta(id, render(item), UNKNOWN)
+        elif not text:
+            return
+        elif role == "assistant":
+            yield builder.thinking(id, text) if part.get("thought") else builder.reply(id, text)
+        else:
+            kinds = (kind for tag, kind in _INJECTED.items() if text.lstrip().startswith(tag))
+            kind = next(kinds, CONTEXT if role == "system" else None)
+            yield from [builder.meta(id, text, kind)] if kind else builder.prompt(id, text)
+
+    def _tool_id(self, fallback: str, call: dict[str, Any], half: str) -> str:
+        """A call and its result may come again as parts of other messages, under the call's id."""
+        if call_id := string(call.get("id")):
+            return make_id(SOURCE, self.builder.agent or self.builder.session, call_id, half)
+        return make_id(fallback, half)
+
+    def _call(self, id: str, call: dict[str, Any]) -> Iterator[SourceEvent]:
+        name, call_id = string(call.get("name")), string(call.get("id"))
+        yield self.builder.call(
+            self._tool_id(id, call, "call"), render(call.get("args", "")), name, call_id
+        )
+        if result := call.get("result") or call.get("resultDisplay"):
+            yield from self.builder.set_time(call.get("timestamp"), self.source, self.line)
+            yield from self._result(id, call, listed(result))
+
+    def _result(self, id: str, call: dict[str, Any], parts: list[Any]) -> Iterator[SourceEvent]:
+        texts, files = [], []
+        for item in parts:
+            part = mapping(item)
+            answer = mapping(part.get("functionResponse"))
+            found = [
+                file for inner in (part, *listed(answer.get("parts"))) if (file := _inline(inner))
+            ]
+            files += found
+            if isinstance(response := answer.get("response"), dict):
+                alone = response.keys() in ({"output"}, {"error"})
+                texts.append(render(next(iter(response.values())) if alone else response))
+            elif not found:
+                texts.append(render(part["text"] if part.keys() == {"text"} else item))
+        yield from files
+        yield self.builder.result(
+            self._tool_id(id, call, "result"),
+            "\n".join(texts),
+            string(call.get("id")),
+            call.get("status") == "error",
+            tuple(file.name for file in files),
+            tool=string(call.get("name")),
+        )
+
+
+def _inline(part: object) -> Blob | None:
+    data = mapping(mapping(part).get("inlineData"))
+    return blob(data.get("mimeType"), data.get("data"))

@@ -1,0 +1,288 @@
+"""Messages with a time, a role and a text: anyone's, lossless-memory's, and lmem's own records."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from indexing.message import Message, Role, make_id
+from indexing.records import from_fields, written_id
+from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
+from indexing.sources.inputs import SourceInput
+from indexing.sources.readers.file_shape import FileShape, shape_of
+from indexing.sources.readers.json_lines import JsonLinesReader
+from indexing.sources.readers.json_values import render, shown, utc_stamp
+from indexing.sources.readers.timestamps import TimestampParser
+
+Row = tuple[int, dict[str, Any]]
+
+# Other names for our fields, the best first, without case, spaces or punctuation.
+_NAMES = {
+    "ts": (
+        "ts",
+        "timestamp",
+        "datetime",
+        "createdat",
+        "createtime",
+        "created",
+        "sentat",
+        "time",
+        "date",
+    ),
+    "role": ("role", "sender", "speaker", "author", "from"),
+    "text": ("text", "content", "message", "body"),
+    "session": ("session", "sessionid", "conversationid", "conversation", "threadid", "chatid"),
+    **{name: (name,) for name in ("actor", "type", "model", "project")},
+}
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("user", "human", "me", "you"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "model", "agent", "gpt"), "assistant"),
+    **dict.fromkeys(("chatgpt", "claude", "codex", "gemini", "copilot"), "assistant"),
+    **dict.fromkeys(("system", "developer", "tool", "function"), "system"),
+}
+_LOSSLESS_MEMORY = {"ts", "actor", "role", "type", "text", "model", "session"}
+_MAX_NESTING = 100
+
+
+def recognises(fields: dict[str, Any]) -> bool:
+    fields = (_wrapped(fields) or [fields])[0]
+    return {"role", "text"} <= _columns(tuple(fields)).keys()
+
+
+def is_table(source: SourceInput) -> bool:
+    from indexing.sources.readers import csv_tables
+
+    return csv_tables.find_header(source, _is_header) is not None
+
+
+def read(source: SourceInput) -> Iterator[SourceEvent]:
+    layout = shape_of(source)
+    reader = _Reader(source, lambda: _rows(source, layout))
+    if layout is not FileShape.LINES:
+        for row in _rows(source, layout):
+            yield from reader.take(*row) if isinstance(row, tuple) else [row]
+        yield from reader.finish()
+        return
+    with source.open() as file:
+        known = JsonLinesReader(source, file)
+        known.resume(0)
+    with source.open() as file:
+        # An id counts the identical lines before it, so old lines are parsed again, not yielded.
+        lines = JsonLinesReader(source, file)
+        for fields in lines.objects():
+            events = reader.take(lines.number, fields) if isinstance(fields, dict) else [fields]
+            if lines.offset > known.offset + 2:  # more than the line end that it lacked
+                yield from events
+        yield from reader.finish()
+        yield from lines.finish(0, resumable=reader.settled)
+
+
+def _rows(source: SourceInput, layout: FileShape) -> Iterator[Row | ReadProblem | ReadNote]:
+    if layout is FileShape.LINES:
+        with source.open() as file:
+            lines = JsonLinesReader(source, file)
+            yield from ((lines.number, row) for row in lines.objects() if isinstance(row, dict))
+    elif layout is FileShape.DOCUMENT:
+        from indexing.sources.readers import json_documents
+
+        yield from json_documents.objects(source)
+    elif layout is FileShape.OTHER:
+        from indexing.sources.readers import csv_tables
+
+        if header := csv_tables.find_header(source, _is_header):
+            yield from csv_tables.rows(source, *header)
+        else:
+            yield source.problem(None, "neither JSON nor a table with columns ts, role and text")
+
+
+class _Reader:
+    def __init__(
+        self, source: SourceInput, rows: Callable[[], Iterator[Row | ReadProblem | ReadNote]]
+    ) -> None:
+        self.settled = True
+        """False when later lines or another setting could make a refused line readable."""
+        self._source = source
+        self._times = TimestampParser(source.zone, source.day_first, lambda: _every_time(rows()))
+        self._identical: Counter[str] = Counter()
+        self._neighbour: object = None
+        self._untimed: list[Row] = []
+        self._notes: dict[str, int] = {}
+
+    def take(self, line: int, fields: dict[str, Any]) -> list[SourceEvent]:
+        if inner := _wrapped(fields):
+            return [event for message in inner for event in self.take(line, message)]
+        try:
+            _check_nesting(fields)
+            if record := _own_record(fields):
+                return [record]
+            message = self._message(line, fields)
+        except ValueError as error:
+            return [self._source.problem(line, error)]
+        if message is None:
+            self._untimed.append((line, fields))
+            return []
+        earlier, self._untimed = self._untimed, []
+        return [*(event for row in earlier for event in self.take(*row)), message]
+
+    def finish(self) -> Iterator[SourceEvent]:
+        name = self._source.name
+        for line, _ in self._untimed:
+            self.settled = False
+            yield self._source.problem(line, 'no "ts", and no other line has a time')
+        yield from (ReadNote(f"{name}:{line}: {note}") for note, line in self._notes.items())
+        yield from (ReadNote(f"{name}: {note}") for note in self._times.notes)
+
+    def _message(self, line: int, fields: dict[str, Any]) -> Message | None:
+        """None while no line has had a time. Raises ValueError."""
+        ours, extra = _sorted_out(fields)
+        if ours.get("text") is None:
+            raise ValueError('no "text"')
+        if not isinstance(ours.get("role"), str) or not ours["role"].strip():
+            raise ValueError('no "role"')
+        role_name = _plain(ours["role"])
+        if role_name not in _ROLES:
+            raise ValueError(f"the role {shown(ours['role'])} is not user, assistant or system")
+        if ours.get("ts") in (None, ""):
+            if self._neighbour is None:
+                return None
+            ours["ts"] = self._neighbour
+            self._notes.setdefault("lines without a time were given their neighbour's", line)
+        try:
+            ts = self._times.stamp(ours["ts"])
+        except ValueError:
+            self.settled = False
+            raise
+        self._neighbour = ours["ts"]
+        text = ours["text"] = _text(ours["text"])
+        if not text.isascii() and any("\udc80" <= character <= "\udcff" for character in set(text)):
+            self._notes.setdefault("bytes that are not UTF-8 were kept as they are", line)
+        role = _ROLES[role_name]
+        type: Any = str(ours.get("type")).strip().lower()
+        if type not in ("text", "action", "meta"):
+            if ours.get("type") not in (None, ""):
+                extra["type"] = ours["type"]
+            type = "action" if role_name in ("tool", "function") else "text"
+        actor, model, session, project = (
+            None if ours.get(name) in (None, "") else render(ours[name])
+            for name in ("actor", "model", "session", "project")
+        )
+        source = "lossless-memory" if fields.keys() == _LOSSLESS_MEMORY else "generic"
+        return Message(
+            ts, actor or role.title(), role, type, text, model, session,
+            self._id(ours, extra.get("id")), source, project, extra=extra or None,
+        )  # fmt: skip
+
+    def _id(self, ours: dict[str, Any], own: object) -> str:
+        def id(count: int) -> str:
+            if own in (None, ""):
+                return written_id(ours, count)
+            # Row numbers serve as ids in many a file, so one alone identifies nothing.
+            return make_id(
+                "generic", own, ours.get("session") or "", ours["ts"], ours["role"], count
+            )
+
+        first = id(0)
+        before = self._identical[first]
+        self._identical[first] += 1
+        return id(before) if before else first
+
+
+def _own_record(fields: dict[str, Any]) -> Message | None:
+    if not (fields.get("id") and "source" in fields):
+        return None
+    try:
+        try:
+            record = msgspec.convert(fields, Message)
+        except msgspec.ValidationError:
+            record = from_fields(fields)
+        if utc_stamp(record.ts) != record.ts:
+            record = msgspec.structs.replace(record, ts=utc_stamp(record.ts))
+        if record.placed is not None:
+            utc_stamp(record.placed)
+    except ValueError:
+        return None
+    return record if record.id == fields["id"] and abs(record.seq or 0) < 1 << 62 else None
+
+
+def _sorted_out(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Our fields under our names, and the others."""
+    names = _columns(tuple(fields))
+    ours = {name: fields[written] for name, written in names.items()}
+    if "date" in ours and (day := ours.pop("date")):
+        whole = len(str(ours["ts"])) > len("12:00:00.000000 PM") or str(day) in str(ours["ts"])
+        ours["ts"] = ours["ts"] if whole else f"{day} {ours['ts'] or ''}".strip()
+    used = names.values()
+    return ours, {name: value for name, value in fields.items() if name not in used and value != ""}
+
+
+@lru_cache(maxsize=64)
+def _columns(written: tuple[str, ...]) -> dict[str, str]:
+    plain = {_plain(name): name for name in reversed(written)}
+    plain |= {name: name for name in written if name in _NAMES}
+    found = {}
+    for name, spellings in _NAMES.items():
+        if spelling := next((spelling for spelling in spellings if spelling in plain), None):
+            found[name] = plain[spelling]
+    if "date" in plain and "time" in plain and found["ts"] == plain["time"]:
+        found["date"] = plain["date"]
+    return found
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
+
+
+def _is_header(names: list[str]) -> bool:
+    found = _columns(tuple(names))
+    return "text" in found and ("role" in found or "ts" in found)
+
+
+def _wrapped(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """The messages of `{"messages": [...]}`, each with the session that the wrapper names."""
+    inner = fields.get("messages")
+    if not isinstance(inner, list) or not all(isinstance(item, dict) for item in inner):
+        return []
+    names = _columns(tuple(fields))
+    if "text" in names:
+        return []
+    shared = {name: fields[names[name]] for name in ("session", "ts", "project") if name in names}
+    return [
+        {name: value for name, value in shared.items() if name not in _columns(tuple(item))} | item
+        for item in inner
+    ]
+
+
+def _every_time(rows: Iterator[Row | ReadProblem | ReadNote]) -> Iterator[object]:
+    for row in rows:
+        if isinstance(row, tuple):
+            for fields in _wrapped(row[1]) or [row[1]]:
+                yield _sorted_out(fields)[0].get("ts")
+
+
+def _text(value: object) -> str:
+    """Chat APIs give content as a list of blocks."""
+    if not isinstance(value, list):
+        return render(value)
+    return "\n".join(
+        render(
+            block["text"] if isinstance(block, dict) and block.keys() == {"type", "text"} else block
+        )
+        for block in value
+    )
+
+
+def _check_nesting(fields: dict[str, Any]) -> None:
+    level: list[Any] = [fields]
+    for _ in range(_MAX_NESTING):
+        level = [
+            item
+            for outer in level
+            for item in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(item, dict | list)
+        ]
+        if not level:
+            return
+    raise ValueError(f"nested deeper than the limit of {_MAX_NESTING} levels")

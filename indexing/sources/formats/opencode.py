@@ -1,0 +1,172 @@
+"""OpenCode sessions, from whichever of its stores, as records.
+
+Ids count a message's parts of each kind, as 2.x keeps the messages' ids but not the parts'.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from indexing.message import Message, Role, make_id
+from indexing.sources.builder import (
+    ATTACHMENT,
+    COMPACTION,
+    CONTEXT,
+    NOTICE,
+    UNKNOWN,
+    MessageBuilder,
+)
+from indexing.sources.events import Blob, SourceEvent
+from indexing.sources.formats.opencode_stores import OpenCodeSession, sessions
+from indexing.sources.inputs import SourceInput
+from indexing.sources.readers.json_values import (
+    blob,
+    blob_from_url,
+    listed,
+    mapping,
+    render,
+    string,
+    without,
+)
+
+SOURCE = "opencode"
+
+_BOOKKEEPING = {"step-start", "step-finish", "snapshot"}
+_ENVELOPE = ("id", "sessionID", "messageID", "type", "time")
+_CLEARED = "[Old tool result content cleared]"
+
+
+def read(source: SourceInput) -> Iterator[SourceEvent]:
+    for session in sessions(source):
+        yield from _session(source, session) if isinstance(session, OpenCodeSession) else [session]
+
+
+def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEvent]:
+    info = session.info
+    own, parent = string(info.get("id")), string(info.get("parentID"))
+    builder = MessageBuilder(SOURCE, "OpenCode", parent or own, string(info.get("directory")))
+    builder.agent = own if parent else None
+    builder.set_time(mapping(info.get("time")).get("created"), source, None)
+    title = string(info.get("title"))
+    for item in session.messages:
+        if not isinstance(item, tuple):
+            yield item
+            continue
+        message, parts = item
+        yield from builder.set_time(mapping(message.get("time")).get("created"), source, None)
+        if not builder.ts:
+            yield source.problem(None, f"message {render(message.get('id'))} has no time")
+            continue
+        if title and not title.startswith(("New session - ", "Child session - ")):
+            yield builder.title(title)
+        title, first = None, None
+        builder.seq = builder.seq or 1  # the title's place, whether it has one yet or not
+        for event in _message(source, builder, message, parts):
+            first = first or (event.id if isinstance(event, Message) else None)
+            yield event
+        builder.parent = first or builder.parent
+
+
+def _message(
+    source: SourceInput, builder: MessageBuilder, message: dict[str, Any], parts: list[Any]
+) -> Iterator[SourceEvent]:
+    key = string(message.get("id")) or make_id(builder.session, builder.ts)
+    kind = string(message.get("role")) or string(message.get("type")) or UNKNOWN
+    model = mapping(message.get("model"))
+    builder.model = string(message.get("modelID")) or string(model.get("id")) or builder.model
+    builder.project = builder.project or string(mapping(message.get("path")).get("cwd"))
+    if "role" not in message:
+        parts = [*parts, *_parts_of_v2(kind, message)]
+    role: Role = "user" if kind == "user" else "assistant" if kind == "assistant" else "system"
+    counts: Counter[str] = Counter()
+    for item in parts:
+        part = item if isinstance(item, dict) else {"value": item}
+        name = string(part.get("type")) or UNKNOWN
+        if name == "text" and (part.get("synthetic") or part.get("ignored") or role == "system"):
+            name = CONTEXT
+        elif name == "text" and message.get("summary") is True:
+            name = COMPACTION
+        if name not in _BOOKKEEPING:
+            times = mapping(part.get("time")) or mapping(mapping(part.get("state")).get("time"))
+            yield from builder.set_time(times.get("start", times.get("created")), source, None)
+            streaming = "start" in times and "end" not in times and name in ("text", "reasoning")
+            builder.partial = streaming and "completed" not in mapping(message.get("time"))
+            id = make_id(SOURCE, key, name, counts[name])
+            counts[name] += 1
+            if name == "tool":
+                yield from _tool(
+                    source, builder, id, part, times.get("end", times.get("completed"))
+                )
+            else:
+                yield from _part(builder, id, role, name, part)
+    builder.partial = False
+    if message.get("error"):
+        yield builder.meta(make_id(SOURCE, key, "error"), render(message["error"]), NOTICE)
+
+
+def _parts_of_v2(kind: str, message: dict[str, Any]) -> Iterator[Any]:
+    """In 2.x a message holds its own content."""
+    if kind == "assistant":
+        yield from listed(message.get("content"))
+    elif kind in ("user", "synthetic", "system", "skill") and "text" in message:
+        yield {"type": "text", "text": message["text"]}
+        yield from (mapping(file) | {"type": "file"} for file in listed(message.get("files")))
+    elif kind == COMPACTION and "summary" in message:
+        yield {"type": COMPACTION, "text": message["summary"]}
+    else:
+        yield without(message, *_ENVELOPE) | {"type": kind}
+
+
+def _part(
+    builder: MessageBuilder, id: str, role: Role, name: str, part: dict[str, Any]
+) -> Iterator[SourceEvent]:
+    text = part.get("text")
+    if name == "file" and (file := _file(part)):
+        yield from builder.attachment(
+            id, role, file, string(part.get("filename", part.get("name"))) or ""
+        )
+    elif not isinstance(text, str) or name not in ("text", "reasoning", CONTEXT, COMPACTION):
+        yield builder.meta(
+            id, render(without(part, *_ENVELOPE)), ATTACHMENT if name == "file" else name
+        )
+    elif not text:
+        return
+    elif name == "reasoning":
+        yield builder.thinking(id, text)
+    elif name != "text":
+        yield builder.meta(id, text, name)
+    else:
+        yield from builder.prompt(id, text) if role == "user" else [builder.reply(id, text)]
+
+
+def _tool(
+    source: SourceInput, builder: MessageBuilder, id: str, part: dict[str, Any], ended: object
+) -> Iterator[SourceEvent]:
+    state = part["state"] if isinstance(part.get("state"), dict) else {"input": part}
+    if state.get("status") in ("pending", "streaming"):
+        return
+    tool = string(part.get("tool")) or string(part.get("name"))
+    call_id = string(part.get("callID")) or string(part.get("id"))
+    yield builder.call(id, render(state.get("input", "")), tool, call_id)
+    texts, files = [], []
+    for name in ("output", "content", "attachments", "error"):
+        for item in listed(state.get(name)):
+            block = mapping(item)
+            if file := _file(block):
+                files.append(file)
+            else:
+                texts.append(render(block["text"] if block.keys() == {"type", "text"} else item))
+    if texts or files:
+        yield from builder.set_time(ended, source, None)
+        yield from files
+        text, names = "\n".join(texts), tuple(file.name for file in files)
+        builder.partial = text == _CLEARED
+        yield builder.result(
+            make_id(id, "result"), text, call_id, state.get("status") == "error", names
+        )
+
+
+def _file(part: dict[str, Any]) -> Blob | None:
+    return blob_from_url(part.get("url", part.get("uri"))) or blob(
+        part.get("mime"), part.get("data")
+    )

@@ -1,0 +1,180 @@
+"""Where OpenCode keeps sessions: its database, the folders of earlier versions, and exports."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import apsw
+import msgspec
+
+from indexing.message import make_id
+from indexing.sources.events import ReadProblem, SourceCursor
+from indexing.sources.inputs import SQLITE, SourceInput, children
+from indexing.sources.readers import json_documents
+from indexing.sources.readers.json_lines import parse_object
+from indexing.sources.readers.json_values import listed, mapping, render
+
+Fields = dict[str, Any]
+OpenCodeMessage = tuple[Fields, list[Any]]
+"""A message and its parts."""
+
+_BUSY_MS = 5000
+
+
+class OpenCodeSession(msgspec.Struct, frozen=True):
+    info: Fields
+    messages: Iterable[OpenCodeMessage | ReadProblem]
+
+
+def sessions(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
+    if os.path.isdir(source.name):
+        yield _stored_session(source)
+        return
+    with source.open() as file:
+        is_database = file.read(len(SQLITE)) == SQLITE
+    yield from _database(source) if is_database else _exported(source)
+
+
+def _exported(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem]:
+    for piece in json_documents.objects(source):
+        if isinstance(piece, ReadProblem):
+            yield piece
+        elif "messages" not in (export := piece[1]):
+            yield source.problem(piece[0], 'not an OpenCode session: no "messages"')
+        else:
+            yield OpenCodeSession(
+                mapping(export.get("info")), map(_exported_turn, listed(export["messages"]))
+            )
+
+
+def _exported_turn(message: object) -> OpenCodeMessage:
+    fields = message if isinstance(message, dict) else {"value": message}
+    return mapping(fields.get("info")) or fields, listed(fields.get("parts"))
+
+
+def _stored_session(source: SourceInput) -> OpenCodeSession:
+    """`storage/message/<session>`, with its parts and its description from beside it."""
+    folder = Path(source.name).absolute()
+    storage = folder.parent.parent
+    if folder.parent.name != "message":
+        return OpenCodeSession({}, [source.problem(None, "a folder, not a file")])
+    described = (project / f"{folder.name}.json" for project in children(storage / "session"))
+    info, problems = _files(Path(str(path)) for path in described if path.is_file())
+    messages, unread = _files(folder.glob("*.json"))
+    messages.sort(key=lambda message: render(mapping(message.get("time")).get("created")).zfill(20))
+
+    def turns() -> Iterator[OpenCodeMessage | ReadProblem]:
+        yield from problems + unread
+        for message in messages:
+            parts, faults = _files((storage / "part" / message["id"]).glob("*.json"))
+            yield from faults
+            yield message, parts
+
+    return OpenCodeSession(info[0] if info else {"id": folder.name}, turns())
+
+
+def _files(paths: Iterable[Path]) -> tuple[list[Fields], list[ReadProblem]]:
+    """Each file's fields. Its name is its id."""
+    found, problems = [], []
+    for path in sorted(paths):
+        try:
+            found.append(parse_object(path.read_bytes()) | {"id": path.stem})
+        except (OSError, ValueError) as error:
+            problems.append(ReadProblem(str(path), None, str(error)))
+    return found, problems
+
+
+def _database(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
+    path = Path(source.name).resolve()
+    # Without a write-ahead log nobody has it open, and even a reader would create one.
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    try:
+        with closing(apsw.Connection(f"{path.as_uri()}?{mode}", flags=flags)) as connection:
+            connection.set_busy_timeout(_BUSY_MS)
+            connection.execute("BEGIN")
+            yield from _Database(source, connection).sessions()
+    except apsw.Error as error:
+        yield source.problem(None, f"cannot read the database: {error}")
+
+
+class _Database:
+    """Reads the tables of sessions and nothing else: others hold accounts."""
+
+    def __init__(self, source: SourceInput, connection: apsw.Connection) -> None:
+        self.source = source
+        self.connection = connection
+        names = connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        self.tables = {name for (name,) in names}
+
+    def sessions(self) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
+        """Those whose rows changed since the cursor, which holds a short hash for each."""
+        if self.tables.isdisjoint(("session", "session_v2")):
+            yield self.source.problem(None, "unknown format: a database, but not OpenCode's")
+            return
+        described: dict[Any, Fields] = {}
+        for table in ("session", "session_v2"):
+            columns = "id, parent_id, directory, CAST(title AS BLOB), time_created"
+            for id, parent, directory, title, created in self._rows(table, columns):
+                described[id] = {
+                    "parentID": parent,
+                    "directory": directory,
+                    "title": title and title.decode("utf-8", "surrogateescape"),
+                    "time": {"created": created},
+                }
+        changes: dict[Any, list[Any]] = {}
+        for table in ("message", "part", "session_message"):
+            columns = "session_id, count(*), total(time_updated)"
+            for id, *summary in self._rows(table, columns, "GROUP BY session_id"):
+                changes.setdefault(id, []).append(summary)
+        known, marks = set((self.source.cursor or b"").split()), []
+        for id, summary in changes.items():
+            info = described.get(id, {}) | {"id": id}
+            marks.append(make_id(info, summary)[:12].encode())
+            if marks[-1] not in known:
+                # Read here, so that a fault of the database is caught here.
+                yield OpenCodeSession(info, list(self._turns(id)))
+        yield SourceCursor(b" ".join(marks))
+
+    def _turns(self, session: Any) -> Iterator[OpenCodeMessage | ReadProblem]:
+        parts: dict[Any, list[Any]] = {}
+        where = "WHERE session_id = ? ORDER BY"
+        data = "CAST(data AS BLOB)"
+        for id, message, blob in self._rows(
+            "part", f"id, message_id, {data}", f"{where} id", session
+        ):
+            if isinstance(part := self._parse(id, blob), ReadProblem):
+                yield part
+            else:
+                parts.setdefault(message, []).append(part)
+        columns = f"id, time_created, {data}"
+        rows = [
+            *self._rows("message", f"NULL, {columns}", f"{where} time_created, id", session),
+            *self._rows("session_message", f"type, {columns}", f"{where} seq", session),
+        ]
+        taken = set()
+        for kind, id, created, blob in rows:
+            # A migrated row repeats the old one, and holds less.
+            if id in taken:
+                continue
+            taken.add(id)
+            if isinstance(fields := self._parse(id, blob), ReadProblem):
+                yield fields
+                fields = {"role": "unknown"}
+            given = {"id": id, "type": kind} if kind else {"id": id}
+            yield {"time": {"created": created}} | fields | given, parts.pop(id, [])
+        for id, orphans in parts.items():
+            yield {"id": id, "role": "unknown"}, orphans
+
+    def _rows(self, table: str, columns: str, rest: str = "", *values: Any) -> Iterable[Any]:
+        if table not in self.tables:
+            return ()
+        return self.connection.execute(f"SELECT {columns} FROM {table} {rest}", values)
+
+    def _parse(self, id: object, data: bytes | None) -> Fields | ReadProblem:
+        try:
+            return parse_object(data or b"")
+        except ValueError as error:
+            return self.source.problem(None, f"row {id}: {error}")

@@ -1,0 +1,163 @@
+"""One thing to read, on disk or in a zip, as UTF-8 whatever it was saved as."""
+
+import codecs
+import io
+import os
+import time
+from collections.abc import Iterator
+from datetime import tzinfo
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
+
+import msgspec
+
+from indexing.sources.events import ReadProblem
+
+if TYPE_CHECKING:
+    import zipfile
+
+SourcePath: TypeAlias = "Path | zipfile.Path"
+
+MAX_ITEM_BYTES = 128 << 20
+MAX_UNPACKED_BYTES = 16 << 30
+CHUNK = 1 << 20
+SQLITE = b"SQLite format 3\0"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+
+
+class SourceInput(msgspec.Struct, frozen=True):
+    name: str
+    zone: tzinfo
+    cursor: bytes | None = None
+    day_first: bool | None = None
+    member: "zipfile.Path | None" = None
+
+    @property
+    def place(self) -> SourcePath:
+        """Where it lies, to find the files beside it."""
+        return self.member or Path(os.path.abspath(self.name))
+
+    def open(self) -> IO[bytes]:
+        """The content. Only a plain UTF-8 file is seekable."""
+        file = cast(
+            io.BufferedReader,
+            self.member.open("rb") if self.member else open(self.name, "rb", 1 << 16),  # noqa: SIM115
+        )
+        head = file.peek(4)[:4]
+        if head.startswith(codecs.BOM_UTF8):
+            file.read(3)
+        elif head == _ZSTD:
+            return io.BufferedReader(_Converted(file, _unpacked(file)))
+        elif encoding := _wide_encoding(head):
+            return io.BufferedReader(_Converted(file, _narrowed(file, encoding)))
+        if self.member:
+            return io.BufferedReader(_Converted(file, iter(lambda: file.read(CHUNK), b"")))
+        return file
+
+    def modified(self) -> float:
+        return time.time() if self.member else os.stat(self.name).st_mtime
+
+    def problem(self, line: int | None, reason: object) -> ReadProblem:
+        return ReadProblem(self.name, line, str(reason))
+
+
+def folder_of(place: SourcePath) -> SourcePath:
+    """The top of a zip is its own folder: nothing in one reaches the files around it."""
+    if isinstance(place, Path):
+        return place.parent
+    return cast("zipfile.Path", place.parent) if place.at else place
+
+
+def children(folder: SourcePath) -> list[SourcePath]:
+    try:
+        return list(folder.iterdir()) if folder.is_dir() else []
+    except OSError:
+        return []
+
+
+def side_file(folder: SourcePath, *names: str) -> bytes | None:
+    """A file that a log refers to, if it is still there. The names cannot lead out of `folder`."""
+    if any(name in ("", "..") or set(name) & set("/\\:\0") for name in names):
+        return None
+    try:
+        place = folder.joinpath(*names)
+        if not place.is_file():
+            return None
+        with place.open("rb") as file:
+            data = file.read(MAX_ITEM_BYTES + 1)
+    except (OSError, UnicodeError):
+        return None
+    return data if len(data) <= MAX_ITEM_BYTES else None
+
+
+def too_long(what: str) -> str:
+    return f"{what} is over the limit of {MAX_ITEM_BYTES >> 20} MB"
+
+
+def too_big_unpacked() -> str:
+    return f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB"
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" not in head:
+        return None
+    zeros = [byte == 0 for byte in head]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    return "utf-16-be" if zeros == [True, False, True, False] else None
+
+
+def _narrowed(file: IO[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
+    while chunk := file.read(CHUNK):
+        yield decoder.decode(chunk).encode("utf-8", "backslashreplace")
+
+
+def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
+    import zstandard
+
+    # Small steps, since a few bytes can unpack to very many.
+    step, total = 1 << 10, 0
+    frame = zstandard.ZstdDecompressor().decompressobj()
+    data = file.read(step)
+    try:
+        while data:
+            if frame.eof:
+                frame = zstandard.ZstdDecompressor().decompressobj()
+            chunk = frame.decompress(data)
+            total += len(chunk)
+            if total > MAX_UNPACKED_BYTES:
+                raise OSError(too_big_unpacked())
+            yield chunk
+            data = frame.unused_data or file.read(step)
+    except zstandard.ZstdError as error:
+        raise OSError(f"damaged Zstandard data: {error}") from None
+    if not frame.eof:
+        raise OSError("the Zstandard data is cut short")
+
+
+class _Converted(io.RawIOBase):
+    """Chunks as a stream, which closes the file that they come from."""
+
+    def __init__(self, file: IO[bytes], chunks: Iterator[bytes]) -> None:
+        self._file = file
+        self._chunks = filter(None, chunks)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size] = self._rest[:size]
+        self._rest = self._rest[size:]
+        return size
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()

@@ -1,0 +1,77 @@
+"""CSV as spreadsheets save it: any usual separator, a title above the header, empty rows."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from indexing.sources import inputs
+from indexing.sources.events import ReadNote, ReadProblem
+from indexing.sources.inputs import SourceInput
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 30
+
+
+def find_header(
+    source: SourceInput, is_header: Callable[[list[str]], bool]
+) -> tuple[int, str, bool] | None:
+    """The number of lines above the header, the separator, and whether spaces follow it."""
+    with source.open() as file:
+        head = file.read(1 << 16).decode("utf-8", "replace")
+    for above, line in enumerate(islice(io.StringIO(head, newline=""), _HEADER_WITHIN_LINES)):
+        for separator in _SEPARATORS:
+            if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
+                return above, separator, line.count(separator + " ") == line.count(separator)
+    return None
+
+
+def rows(
+    source: SourceInput, above: int, separator: str, padded: bool
+) -> Iterator[tuple[int, dict[str, Any]] | ReadProblem | ReadNote]:
+    """Each row by its columns' names, with the line that it starts on."""
+    csv.field_size_limit(inputs.MAX_ITEM_BYTES)
+    encoding = _encoding(source)
+    if encoding != "utf-8":
+        yield ReadNote(f"{source.name}: not UTF-8, so it was read as Windows-1252")
+    with io.TextIOWrapper(source.open(), encoding, "surrogateescape", newline="") as file:
+        lines = islice(file, above, None)
+        first = next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        header = _distinct(first)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+        while True:
+            line = above + reader.line_num + 2
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                last = above + reader.line_num + 1
+                span = f" (lines {line} to {last} were not read)" if last > line else ""
+                yield source.problem(line, f"the quotes do not pair up: {error}{span}")
+                continue
+            if any(cells[len(header) :]):
+                reason = f"{len(cells)} cells under {len(header)} columns"
+                yield source.problem(line, f"{reason}: put text that holds {separator!r} in quotes")
+            elif any(cell.strip() for cell in cells) and cells != first:
+                yield line, dict(zip(header, cells, strict=False))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return [
+        name if name.strip() and name not in names[:n] else f"{name} column {n + 1}".strip()
+        for n, name in enumerate(names)
+    ]
+
+
+def _encoding(source: SourceInput) -> str:
+    """Excel's default, when bytes beyond ASCII occur and none of them form UTF-8."""
+    invalid = False
+    with source.open() as file:
+        while chunk := file.read(inputs.CHUNK) + file.readline(inputs.CHUNK):
+            if not chunk.isascii():
+                if not chunk.decode("utf-8", "ignore").isascii():
+                    return "utf-8"
+                invalid = True
+    return "cp1252" if invalid else "utf-8"

@@ -1,0 +1,74 @@
+"""The logs in a zip, read without unpacking it."""
+
+import lzma
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import msgspec
+
+from indexing.sources import inputs
+from indexing.sources.discovery import may_be_log
+from indexing.sources.events import SourceEvent
+from indexing.sources.inputs import SourceInput
+
+# RuntimeError is how zipfile refuses a password or a method of compression that it lacks.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    OSError,
+    ValueError,
+)
+_ENCRYPTED = 1
+
+ReadMember = Callable[[SourceInput], Iterator[SourceEvent]]
+
+
+def read(source: SourceInput, read_member: ReadMember) -> Iterator[SourceEvent]:
+    empty = True
+    for event in _members(source, source.name, read_member, inputs.MAX_UNPACKED_BYTES):
+        empty = False
+        yield event
+    if empty:
+        yield source.problem(None, "the zip holds no conversations in a known format")
+
+
+def _members(
+    source: SourceInput, file: str | IO[bytes], read_member: ReadMember, allowance: int
+) -> Iterator[SourceEvent]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except _DAMAGE as error:
+        yield source.problem(None, f"a damaged zip, or an unfinished download: {error}")
+        return
+    with archive:
+        logs = [info for info in archive.infolist() if may_be_log(info.filename.split("/"))]
+        # zipfile never gives more than the size that a member declares.
+        if (size := sum(info.file_size for info in logs)) > allowance:
+            yield source.problem(None, inputs.too_big_unpacked())
+            return
+        root = zipfile.Path(archive)
+        for info in sorted(logs, key=lambda info: info.filename):
+            name, place = f"{source.name}/{info.filename}", root / info.filename
+            member = msgspec.structs.replace(source, name=name, cursor=None, member=place)
+            try:
+                if info.flag_bits & _ENCRYPTED:
+                    yield member.problem(None, "protected by a password: unpack it first")
+                elif not name.lower().endswith(".zip"):
+                    yield from read_member(member)
+                elif source.member:
+                    yield member.problem(None, "zips are read only two deep: unpack it first")
+                else:
+                    # A zip is read by seeking, which packed data does not allow.
+                    with archive.open(info) as packed, tempfile.TemporaryFile() as copy:
+                        shutil.copyfileobj(packed, copy)
+                        share = allowance * info.file_size // max(size, 1)
+                        yield from _members(member, copy, read_member, share)
+            except _DAMAGE as error:
+                yield member.problem(None, f"cannot be unpacked: {error}")

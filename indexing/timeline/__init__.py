@@ -1,0 +1,1 @@
+"""Messages in reading order, and counts per day."""

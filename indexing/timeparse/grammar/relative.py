@@ -1,0 +1,64 @@
+"""Times counted from now: last week, 3 days ago, this Friday."""
+
+from indexing.timeparse import times
+from indexing.timeparse.ambiguity import ALONE, BREAK, CUE, NEVER, SURE, WORD
+from indexing.timeparse.grammar.rules import add, rule
+from indexing.timeparse.periods import SECONDS_IN, TimeUnit
+from indexing.timeparse.times import Duration, TimeValue
+
+add("time", "about? DURATION ago", times.ago)
+add("time", "ago_first about? DURATION", times.ago)
+add("time", "DURATION", lambda duration: times.ago(duration).doubted(NEVER | ALONE), cost=3)
+add("time", "past|last|these s? DURATION", lambda d: times.past(d) if d.most else None)
+add("time", "DURATION past_after", lambda d: times.past(d) if d.most > 1 else None)
+add(
+    "time",
+    "COUNT past|last UNIT",
+    lambda count, unit: times.past(Duration(count[0], count[1], unit)),
+)
+add("time", "since DURATION", times.past)
+add(
+    "time",
+    "NTH_BACK UNIT",
+    lambda n, unit: times.shifted(unit, n) if unit >= TimeUnit.DAY else None,
+)
+add(
+    "time",
+    "UNIT before_last",
+    lambda unit: times.shifted(unit, -2) if unit >= TimeUnit.DAY else None,
+)
+add("time", "UNIT to_date", lambda unit: _relative(unit, 0))
+add("recurring", "MONTH|WEEKDAY|WEEKEND|SEASON|PART|DATE", lambda time: time)
+add("time", "COUNT RECURRING ago", lambda count, time: _relative(time, -count[0]))
+add("time", "ago_first COUNT RECURRING", lambda count, time: _relative(time, -count[0]))
+add("time", "RECURRING before_last", lambda time: _relative(time, -2))
+add("time", "this UNIT|RECURRING", lambda what: _relative(what, 0), cost=1)
+add("time", "last s? UNIT|RECURRING", lambda what: _relative(what, -1))
+add("time", "next UNIT|RECURRING", lambda what: _relative(what, 1))
+add("time", "UNIT|RECURRING this_after", lambda what: _relative(what, 0))
+add("time", "UNIT|RECURRING last_after", lambda what: _relative(what, -1))
+add("time", "UNIT|RECURRING next_after", lambda what: _relative(what, 1))
+add("time", "past RECURRING", lambda time: _relative(time, -1))
+
+
+def _relative(what: TimeUnit | TimeValue, count: int) -> TimeValue | None:
+    if isinstance(what, TimeValue):
+        # "This may fail" and "the last sun rays" are words; "last May taxes" is not.
+        wary = what.doubt & (WORD | NEVER) and (count == 0 or what.grain is TimeUnit.DAY)
+        return times.counted_from_now(what, count).doubted(BREAK if wary else SURE)
+    if what in SECONDS_IN:
+        return _past_unit(what) if count < 0 else None
+    return times.shifted(what, count).doubted(CUE | BREAK if what is TimeUnit.DAY else SURE)
+
+
+@rule("time", "past UNIT", cost=1)  # a unit has no number, so "recent days" is in the tables
+def _past_unit(unit: TimeUnit) -> TimeValue:
+    """The phrases "at the last minute" and "on the last day" are seldom about now."""
+    return times.past(Duration(1, 1, unit)).doubted(
+        SURE if unit > TimeUnit.DAY or unit is TimeUnit.HOUR else ALONE
+    )
+
+
+@rule("time", "earlier in? TIME", "TIME s? earlier_last")
+def _earlier(time: TimeValue) -> TimeValue | None:
+    return None if time.doubt else time._replace(earlier=time.grain <= TimeUnit.DAY)

@@ -1,0 +1,173 @@
+"""Cutting recent sessions into stretches, at pauses and at changes of subject."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+
+from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef, sql_int_list
+from indexing.message import Message
+from indexing.topics.cues import has_cue, plain, subject_words
+
+PAUSE_MS = 30 * 60_000
+# What keeps a very heavy two days cheap. Prompts past READ_TURNS are cut at pauses alone, and
+# only their stretches' first prompts are read.
+MAX_TURNS = 3000
+READ_TURNS = 150
+READ_BYTES = 4 << 20
+_COMPARED_CHARACTERS = 500
+_COMPARED_TURNS = 4
+_NEW_WORDS = 3
+_COMMAND = "command"
+
+
+class Exchange(msgspec.Struct, gc=False):
+    """A prompt and the reply that ended its turn. Narration between tool calls is passed over."""
+
+    key: int
+    at: int
+    session: int
+    after_pause: bool
+    end: int
+    reply_key: int | None = None
+
+
+class TopicSegment(msgspec.Struct, frozen=True):
+    turns: list[Exchange]
+
+    @property
+    def session(self) -> int:
+        return self.turns[0].session
+
+    @property
+    def end(self) -> int:
+        return self.turns[-1].end
+
+
+class MessageCache:
+    """Messages by key, each read once, until READ_BYTES are spent."""
+
+    def __init__(self, catalog: MessageCatalog) -> None:
+        self._catalog = catalog
+        self._read: dict[int, tuple[MessageRef, Message]] = {}
+
+    def load(self, keys: Iterable[int | None]) -> None:
+        wanted = {key for key in keys if key is not None} - self._read.keys()
+        entries, left = [], READ_BYTES
+        for entry in sorted(self._catalog.by_keys(wanted), key=lambda entry: entry.length):
+            if (left := left - entry.length) >= 0:
+                entries.append(entry)
+        entries.sort(key=lambda entry: entry.key)
+        self._read.update((pair[0].key, pair) for pair in self._catalog.read(entries))
+
+    def get(self, key: int | None) -> tuple[MessageRef, Message] | None:
+        return None if key is None else self._read.get(key)
+
+    def start(self, key: int | None) -> str:
+        found = self.get(key)
+        return found[1].text[:_COMPARED_CHARACTERS] if found else ""
+
+    def is_chore(self, key: int) -> bool:
+        """Whether it is a command with no words of the person's, such as /clear or !ls."""
+        if not (found := self.get(key)) or found[1].kind != _COMMAND:
+            return False
+        return found[1].text.startswith("!") or len(subject_words(found[1].text)) < _NEW_WORDS
+
+
+def recent_turns(
+    catalog: MessageCatalog, scope: ArchiveScope, without: int | None
+) -> list[Exchange]:
+    """The scope's newest turns in time order, leaving out the prompt whose key is `without`."""
+    voices = {n: voice for n, voice in catalog.message_attrs().items() if not voice.forgotten}
+    typed = [n for n, voice in voices.items() if voice.typed]
+    replies = {n for n, v in voices.items() if (v.role, v.type) == ("assistant", "text")}
+    active = sql_int_list(n for n, voice in voices.items() if voice.type != "meta")
+    window = catalog.condition(ArchiveScope(scope.start, scope.end, placed=True))
+    chosen = "" if scope.sessions is None else f"AND +session IN {sql_int_list(scope.sessions)}"
+    usable = "agent = 0" if without is None else f"agent = 0 AND key != {without:d}"
+    latest = f"AND attr_id IN {active} AND {usable} ORDER BY at DESC, key DESC LIMIT 1"
+    rows: list[Any] = catalog.db.execute(
+        f"""SELECT prompt.key, prompt.at, prompt.session, before.key, before.at, before.attr_id
+        FROM (SELECT key, at, session FROM messages
+              WHERE {window} {chosen} AND attr_id IN {sql_int_list(typed)} AND {usable}
+              ORDER BY at DESC, key DESC LIMIT {MAX_TURNS}) AS prompt
+        LEFT JOIN messages AS before ON before.key = coalesce(
+            (SELECT key FROM messages WHERE session = prompt.session AND at = prompt.at
+             AND key < prompt.key {latest}),
+            (SELECT key FROM messages WHERE session = prompt.session AND at < prompt.at {latest}))
+        ORDER BY prompt.at, prompt.key"""
+    ).fetchall()
+    turns: list[Exchange] = []
+    open_turns: dict[int, Exchange] = {}
+
+    def close(turn: Exchange, key: int, at: int, voice: int) -> None:
+        turn.end, turn.reply_key = at, key if voice in replies else None
+
+    for key, at, session, before_key, before_at, before_voice in rows:
+        if previous := open_turns.get(session):
+            close(previous, before_key, before_at, before_voice)
+        paused = previous is None or at - previous.end >= PAUSE_MS
+        turns.append(Exchange(key, at, session, paused, at))
+        open_turns[session] = turns[-1]
+    last = f"SELECT key, at, attr_id FROM messages WHERE session = ? AND {window} {latest}"
+    for session, turn in open_turns.items():
+        for key, at, voice in catalog.db.execute(last, (session,)):
+            close(turn, key, at, voice)
+    return turns
+
+
+def cut(turns: list[Exchange], texts: MessageCache, current: int | None) -> list[TopicSegment]:
+    """Stretches in the order of their ends. The current session's turns are read first."""
+    read = sorted(turns, key=lambda turn: turn.session == current)[-READ_TURNS:]
+    texts.load(key for turn in read for key in (turn.key, turn.reply_key))
+    stretches: list[TopicSegment] = []
+    going_on: dict[int, TopicSegment] = {}
+    words: dict[int | None, set[str]] = {}
+
+    def words_of(key: int | None) -> set[str]:
+        if key not in words:
+            words[key] = subject_words(texts.start(key))
+        return words[key]
+
+    def changes_subject(stretch: TopicSegment, turn: Exchange) -> bool:
+        if not (text := texts.start(turn.key)) or not texts.get(stretch.turns[-1].key):
+            return False
+        own = words_of(turn.key)
+        if own and has_cue(plain(text[:60]), "new_subject"):
+            return True
+        if len(own) < _NEW_WORDS or has_cue(plain(text[:100]), "same_subject"):
+            return False
+        earlier = stretch.turns[:1] + stretch.turns[-_COMPARED_TURNS:]
+        # A stretch of greetings has no subject to change from.
+        if not any(words_of(other.key) for other in earlier):
+            return False
+        shared = {w for t in earlier for key in (t.key, t.reply_key) for w in own & words_of(key)}
+        return len(shared) < 0.15 * len(own)
+
+    for turn in turns:
+        if turn.after_pause:
+            going_on.pop(turn.session, None)
+        stretch = going_on.get(turn.session)
+        if texts.is_chore(turn.key):
+            if stretch:
+                stretch.turns[-1].end = turn.end
+            continue
+        if stretch is None or changes_subject(stretch, turn):
+            stretch = going_on[turn.session] = TopicSegment([])
+            stretches.append(stretch)
+        stretch.turns.append(turn)
+    return sorted(stretches, key=lambda stretch: stretch.end)
+
+
+def thinned(stretches: list[TopicSegment], limit: int) -> list[TopicSegment]:
+    """The newest two thirds of `limit`, and the longest of ever wider groups of older ones."""
+    if len(stretches) <= limit:
+        return stretches
+    groups = limit // 3
+    count = len(stretches) - (limit - groups)
+    older, recent = stretches[:count][::-1], stretches[count:]
+    spare = count - groups
+    edges = [n + round(spare * (n / groups) ** 2) for n in range(groups + 1)] if groups else []
+    picked = [max(older[a:b], key=lambda stretch: len(stretch.turns)) for a, b in pairwise(edges)]
+    return picked[::-1] + recent

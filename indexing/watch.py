@@ -1,0 +1,169 @@
+"""Following the sources as they are written."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from indexing.errors import BusyError, LmemError
+from indexing.index import database
+from indexing.indexed_archive import IndexedArchive
+from indexing.ingest import source_changes
+from indexing.report import Progress, SyncReport, no_progress
+from indexing.settings import Settings
+from indexing.sources import discovery
+from indexing.sources.discovery import SourceFile
+
+WATCH_LOCK = "watch"
+FULL_CHECK_SECONDS = 60.0
+RETRY_SECONDS = 5.0
+POLL_SECONDS = 2.0
+_TICK_MS = 500
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".zst", ".db", ".db-wal")
+
+Changes = set[str] | None
+"""The paths that changed, or null when any may have."""
+
+
+class _Stopped(Exception):
+    pass
+
+
+def follow(
+    settings: Settings,
+    *,
+    stop: threading.Event,
+    on_report: Callable[[SyncReport], object],
+    progress: Progress = no_progress,
+) -> None:
+    """Sync, and again whenever a source or a day file changes, until `stop` is set.
+
+    `on_report` hears of the first round, and of each later one that has something to say.
+    A round that fails is reported as a note, and tried again.
+    """
+
+    def stoppable(work: str, done: int, total: int) -> None:
+        if stop.is_set():
+            raise _Stopped
+        progress(work, done, total)
+
+    with IndexedArchive(settings) as archive, suppress(_Stopped):
+        follower = _Follower(archive, on_report, stoppable)
+        follower.round(None)
+        while not stop.is_set():
+            for changes in _changes(archive, stop):
+                follower.round(changes)
+
+
+class _Follower:
+    def __init__(
+        self, archive: IndexedArchive, on_report: Callable[[SyncReport], object], progress: Progress
+    ) -> None:
+        self._archive = archive
+        self._on_report = on_report
+        self._progress = progress
+        self._formats: dict[str, str | None] = {}
+        self._due = 0.0
+        self._failing = False
+        self._last: SyncReport | None = None
+
+    def round(self, changes: Changes) -> None:
+        if time.monotonic() >= self._due:
+            changes = None
+        elif self._failing or changes == set():
+            return
+        try:
+            found = self._found(changes)
+            report = self._archive.sync_files(found, wait=0, progress=self._progress)
+        except BusyError:
+            self._due = 0
+            if self._last is None:
+                self._tell(SyncReport())
+            return
+        except (LmemError, *database.SUSPECT) as error:
+            self._archive.close()
+            self._due, self._failing = time.monotonic() + RETRY_SECONDS, True
+            self._tell(SyncReport(notes=[f"Syncing failed, and will be tried again: {error}"]))
+            return
+        if changes is None:
+            self._due, self._failing = time.monotonic() + FULL_CHECK_SECONDS, False
+        if self._last is None or report != SyncReport():
+            self._tell(report)
+
+    def _tell(self, report: SyncReport) -> None:
+        if report.added or report != self._last:
+            self._on_report(report)
+        self._last = report
+
+    def _found(self, changes: Changes) -> list[SourceFile]:
+        """Logs that only grew need no search through the folders."""
+        days = self._archive.layout.days
+        paths = [path for path in changes or () if os.path.dirname(path) != days]
+        if changes is not None and all(p in self._formats and os.path.isfile(p) for p in paths):
+            return [
+                file
+                for path in paths
+                for file in discovery.find_source_files(path, self._formats[path])
+            ]
+        found = list(source_changes.known_sources(self._archive.settings))
+        self._formats = {path: format for path, format, _, _ in found}
+        return found
+
+
+def _changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[Changes]:
+    """Something at least every tick, until the set of folders to watch is another."""
+    from watchfiles import watch
+
+    def matters(_: object, path: str) -> bool:
+        if path.startswith(archive.layout.root + os.sep):
+            return os.path.dirname(path) == archive.layout.days
+        return path.lower().endswith(_SUFFIXES) or os.path.isdir(path)
+
+    folders, singles = _folders(archive), _single_files(archive)
+    events = watch(
+        *folders,
+        watch_filter=matters,
+        debounce=_TICK_MS,
+        rust_timeout=_TICK_MS,
+        yield_on_timeout=True,
+        stop_event=stop,
+        ignore_permission_denied=True,
+    )
+    first = True
+    while True:
+        try:
+            changed = {path for _, path in next(events)}
+        except StopIteration:
+            return
+        except (OSError, RuntimeError):  # too many folders to watch, or one has just gone
+            for _ in range(int(FULL_CHECK_SECONDS / POLL_SECONDS)):
+                yield None
+                if stop.wait(POLL_SECONDS):
+                    break
+            return
+        before, singles = singles, _single_files(archive)
+        # Whatever was written before the watch began raised no event.
+        yield None if first else changed | {file[0] for file in singles - before}
+        first = False
+        if _folders(archive) != folders:
+            events.close()
+            return
+
+
+def _folders(archive: IndexedArchive) -> dict[str, int]:
+    """Each with its inode, since a folder that was replaced needs a new watch."""
+    settings = archive.settings
+    roots = discovery.source_roots() if settings.config.sources.discover else []
+    found = {}
+    for path in (*roots, *source_changes.configured_paths(settings), archive.layout.days):
+        with suppress(OSError):
+            if os.path.isdir(path):
+                found[path] = os.stat(path).st_ino
+    return found
+
+
+def _single_files(archive: IndexedArchive) -> set[SourceFile]:
+    """These are polled: a watch on a file ends when an editor replaces it."""
+    paths = filter(os.path.isfile, source_changes.configured_paths(archive.settings))
+    return {file for path in paths for file in discovery.find_source_files(path, None)}

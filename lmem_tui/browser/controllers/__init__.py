@@ -1,0 +1,1 @@
+"""The behaviour behind the screens."""

@@ -1,0 +1,1 @@
+"""Layout and styling of messages as rows of text."""

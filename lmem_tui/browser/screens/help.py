@@ -1,0 +1,71 @@
+"""The help screen and the command palette, both made from the key declarations."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from lmem_tui.browser import bindings
+from lmem_tui.browser.bindings import key, key_label
+from lmem_tui.browser.screens.dialogs import Dialog, PickerDialog
+from lmem_tui.browser.screens.reader_screen import ReaderScreen
+
+_QUERIES = {
+    "last night": "A time, anywhere in the query",
+    '"as it is"': "Exactly this, never a date",
+    "auth*": "Words that begin so",
+    "not:test": "Without this word",
+    "role:user": "Also type: actor: model:",
+    "project:shop": "Also source: session:",
+    "since:monday": "Also on: until:",
+    "is:marked": "Also is:priority is:done",
+}
+_MOUSE = {"Click": "Cursor, fold, day or time", "Drag": "Select text or a span"}
+
+
+class HelpDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("q,?", "cancel", "Close"),
+        key("j", "scroll(1)", "Down"),
+        key("k", "scroll(-1)", "Up"),
+        key("space", "scroll(15)", "Page down"),
+        key("b", "scroll(-15)", "Page up"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("Keys", "j k scroll · Esc")
+
+    def content(self) -> ComposeResult:
+        groups = {
+            title: {key_label(binding): binding.description for binding in group}
+            for title, group in bindings.GROUPS.items()
+        }
+        sections = [
+            _section(*group) for group in (groups | {"Queries": _QUERIES, "Mouse": _MOUSE}).items()
+        ]
+        columns = [sections[:3], sections[3:]] if self.app.size.width >= 100 else [sections]
+        with VerticalScroll():
+            yield Horizontal(*(Static(Content("\n\n").join(column)) for column in columns))
+
+    def action_scroll(self, rows: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=rows, animate=False)
+
+
+def _section(title: str, entries: dict[str, str]) -> Content:
+    lines = [Content.assemble((name.ljust(14), "$accent"), text) for name, text in entries.items()]
+    return Content("\n").join([Content.styled(title, "bold $primary"), *lines])
+
+
+async def open_palette(screen: ReaderScreen) -> None:
+    async def run(binding: Binding | None) -> None:
+        if binding:
+            await (screen.reader if binding in bindings.READING else screen).run_action(
+                binding.action
+            )
+
+    listed = [b for b in (*bindings.BROWSING, *reversed(bindings.READING)) if b.action != "palette"]
+    choices = [(b.description, key_label(b).ljust(11), b) for b in listed]
+    await screen.app.push_screen(PickerDialog("Commands", choices), run)

@@ -1,0 +1,1 @@
+"""Widgets. They take calls from above and post messages upward."""

@@ -1,0 +1,56 @@
+"""The lines of text above and below the timeline."""
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from lmem_tui.browser.widgets.line_widget import LineWidget
+
+Part = tuple[str, str]
+"""Text that is safe to show, and the name of its style in the palette."""
+
+
+class StatusBar(LineWidget):
+    """Text at the left and at the right. Changing it needs no new layout, unlike a Static's."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.left: list[Part] = []
+        self.right: list[Part] = []
+        self.below: tuple[str, ...] = ()
+
+    def show(self, left: list[Part], right: list[Part], below: tuple[str, ...] = ()) -> None:
+        if (left, right, below) != (self.left, self.right, self.below):
+            if len(below) != len(self.below):
+                self.styles.height = 1 + len(below)
+            self.left, self.right, self.below = left, right, below
+            self.refresh()
+
+    def lines(self) -> list[Strip]:
+        colours, width = self.palette, self.size.width
+        ground = colours.surface
+
+        def strip(parts: list[Part]) -> Strip:
+            styles: list[Style] = [getattr(colours, name) for _, name in parts]
+            return Strip(Segment(p[0], ground + s) for p, s in zip(parts, styles, strict=True))
+
+        left, right = strip([(" ", "text"), *self.left]), strip([*self.right, (" ", "text")])
+        room = width - right.cell_length - 1
+        if left.cell_length > room:
+            room, right = width, Strip([])
+        if left.cell_length > room:
+            left = left.crop(0, room - 1) + strip([("…", "muted")])
+        below = (strip([(f" {line}", "muted")]) for line in self.below)
+        return [
+            left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right,
+            *(line.adjust_cell_length(width, ground) for line in below),
+        ]
+
+
+def hints(*pairs: str) -> list[Part]:
+    """Keys with what they do, each given as "key meaning"."""
+    parts = []
+    for pair in pairs:
+        key, _, meaning = pair.partition(" ")
+        parts += [(f"  {key}", "accent"), (f" {meaning}", "muted")]
+    return parts

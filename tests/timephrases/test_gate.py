@@ -1,8 +1,0 @@
-from indexing.timephrases.gate import has_no_time_word
-from indexing.timephrases.lexicon import _dictionary
-
-
-def test_the_gate_lets_every_known_word_through_and_stops_keywords():
-    assert [word for word in _dictionary() if has_no_time_word(word)] == []
-    assert not has_no_time_word("Gestern")
-    assert has_no_time_word("budget postgres")
