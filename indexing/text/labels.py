@@ -1,0 +1,14 @@
+"""Short labels for lists and headings. Imports nothing, so that any module can use it."""
+
+
+def truncate(text: str, length: int) -> str:
+    """Return the text cut to at most `length` characters, ending in an ellipsis if it was cut."""
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def project_label(path: str | None) -> str:
+    """Return the last component of a project's POSIX or Windows path.
+
+    The name is returned whole and unescaped: mask or escape it first, then truncate it.
+    """
+    return (path or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
