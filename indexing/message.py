@@ -58,8 +58,13 @@ class Message(
 
     @property
     def typed(self) -> bool:
-        """Whether the person typed it."""
+        """True if the user typed this message."""
         return self.role == "user" and self.type == "text"
+
+    @property
+    def is_speech(self) -> bool:
+        """True for conversation text, as opposed to tool activity and metadata."""
+        return self.type == "text"
 
 
 def make_id(*parts: object) -> str:

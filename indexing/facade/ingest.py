@@ -1,0 +1,149 @@
+"""`memory.ingest`: getting messages into the archive."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from indexing.archive import files
+from indexing.archive.lock import FOREVER, SPOOL, locked
+from indexing.errors import BusyError, LmemError
+from indexing.facade.base import MemoryArea
+from indexing.message import Message
+from indexing.report import Progress, SyncReport, no_progress
+
+if TYPE_CHECKING:
+    from threading import Event
+
+
+class IngestApi(MemoryArea):
+    """Syncs sources, imports files and follows changes."""
+
+    def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
+        """Update the index, and with `sync` read the sources, without waiting for a writer."""
+        return self._archive.catch_up(sync=sync, progress=progress)
+
+    def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
+        """Read what is new in every source. Raises BusyError after `wait` seconds."""
+        return self._archive.sync(wait=wait, progress=progress)
+
+    def add(self, messages: Iterable[Message]) -> SyncReport:
+        """Archive messages that no source file holds."""
+        return self._archive.add(messages)
+
+    def is_writer_busy(self) -> bool:
+        """Return True if another process holds the write lock for a whole second."""
+        try:
+            with locked(self._archive.layout, wait=1):
+                return False
+        except BusyError:
+            return True
+
+    @staticmethod
+    def format_names() -> list[str]:
+        """Return the names that `import_paths` accepts as `format`."""
+        from indexing.sources.detect import FORMATS
+
+        return list(FORMATS)
+
+    def import_paths(
+        self,
+        paths: Sequence[str],
+        *,
+        format: str | None = None,
+        progress: Progress = no_progress,
+        passphrase: Callable[[], str] | None = None,
+        on_wait: Callable[[], object] | None = None,
+    ) -> tuple[SyncReport, list[str]]:
+        """Import files, folders, zips, backups and pipes; "-" is standard input.
+
+        Returns the report and the paths that held nothing readable. `passphrase` is called if a
+        backup is encrypted, and `on_wait` if another writer has to finish first.
+        """
+        with self._spooled(paths) as copies:
+            if on_wait and self.is_writer_busy():
+                on_wait()
+            report, unreadable = self._archive.import_paths(
+                [copies.get(path, path) for path in paths],
+                format=format,
+                progress=progress,
+                passphrase=passphrase,
+            )
+        for pipe, copy in copies.items():
+            report.problems = [replace(p, path=p.path.replace(copy, pipe)) for p in report.problems]
+            report.notes = [note.replace(copy, pipe) for note in report.notes]
+            unreadable = [pipe if path == copy else path for path in unreadable]
+        return report, unreadable
+
+    def archive_transcript(self, path: str, *, seconds: float) -> None:
+        """Read one transcript for about `seconds` at most; the next writer reads the rest."""
+        self._archive.archive_transcript(path, seconds=seconds)
+
+    def archived_size(self, path: str) -> int | None:
+        """Return a source file's size when it was last read, or None if it never was."""
+        sql, key = "SELECT size FROM cursors WHERE path = ?", os.fsencode(os.path.abspath(path))
+        size: int | None = self._run(lambda archive: archive.catalog.db.execute(sql, (key,)).get)
+        return size
+
+    def has_pending_transcripts(self) -> bool:
+        """Return True if a hook left a transcript for the next writer."""
+        from indexing.ingest.source_changes import pending
+
+        return bool(pending(self._archive.layout))
+
+    def follow(
+        self,
+        *,
+        stop: "Event",
+        on_report: Callable[[SyncReport], object],
+        progress: Progress = no_progress,
+    ) -> None:
+        """Sync now and on every change until `stop` is set."""
+        from indexing.watch import follow
+
+        follow(self._archive.settings, stop=stop, on_report=on_report, progress=progress)
+
+    @contextmanager
+    def sole_watcher(self) -> Iterator[None]:
+        """Keep a second `lmem watch` from starting. Raises LmemError if one is running."""
+        from indexing.watch import WATCH_LOCK
+
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._archive.layout, WATCH_LOCK, wait=1))
+            except BusyError:
+                folder = self._archive.settings.data_dir
+                raise LmemError(f"another `lmem watch` is following {folder}") from None
+            yield
+
+    @contextmanager
+    def _spooled(self, paths: Sequence[str]) -> Iterator[dict[str, str]]:
+        """Copy each pipe to a private file, since readers seek. Yields {pipe: copy}."""
+        from shutil import copyfileobj
+
+        spool = self._archive.layout.spool
+        pipes = [path for path in dict.fromkeys(paths) if path == "-" or _is_fifo(path)]
+        copies = {pipe: os.path.join(spool, f"{n}.pipe") for n, pipe in enumerate(pipes)}
+        with ExitStack() as stack:
+            if copies:
+                stack.enter_context(locked(self._archive.layout, SPOOL, FOREVER))
+                files.make_folder(spool)
+            for pipe, copy in copies.items():
+                stack.callback(files.remove, copy)
+                files.touch(copy)
+                stream = sys.stdin.buffer if pipe == "-" else stack.enter_context(open(pipe, "rb"))
+                with files.writing(copy), open(copy, "wb") as file:
+                    copyfileobj(stream, file)
+            yield copies
+
+
+def _is_fifo(path: str) -> bool:
+    """Return True for a pipe, such as `<(command)` or /dev/stdin."""
+    try:
+        return stat.S_ISFIFO(os.stat(path).st_mode)
+    except OSError:
+        return False
