@@ -20,6 +20,8 @@ class ArchivePaths:
         self.torn = os.path.join(root, "torn")
         # The two below can be deleted without losing anything that was said or marked.
         self.index = os.path.join(root, "index")
+        # Caches derived from the journals. `forget` empties this folder.
+        self.journal_caches = os.path.join(self.index, "journal-caches")
         self.state = os.path.join(root, "state")
         self.pending = os.path.join(self.state, "pending")
         self.spool = os.path.join(self.state, "piped")

@@ -113,6 +113,9 @@ def clear_state(layout: ArchivePaths) -> None:
 
 def clear_caches(layout: ArchivePaths) -> None:
     """Delete what is derived from the journals."""
+    for path in files.listed(layout.journal_caches):
+        files.remove(path)
+    # Earlier releases kept these caches directly in index/.
     for path in files.listed(layout.index):
         if os.path.basename(path).startswith("facts"):
             files.remove(path)

@@ -10,7 +10,8 @@ import apsw
 
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
-from indexing.index.catalog import sql_int_list
+from indexing.index import cursors
+from indexing.index.catalog import MessageCatalog, sql_int_list
 from indexing.records import loads
 from indexing.settings import Settings
 from indexing.sources import discovery
@@ -43,6 +44,20 @@ def changed(db: apsw.Connection, found: Iterable[SourceFile]) -> list[SourceFile
     for mark in loads(seen.encode()):
         marked.pop(mark, None)
     return sorted(marked.values(), key=_urgency)
+
+
+def changed_sources(catalog: MessageCatalog, found: Iterable[SourceFile]) -> list[SourceFile]:
+    """Return the files that changed since they were last read, in reading order."""
+    unseen = {file_fingerprint(file): file for file in found}
+    for fingerprint in cursors.seen_fingerprints(catalog, unseen):
+        unseen.pop(fingerprint, None)
+    return sorted(unseen.values(), key=_urgency)
+
+
+def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str | None]:
+    """Return each existing file that lmem follows or has read, with its format if known."""
+    earlier = dict.fromkeys(filter(os.path.exists, cursors.cursor_paths(catalog)))
+    return earlier | {path: format for path, format, _, _ in known_sources(settings)}
 
 
 def file_fingerprint(file: SourceFile) -> int:
