@@ -1,10 +1,13 @@
 """What a fact is, and what one is made from."""
 
 import re
+from functools import cache
 from typing import Literal
 
 import msgspec
 
+from indexing.text.languages import FULL_LANGUAGES
+from indexing.text.languages.schema import FactPatterns
 from indexing.text.normalize import fold
 
 Category = Literal["preference", "constraint", "goal", "other"]
@@ -19,18 +22,7 @@ USUAL_IMPORTANCE: dict[Category, float] = {
     "goal": 0.6,
     "other": 0.5,
 }
-# On folded text; the first that matches decides.
-_CATEGORY_CUES: dict[Category, str] = {
-    "constraint": r"allerg|alerg|intoleran|\b(vegan|vegetari|vegetali|celiac|coeliac|celiaqu|diabet"
-    r"|daltoni|colou?r.?blind|halal|kosher)|\b(never|must|can.?t|cannot|jamais|dois|doit|nunca|debo"
-    r"|no puedo|peux pas|don.?t (eat|drink|drive)|no (como|bebo)|ne (mange|bois))\b"
-    r"|アレルギー|ベジタリアン|[ビヴ]ィ?ーガン|禁止|絶対|ないで|られ(ない|ません)|飲め(ない|ません)",
-    "goal": r"\b(goal|aim|dream|training for|saving|learning|studying|planning|objectif|mon but"
-    r"|apprends|m.entraine|objetivo|meta|aprendiendo|ahorrando|entrenando)\b|目標|目指|勉強|夢は",
-    "preference": r"\b(prefer\w*|prefier\w+|like|love|hate|dislike|enjoy|favou?rit[eoa]s?|always"
-    r"|usually|rather|from now on|aime|adore|deteste|toujours|desormais|gustan?|encantan?|odio"
-    r"|siempre)\b|好き|嫌い|苦手|好み|いつも|常に|必ず|今後|派",
-}
+_CATEGORY_PRECEDENCE: tuple[Category, ...] = ("constraint", "goal", "preference")
 
 
 class Fact(msgspec.Struct, frozen=True):
@@ -72,5 +64,19 @@ class FactCandidate(msgspec.Struct, frozen=True):
 
 
 def guess_category(text: str) -> Category:
+    """Return the first category whose cue words occur in the text."""
     folded = fold(text)
-    return next((name for name, cue in _CATEGORY_CUES.items() if re.search(cue, folded)), "other")
+    matching = (name for name in _CATEGORY_PRECEDENCE if re.search(pattern_source(name), folded))
+    return next(matching, "other")
+
+
+@cache
+def pattern_source(field: str) -> str:
+    """Return one regular expression for a field of `FactPatterns` in all languages."""
+    sources = (getattr(table, field) for table in _pattern_tables())
+    return "|".join("|".join(s) if isinstance(s, tuple) else s for s in sources)
+
+
+@cache
+def _pattern_tables() -> list[FactPatterns]:
+    return [language.fact_patterns() for language in FULL_LANGUAGES if language.fact_patterns]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from indexing.facts.languages import LANGUAGES
+from indexing.facts.fact import pattern_source
 from indexing.text.normalize import fold
 from indexing.text.secrets import mask_secrets
 
@@ -25,10 +25,6 @@ _PASTED = (
 # A call, an identifier or a line of the code at hand.
 _CODE = r"\w\(\)|[^\W_]_(?!case\b)[^\W_]|\bline \d"
 _SHORT_STATEMENT = 4
-_INTRODUCES_ONESELF = (
-    r"remember|about me|in mind|\bmy (preferences|rules)|ground rules|retiens|sur moi|de moi"
-    r"|recuerda|sobre mi|覚えて|私について"
-)
 # A quotation is skipped whole, so that a sentence never starts inside one.
 _SENTENCE = (
     r"""(?:"[^"\n]*"|“[^”]*”|«[^»]*»|「[^」]*」|`[^`\n]*`"""
@@ -38,9 +34,8 @@ _SENTENCE = (
 
 @cache
 def _pattern(part: str) -> re.Pattern[str]:
-    sources = [getattr(language, part) for language in LANGUAGES]
-    either = "|".join("|".join(s) if isinstance(s, tuple) else s for s in sources)
-    return re.compile(rf"(?:(?:{either})[\s,:;!、–—-]*)*" if part == "opening" else either)
+    either = pattern_source(part)
+    return re.compile(rf"(?:(?:{either})[\s,:;!、–—-]*)*" if part == "lead_in" else either)
 
 
 def split_statements(text: str) -> tuple[list[str], list[str]]:
@@ -62,7 +57,7 @@ def _is_a_portrait(sentences: list[str], statements: list[str | None]) -> bool:
     """A task, then "I ..." upon "I ...", is as often a text to work on as it is the user."""
     if not sentences or statements[0] or len(sentences[0].split()) <= _SHORT_STATEMENT:
         return False
-    if re.search(_INTRODUCES_ONESELF, _plain(sentences[0])):
+    if _pattern("self_introduction").search(_plain(sentences[0])):
         return False
     return sum(bool(one and re.match(r"(?i)(?:i|je?)\b", one)) for one in statements) > 1
 
@@ -78,16 +73,16 @@ def _own_sentences(text: str) -> Iterator[str]:
     for match in re.finditer(_SENTENCE, prose):
         sentence = re.sub(r"^(?:[-*•]|\d+\)) +", "", match[0].strip())
         plain = _plain(sentence)
-        if _pattern("borrowed").search(plain) and not _is_lasting(sentence):
+        if _pattern("third_party").search(plain) and not _is_lasting(sentence):
             return
-        if plain.endswith(":") and not re.search(_INTRODUCES_ONESELF, plain):
+        if plain.endswith(":") and not _pattern("self_introduction").search(plain):
             return
         if sentence:
             yield sentence
         # What follows "Make this shorter: ...", or a line with no full stop, may be pasted.
         heads = len(plain.split()) > 2 and plain[-1].isalnum() and sentence == match[0].strip()
         if (heads or ": " in plain) and not (
-            _is_lasting(sentence) or re.search(_INTRODUCES_ONESELF, plain)
+            _is_lasting(sentence) or _pattern("self_introduction").search(plain)
         ):
             return
 
@@ -96,7 +91,7 @@ def _statement(sentence: str) -> str | None:
     """The sentence, or the part of it before a request: "I'm vegan, what can I cook?"."""
     for pause in re.finditer(r"(?:[,;、]| [–—-]|—)\s*(?:(?:so|donc|alors) )?| so ", sentence):
         before = sentence[: pause.start()]
-        if _pattern("asking").match(_plain(sentence[pause.end() :])) and _is_lasting(before):
+        if _pattern("request").match(_plain(sentence[pause.end() :])) and _is_lasting(before):
             return before.rstrip()
     return sentence if _is_lasting(sentence) else None
 
@@ -105,17 +100,17 @@ def _is_lasting(sentence: str) -> bool:
     plain = _plain(sentence)
     if re.search(r"[?¿]|:$|か。?$", plain):
         return False
-    opening = _pattern("opening").match(plain)
+    opening = _pattern("lead_in").match(plain)
     starts = (0, opening.end() if opening else 0)
     start = next((at for at in starts if _begins_a_statement(plain[at:])), None)
     if start is None:
         return False
-    if _pattern("passing").search(plain, start) or re.search(_CODE, plain):
+    if _pattern("transient").search(plain, start) or re.search(_CODE, plain):
         return False
     # The comma of "From now on, ..." comes before the statement, not after it.
     clauses = plain[start:].split(", ")
     leads_in = not _begins_a_statement(clauses[0])
-    if not all(map(_pattern("continuing").match, clauses[1 + leads_in :])):
+    if not all(map(_pattern("continuation").match, clauses[1 + leads_in :])):
         return False
     remembered = _pattern("remember").match(plain, start)
     return bool(remembered) or not _lacks_a_name(sentence, plain[start:])
@@ -128,7 +123,7 @@ def _begins_a_statement(plain: str) -> bool:
 def _lacks_a_name(sentence: str, statement: str) -> bool:
     """A short statement passes without a capital: "we use pytest"."""
     words = statement.split()
-    if len(words) <= _SHORT_STATEMENT or not _pattern("naming").search(statement):
+    if len(words) <= _SHORT_STATEMENT or not _pattern("needs_name").search(statement):
         return False
     return all(word == word.lower() for word in sentence.split()[2 - len(words) :])
 

@@ -3,32 +3,26 @@
 import re
 from collections.abc import Sequence
 
+from indexing.text.languages import FULL_LANGUAGES
 from indexing.text.normalize import fold, pairs, spell_symbols
 
 NOT = "!"
-_EMPTY = """a an the i im me my mine we our us you your it its is am are be m s re ve ll d do does
-    have has to of in on at for with and that this these those so very really also too just still
-    now please remember note btw fyi actually what which how can could would should will user
-    je j moi mon ma mes nous notre tu te toi vous le la les l un une des du de et en au aux que qu
-    ce c est suis ai tres vraiment aussi pour avec dans sur souviens rappelle retiens pas
-    yo mi mis el los las unos una del al y es soy estoy tengo muy tambien para por con recuerda"""
-_NEGATIONS = "not no never cannot t dont cant without ne n jamais sans nunca ni sin"
-_SAME_THING = {
-    "like": "love loves likes prefer prefers enjoy enjoys aime adore prefere gusta gustan "
-    "encanta encantan prefiero",
-    "liv": "live lives living moved based habite vis demenage vivo mude",
-    "": _EMPTY + " don doesn",
-    NOT: _NEGATIONS,
+_WORDS = [language.fact_words for language in FULL_LANGUAGES if language.fact_words]
+# For a word, the term that replaces it. A stop word is replaced by the empty string.
+_REPLACEMENTS = {
+    word: term
+    for table in _WORDS
+    for term, words in (*table.synonyms.items(), ("", table.stop_words), (NOT, table.negations))
+    for word in words.split()
 }
-_MEANINGS = {word: same for same, words in _SAME_THING.items() for word in words.split()}
 _ENDINGS = ("ing", "ed", "s", "ic", "e", "i", "y")
-# Words that most facts have, and so say nothing of their subject.
-_WEAK = frozenset({NOT, "like", "use", "using", "alwa", "toujour", "siempr", "want", "好き"})
+_COMMON_TERMS = {NOT, *(term for table in _WORDS for term in table.common_terms.split())}
 
 # Scripts without spaces are a run of anything from Thai on: compiling their ranges takes 5 ms.
 _WORD = re.compile(r"[^\W_]+")
-_JAPANESE_FILLER = "覚えて(おいて|いて)?(ください)?|私[はがの]|僕[はがの]|です|があります|がある"
-_JAPANESE_NEGATION = "(では|じゃ)?(ありません|ません|ない)"
+_UNSPACED_STOP = "|".join(table.stop_pattern for table in _WORDS if table.stop_pattern)
+_UNSPACED_NEGATION = "|".join(t.negation_pattern for t in _WORDS if t.negation_pattern)
+_UNSPACED_PARTICLE = "|".join(t.particle_pattern for t in _WORDS if t.particle_pattern)
 
 
 def terms(text: str) -> list[str]:
@@ -36,19 +30,19 @@ def terms(text: str) -> list[str]:
     folded = spell_symbols(fold(text))
     unspaced = not folded.isascii() and max(folded) >= "\u3040"
     if unspaced:
-        folded = re.sub(_JAPANESE_NEGATION, " not ", re.sub(_JAPANESE_FILLER, " ", folded))
-        folded = re.sub("[a-z0-9]+", r" \g<0> ", re.sub("[はがをのにでも]", " ", folded))
+        folded = re.sub(_UNSPACED_NEGATION, " not ", re.sub(_UNSPACED_STOP, " ", folded))
+        folded = re.sub("[a-z0-9]+", r" \g<0> ", re.sub(_UNSPACED_PARTICLE, " ", folded))
     found: list[str] = []
     for word in _WORD.findall(folded):
         if unspaced and word[0] >= "\u3040":
             found += pairs(word) or [word]
-        elif term := _MEANINGS[word] if word in _MEANINGS else _stem(word):
+        elif term := _REPLACEMENTS[word] if word in _REPLACEMENTS else _stem(word):
             found.append(term)
     return found
 
 
 def subject(words: Sequence[str]) -> set[str]:
-    return set(words) - _WEAK
+    return set(words) - _COMMON_TERMS
 
 
 def same_statement(one: Sequence[str], other: Sequence[str]) -> bool:

@@ -8,7 +8,17 @@ import msgspec
 
 from indexing.index.terms import SearchTerm, is_unspaced, tokens_of
 from indexing.retrieval.inflections import forms_of
-from indexing.retrieval.languages import ENGLISH, LANGUAGES, PARTICLES, UNSPACED_ASKING, QueryWords
+from indexing.retrieval.languages import (
+    ARTICLES,
+    CLITICS,
+    ENGLISH,
+    FRENCH,
+    GREETINGS,
+    LANGUAGES,
+    PARTICLES,
+    UNSPACED_ASKING,
+    QueryLanguage,
+)
 from indexing.text.normalize import fold, in_token
 
 # Stands where a quote or a filter was taken out.
@@ -16,9 +26,6 @@ GAP = "\x00"
 _OPENERS = "([{<'\"`‘“«¿¡*"
 _CLOSERS = ")]}>'\"`’”».,;:!?…"
 _WIDE_PUNCTUATION = str.maketrans(dict.fromkeys("、。，！？：；（）「」『』・", " "))
-_CLITICS = frozenset(["s", "t", "d", "m", "re", "ve", "ll", "l", "j", "n", "c", "qu"])
-_LEADING = frozenset(["let", "lets", "ok", "okay", "hi", "hey", "now"])
-_ARTICLES = frozenset(["the", "a", "le", "la", "les", "el", "de", "du"])
 
 
 class QueryTerms(msgspec.Struct, frozen=True):
@@ -70,7 +77,7 @@ def parse_terms(
     )
 
 
-def make_term(db: apsw.Connection, word: str, language: QueryWords = ENGLISH) -> SearchTerm:
+def make_term(db: apsw.Connection, word: str, language: QueryLanguage = ENGLISH) -> SearchTerm:
     bare = word.rstrip("*")
     if bare != word and (tokens := tokens_of(bare)):
         return SearchTerm(word, "prefix", tokens, required=True)
@@ -123,13 +130,13 @@ def _without_clitics(word: str) -> list[str]:
     if len(parts) > 1 and all(parts):
         if parts[-1].lower() == "t":
             return ["not"]
-        if parts[0].lower() in _CLITICS:
+        if parts[0].lower() in CLITICS:
             return [parts[0].lower(), *_without_clitics("'".join(parts[1:]))]
-        if parts[-1].lower() in _CLITICS:
+        if parts[-1].lower() in CLITICS:
             return ["'".join(parts[:-1])]
     if "-" in word:
-        parts, french = fold(word).split("-"), LANGUAGES[1]
-        if all(part in french.function or part in french.asking for part in parts):
+        parts = fold(word).split("-")
+        if all(part in FRENCH.function or part in FRENCH.asking for part in parts):
             return word.split("-")
     return [word]
 
@@ -145,22 +152,22 @@ def _stock_places(words: list[str]) -> set[int]:
         for end in range(start + 1, min(start + 5, len(words)) + 1):
             if any("+".join(words[start:end]) in language.stock for language in LANGUAGES):
                 places.update(range(start, end))
-        small = word in _LEADING or any(word in language.function for language in LANGUAGES)
+        small = word in GREETINGS or any(word in language.function for language in LANGUAGES)
         if not (small or start in places):
             # Before a subject, one word alone is a subject too: "resume upload".
             return places | leading if len(places) > 1 else set()
-        if word in _LEADING:
+        if word in GREETINGS:
             leading.add(start)
     return places and places | leading
 
 
-def _evidence(language: QueryWords, words: list[str]) -> float:
+def _evidence(language: QueryLanguage, words: list[str]) -> float:
     """English wins unless another language has clearly more of its small words here."""
     known = sum(word in language.function or word in language.asking for word in words)
     return known + (0.5 if language is ENGLISH else 0)
 
 
-def _is_stop_word(word: str, plain: str, language: QueryWords, question: bool) -> bool:
+def _is_stop_word(word: str, plain: str, language: QueryLanguage, question: bool) -> bool:
     if len(word) > 1 and word.isupper() and plain not in language.opening and not question:
         return False  # an acronym or a keyword: IT, WHERE
     if plain in language.function:
@@ -168,10 +175,10 @@ def _is_stop_word(word: str, plain: str, language: QueryWords, question: bool) -
     return plain in language.asking and (question or plain.endswith(("ed", "said")))
 
 
-def _is_subject(place: int, words: list[str], content: list[bool], language: QueryWords) -> bool:
+def _is_subject(place: int, words: list[str], content: list[bool], language: QueryLanguage) -> bool:
     following = words[place + 1 : place + 2]
     if following == ["of"]:
         return False
-    before = [word for word in words[max(place - 2, 0) : place] if word not in _ARTICLES]
+    before = [word for word in words[max(place - 2, 0) : place] if word not in ARTICLES]
     introduced = bool(before) and before[-1] in language.about
     return introduced or any(content[max(place - 1, 0) : place + 2])

@@ -106,6 +106,11 @@ class ChartGrammar:
         return edges
 
 
+# The modules of `timeparse.grammar` register their rules here when imported.
+GRAMMAR = ChartGrammar()
+add, rule = GRAMMAR.add, GRAMMAR.rule
+
+
 def _preceding(symbols: list[_Symbol]) -> set[str] | None:
     categories: set[str] = set()
     for symbol in reversed(symbols[:-1]):

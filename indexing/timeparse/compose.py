@@ -3,11 +3,11 @@
 from datetime import datetime, timedelta
 from itertools import takewhile
 
+from indexing.text.languages.time_words import TimeUnit
 from indexing.timeparse.periods import (
     ONE_DAY,
     SECONDS_IN,
     Period,
-    TimeUnit,
     containing,
     midnight,
     shift,

@@ -10,17 +10,13 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from indexing.timeparse.language_hints import (
-    CHINESE_DIGITS,
-    CHINESE_PARTS,
-    LANGUAGE_HINTS,
-    REWORDED,
-    UNSPACED,
-)
-from indexing.timeparse.languages.table import AFTERNOON, EVENING, MORNING, NIGHT
-from indexing.timeparse.periods import ONE_DAY, Period, TimeUnit, containing, in_utc, shift
+from indexing.text.languages import all_languages
+from indexing.text.languages.time_words import AFTERNOON, EVENING, MORNING, NIGHT, TimeUnit
+from indexing.timeparse.periods import ONE_DAY, Period, containing, in_utc, shift
 from indexing.timeparse.types import CalendarSettings, TimeRange
 
+_HINTS = {one.code: one.date_hints for one in all_languages() if one.date_hints}
+_PATTERNS = {one.code: one.date_pattern for one in all_languages() if one.date_pattern}
 _WORD = r"(?<![\w/.\\-])\w+(?:-\w+)?(?![\w/\\(-]|\.\w)"
 _GRAINS = {
     "time": TimeUnit.HOUR,
@@ -78,13 +74,13 @@ def read_foreign(text: str, calendar: CalendarSettings) -> TimeRange | None:
         return found[2]
     if not any(char.isalpha() for char in text):
         return None
-    return _parse(text, ["en", "fr", "es", *LANGUAGE_HINTS, *UNSPACED], calendar, None)
+    return _parse(text, ["en", "fr", "es", *_HINTS, *_PATTERNS], calendar, None)
 
 
 @cache
 def _telltales() -> dict[str, list[tuple[str, str | TimeUnit]]]:
     index: dict[str, list[tuple[str, str | TimeUnit]]] = {}
-    for language, words in LANGUAGE_HINTS.items():
+    for language, words in _HINTS.items():
         kinds: list[tuple[str | TimeUnit, str]] = [
             ("day", words.days),
             ("weekday", words.weekdays),
@@ -100,13 +96,14 @@ def _telltales() -> dict[str, list[tuple[str, str | TimeUnit]]]:
 def _guesses(text: str) -> Iterator[_Guess]:
     telltales = _telltales()
     if not text.isascii() and max(text) >= "\u2e80":
-        for language, pattern in UNSPACED.items():
-            yield from (_unspaced(match, language) for match in re.finditer(pattern, text))
+        for language, table in _PATTERNS.items():
+            yield from (_unspaced(match, language) for match in re.finditer(table.pattern, text))
     if telltales.keys().isdisjoint(re.findall(r"\w+(?:-\w+)?", text.lower())):
         return
-    for phrase, plainer in REWORDED.items():
-        if found := re.search(phrase.replace("'", "['’]"), text, re.IGNORECASE):
-            yield _Guess(*found.span(), plainer, "it", TimeUnit.DAY)
+    for language, hints in _HINTS.items():
+        for phrase, equivalent in hints.rewordings.items():
+            if found := re.search(phrase.replace("'", "['’]"), text, re.IGNORECASE):
+                yield _Guess(*found.span(), equivalent, language, TimeUnit.DAY)
     words = list(re.finditer(_WORD, text))
     for position, word in enumerate(words):
         for language, kind in telltales.get(word[0].lower(), ()):
@@ -114,9 +111,9 @@ def _guesses(text: str) -> Iterator[_Guess]:
 
 
 def _unspaced(found: re.Match[str], language: str) -> _Guess:
-    groups = found.groupdict()
+    groups, table = found.groupdict(), _PATTERNS[language]
     phrase = groups.get("week") or found["phrase"]
-    if (digit := CHINESE_DIGITS.find(phrase[0].replace("两", "二"))) >= 0:
+    if (digit := table.digits.find(phrase[0].replace("两", "二"))) >= 0:
         phrase = f"{digit + 1}{phrase[1:]}"
     day, part = groups.get("day"), groups.get("part")
     of_a_day = day or groups["weekday"] or "天" in phrase
@@ -127,7 +124,7 @@ def _unspaced(found: re.Match[str], language: str) -> _Guess:
         language,
         weekday=bool(groups["weekday"]),
         day_of_week="一二三四五六日".index(day) if day else None,
-        hours=_PARTS[CHINESE_PARTS[part]] if part and of_a_day else None,
+        hours=_PARTS[table.parts[part]] if part and of_a_day else None,
     )
 
 
@@ -135,8 +132,8 @@ def _around(
     text: str, words: list[re.Match[str]], position: int, language: str, kind: str | TimeUnit
 ) -> Iterator[_Guess]:
     """The stretches around a telltale word that could be a phrase, longest first."""
-    table = LANGUAGE_HINTS[language]
-    markers, leads = table.markers.split(), table.leads.split()
+    table = _HINTS[language]
+    markers, leads = table.markers.split(), table.prepositions.split()
     spelled = [word[0].lower() for word in words]
 
     numbers = {word: str(number) for number, word in enumerate(table.numbers.split(), 1)}

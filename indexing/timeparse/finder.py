@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from indexing.timeparse.ambiguity import ALONE, CUE, END, NEVER
+from indexing.text.languages.time_words import ALONE, CUE, END, NEVER, TimeUnit
 from indexing.timeparse.chart_parser import ChartEdge
 from indexing.timeparse.dateparser_fallback import find_foreign, read_foreign
 from indexing.timeparse.grammar import GRAMMAR
-from indexing.timeparse.periods import ONE_DAY, Period, TimeUnit, in_utc, midnight
+from indexing.timeparse.periods import ONE_DAY, Period, in_utc, midnight
 from indexing.timeparse.phrase_context import PhraseContext
 from indexing.timeparse.times import OpenTime, SessionOrdinals, TimeValue, latest
 from indexing.timeparse.types import CalendarSettings, ParsedTime, SessionSpan, TimeRange

@@ -5,12 +5,13 @@ import unicodedata
 from functools import cache
 from typing import Any, NamedTuple
 
+from indexing.text.languages import FULL_LANGUAGES
+from indexing.text.languages.time_words import SIGNS, SURE
 from indexing.timeparse import times
-from indexing.timeparse.ambiguity import SURE
 from indexing.timeparse.chart_parser import ChartEdge
-from indexing.timeparse.languages import LANGUAGES, SIGNS
 from indexing.timeparse.numerals import ParsedNumber, read_digits
 
+LANGUAGES = [language.time_words for language in FULL_LANGUAGES if language.time_words]
 ANY_LANGUAGE = (1 << len(LANGUAGES)) - 1
 
 # Scripts from U+2E80 on are written without spaces, so each character is a token.
@@ -30,7 +31,7 @@ _MEANINGS: dict[str, Any] = {
     "nth_part": lambda value: times.counted_from_now(times.part_of_day(value[1]), value[0]),
     "nth_weekend": lambda count: times.counted_from_now(times.weekday(5, days=2), count),
     "noon": times.clock,
-    "recent": times.past,
+    "recent": lambda value: times.past(times.Duration(*value)),
 }
 
 
@@ -99,7 +100,9 @@ def _dictionary() -> dict[str, _Senses]:
     dictionary: dict[str, _Senses] = {}
     tables = [(1 << n, table) for n, table in enumerate(LANGUAGES)]
     for bit, table in [*tables, (ANY_LANGUAGE, SIGNS)]:
-        doubts = {w: doubt for doubt, words in table.doubts.items() for w in fold(words).split("|")}
+        doubts = {
+            w: doubt for doubt, words in table.ambiguous.items() for w in fold(words).split("|")
+        }
         for category, entry in table.words.items():
             for value, words in entry.items() if isinstance(entry, dict) else [(True, entry)]:
                 for word in fold(words).split("|"):
@@ -132,6 +135,8 @@ def _meaning(category: str, value: Any, doubt: int) -> Any:
         return _MEANINGS[category](value).doubted(doubt)
     if category == "sessions":
         return times.SessionOrdinals(value, value, doubt)
+    if category == "duration":
+        return times.Duration(*value)
     if category == "nth":
         return ParsedNumber(value)
     return doubt if category == "idiom" else value

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from indexing.text.languages.time_words import BREAK, CUE, NEVER, NOUN, SURE, WORD, TimeUnit
 from indexing.timeparse import times
-from indexing.timeparse.ambiguity import BREAK, CUE, NEVER, NOUN, SURE, WORD
 from indexing.timeparse.compose import inside
-from indexing.timeparse.periods import Period, TimeUnit, spanning
+from indexing.timeparse.periods import Period, spanning
 from indexing.timeparse.times import TimeValue
 from indexing.timeparse.types import CalendarSettings
 

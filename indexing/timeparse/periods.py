@@ -1,29 +1,10 @@
 """Calendar arithmetic in the user's zone."""
 
 from datetime import UTC, datetime, timedelta
-from enum import IntEnum
 from typing import NamedTuple
 
+from indexing.text.languages.time_words import TimeUnit
 from indexing.timeparse.types import CalendarSettings, TimeRange
-
-
-class TimeUnit(IntEnum):
-    """Lengths of time, shortest first. CLOCK, PART, WEEKEND and SEASON are grains only."""
-
-    CLOCK = 1
-    SECOND = 2
-    MINUTE = 3
-    HOUR = 4
-    PART = 5
-    DAY = 6
-    WEEKEND = 7
-    WEEK = 8
-    MONTH = 9
-    SEASON = 10
-    QUARTER = 11
-    HALF_YEAR = 12
-    YEAR = 13
-
 
 SECONDS_IN = {TimeUnit.SECOND: 1, TimeUnit.MINUTE: 60, TimeUnit.HOUR: 3600}
 DAYS_IN = {TimeUnit.DAY: 1, TimeUnit.WEEK: 7}

@@ -1,6 +1,16 @@
 """The words around a phrase, which decide whether it is a time at all."""
 
-from indexing.timeparse import ambiguity
+from indexing.text.languages.time_words import (
+    ALONE,
+    BREAK,
+    CUE,
+    CUE_OR_BREAK,
+    END,
+    HOMOGRAPH,
+    NEVER,
+    NOUN,
+    WORD,
+)
 from indexing.timeparse.chart_parser import ChartEdge
 from indexing.timeparse.lexicon import fold, is_unspaced, look_up, tokenize
 
@@ -98,7 +108,7 @@ class PhraseContext:
     def accepts(self, edge: ChartEdge) -> bool:
         """Whether the surroundings answer each doubt about a phrase."""
         doubt: int = edge.value.doubt
-        if doubt & ambiguity.NEVER or self._in_idiom(edge) or not self._stands_apart(edge):
+        if doubt & NEVER or self._in_idiom(edge) or not self._stands_apart(edge):
             return False
         if not doubt:
             return True
@@ -106,17 +116,17 @@ class PhraseContext:
         if labelled and self._tokens[edge.start].text.isdigit():
             return False
         cued = self._is_cued(edge)
-        if self.is_whole(edge) and (cued or not doubt & ambiguity.WORD):
+        if self.is_whole(edge) and (cued or not doubt & WORD):
             return True
         at_break = self._at_break(edge)
         return not (
-            doubt & ambiguity.ALONE
-            or (doubt & ambiguity.CUE and not cued)
-            or (doubt & ambiguity.BREAK and not at_break)
-            or (doubt & ambiguity.CUE_OR_BREAK and not (cued or at_break))
-            or (doubt & ambiguity.END and not self._ends_clause(edge))
-            or (doubt & ambiguity.NOUN and self._after(edge.end, edge, ("noun", "unit")))
-            or (doubt & ambiguity.HOMOGRAPH and any(w.category == "rival" for w in self._words))
+            doubt & ALONE
+            or (doubt & CUE and not cued)
+            or (doubt & BREAK and not at_break)
+            or (doubt & CUE_OR_BREAK and not (cued or at_break))
+            or (doubt & END and not self._ends_clause(edge))
+            or (doubt & NOUN and self._after(edge.end, edge, ("noun", "unit")))
+            or (doubt & HOMOGRAPH and any(w.category == "rival" for w in self._words))
         )
 
     def _before(

@@ -3,8 +3,10 @@
 from functools import cache
 from unicodedata import normalize
 
-from indexing.timeparse.language_hints import LANGUAGE_HINTS
-from indexing.timeparse.languages import LANGUAGES, SIGNS
+from msgspec.structs import astuple
+
+from indexing.text.languages import all_languages
+from indexing.text.languages.time_words import SIGNS
 
 
 def has_no_time_word(text: str) -> bool:
@@ -15,8 +17,10 @@ def has_no_time_word(text: str) -> bool:
 
 @cache
 def _all_words() -> str:
-    spellings = [words for telltales in LANGUAGE_HINTS.values() for words in telltales]
-    for table in (*LANGUAGES, SIGNS):
+    spellings: list[str] = []
+    for hints in filter(None, (language.date_hints for language in all_languages())):
+        spellings += (words for words in astuple(hints) if isinstance(words, str))
+    for table in (*filter(None, (language.time_words for language in all_languages())), SIGNS):
         for entry in table.words.values():
             spellings += entry.values() if isinstance(entry, dict) else [entry]
     return normalize("NFKD", " ".join(spellings)).encode("ascii", "ignore").decode().lower()

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from indexing.timeparse.ambiguity import SURE
+from indexing.text.languages.time_words import SURE, TimeUnit
 from indexing.timeparse.periods import (
     ONE_DAY,
     SECONDS_IN,
     Period,
-    TimeUnit,
     containing,
     midnight,
     shift,
@@ -66,6 +65,11 @@ class Duration(NamedTuple):
     least: int
     most: int
     unit: TimeUnit
+
+
+def with_doubt(time: TimeValue | None, doubt: int) -> TimeValue | None:
+    """Return the time with these ambiguity flags, passing None through."""
+    return time.doubted(doubt) if time else None
 
 
 def occurrences(

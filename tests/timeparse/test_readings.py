@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexing.text.languages.time_words import SIGNS
 from indexing.timeparse import CalendarSettings, TimeRange, find_time, read_time
-from indexing.timeparse.languages import LANGUAGES, SIGNS
+from indexing.timeparse.lexicon import LANGUAGES
 
 NOW = datetime(2026, 3, 18, 16, 20, tzinfo=UTC)
 CALENDAR = CalendarSettings(NOW, UTC)

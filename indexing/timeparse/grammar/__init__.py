@@ -1,9 +1,10 @@
 """The rules that build phrases out of words. They are the same for every language.
 
 Word order is a matter of category: "hace" is an `ago_first` and "ago" an `ago`.
-languages/table.py lists the categories.
+text/languages/time_words.py lists the categories.
 """
 
+from indexing.timeparse.chart_parser import GRAMMAR
 from indexing.timeparse.grammar import (  # noqa: F401
     clocks,
     counts,
@@ -14,6 +15,5 @@ from indexing.timeparse.grammar import (  # noqa: F401
     relative,
     sessions,
 )
-from indexing.timeparse.grammar.rules import GRAMMAR
 
 __all__ = ["GRAMMAR"]

@@ -1,11 +1,11 @@
 """Times of day."""
 
+from indexing.text.languages.time_words import ALONE, BREAK, NEVER, NOUN, SURE, WORD, TimeUnit
 from indexing.timeparse import compose, times
-from indexing.timeparse.ambiguity import ALONE, BREAK, NEVER, NOUN, SURE, WORD
-from indexing.timeparse.grammar.rules import add, rule, with_doubt
+from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.numerals import ClockTime, ParsedNumber
-from indexing.timeparse.periods import Period, TimeUnit, shift
-from indexing.timeparse.times import TimeValue
+from indexing.timeparse.periods import Period, shift
+from indexing.timeparse.times import TimeValue, with_doubt
 
 
 def whole_hour(number: ParsedNumber, minute: int = 0) -> ClockTime | None:

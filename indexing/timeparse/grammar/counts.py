@@ -1,8 +1,8 @@
 """Numbers in words, ordinals and durations."""
 
-from indexing.timeparse.grammar.rules import add, rule
+from indexing.text.languages.time_words import TimeUnit
+from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.numerals import ParsedNumber
-from indexing.timeparse.periods import TimeUnit
 from indexing.timeparse.times import Duration
 
 _SMALLER = {

@@ -1,11 +1,20 @@
 """Years, quarters, months, weeks and days by name or number."""
 
+from indexing.text.languages.time_words import (
+    BREAK,
+    CUE,
+    CUE_OR_BREAK,
+    NEVER,
+    NOUN,
+    SURE,
+    WORD,
+    TimeUnit,
+)
 from indexing.timeparse import compose, times
-from indexing.timeparse.ambiguity import BREAK, CUE, CUE_OR_BREAK, NEVER, NOUN, SURE, WORD
-from indexing.timeparse.grammar.rules import add, rule, with_doubt
+from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.numerals import FIRST_YEAR, LAST_YEAR, ParsedNumber, full_year
-from indexing.timeparse.periods import MONTHS_IN, TimeUnit
-from indexing.timeparse.times import TimeValue
+from indexing.timeparse.periods import MONTHS_IN
+from indexing.timeparse.times import TimeValue, with_doubt
 
 
 def _year(number: int, doubt: int = SURE) -> TimeValue | None:

@@ -1,7 +1,6 @@
 """One time inside another: Tuesday evening, the first week of May, late 2025."""
 
-from indexing.timeparse import compose, times
-from indexing.timeparse.ambiguity import (
+from indexing.text.languages.time_words import (
     ALONE,
     BREAK,
     CUE,
@@ -11,10 +10,12 @@ from indexing.timeparse.ambiguity import (
     SURE,
     TRAILING,
     WORD,
+    TimeUnit,
 )
-from indexing.timeparse.grammar.rules import add, rule, with_doubt
-from indexing.timeparse.periods import TimeUnit, shift, spanning
-from indexing.timeparse.times import Duration, TimeValue
+from indexing.timeparse import compose, times
+from indexing.timeparse.chart_parser import add, rule
+from indexing.timeparse.periods import shift, spanning
+from indexing.timeparse.times import Duration, TimeValue, with_doubt
 
 
 def is_only_digits(time: TimeValue) -> bool:

@@ -1,10 +1,9 @@
 """Times counted from another time: the Sunday before 9 June."""
 
+from indexing.text.languages.time_words import ALONE, NEVER, TRAILING, TimeUnit
 from indexing.timeparse import compose
-from indexing.timeparse.ambiguity import ALONE, NEVER, TRAILING
-from indexing.timeparse.grammar.rules import add, rule, with_doubt
-from indexing.timeparse.periods import TimeUnit
-from indexing.timeparse.times import Duration, TimeValue
+from indexing.timeparse.chart_parser import add, rule
+from indexing.timeparse.times import Duration, TimeValue, with_doubt
 
 
 def _anchored(time: TimeValue | None, anchor: TimeValue) -> TimeValue | None:

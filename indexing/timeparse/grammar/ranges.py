@@ -1,14 +1,24 @@
 """Ranges, closed and open: Monday to Friday, since March."""
 
+from indexing.text.languages.time_words import (
+    ALONE,
+    BREAK,
+    CUE,
+    NEVER,
+    NOUN,
+    SURE,
+    TRAILING,
+    WORD,
+    TimeUnit,
+)
 from indexing.timeparse import compose, times
-from indexing.timeparse.ambiguity import ALONE, BREAK, CUE, NEVER, NOUN, SURE, TRAILING, WORD
+from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.grammar.clocks import clock_time, whole_hour
 from indexing.timeparse.grammar.dates import numbered_day
 from indexing.timeparse.grammar.nesting import is_only_digits
-from indexing.timeparse.grammar.rules import add, rule, with_doubt
 from indexing.timeparse.numerals import ParsedNumber
-from indexing.timeparse.periods import Period, TimeUnit
-from indexing.timeparse.times import OpenTime, TimeValue
+from indexing.timeparse.periods import Period
+from indexing.timeparse.times import OpenTime, TimeValue, with_doubt
 
 
 def _like(number: ParsedNumber, other: TimeValue) -> TimeValue | None:

@@ -1,9 +1,9 @@
 """Times counted from now: last week, 3 days ago, this Friday."""
 
+from indexing.text.languages.time_words import ALONE, BREAK, CUE, NEVER, SURE, WORD, TimeUnit
 from indexing.timeparse import times
-from indexing.timeparse.ambiguity import ALONE, BREAK, CUE, NEVER, SURE, WORD
-from indexing.timeparse.grammar.rules import add, rule
-from indexing.timeparse.periods import SECONDS_IN, TimeUnit
+from indexing.timeparse.chart_parser import add, rule
+from indexing.timeparse.periods import SECONDS_IN
 from indexing.timeparse.times import Duration, TimeValue
 
 add("time", "about? DURATION ago", times.ago)

@@ -1,7 +1,7 @@
 """Sessions by order: our third conversation, 2 sessions ago."""
 
-from indexing.timeparse.ambiguity import BREAK, NOUN
-from indexing.timeparse.grammar.rules import add, rule
+from indexing.text.languages.time_words import BREAK, NOUN
+from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.numerals import FIRST_YEAR, ParsedNumber
 from indexing.timeparse.times import SessionOrdinals
 

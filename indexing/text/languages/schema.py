@@ -1,0 +1,186 @@
+"""The tables that a language module can fill in. Every table is optional.
+
+Unless a field says otherwise, it holds words separated by spaces, folded as by
+`normalize.fold` (lower case, no accents). Tables are plain strings, so importing them is cheap.
+"""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from indexing.text.languages.time_words import TimeWords
+
+
+class QueryWords(Struct, frozen=True):
+    """The words of a question that are not its subject."""
+
+    opening: str
+    """Words that make a query a question."""
+    function: str
+    """Stop words."""
+    asking: str
+    """Verbs that ask what was said: "discuss", "mention"."""
+    framing: str
+    """Words that may frame the question or be its subject: "our session", "the session cookie"."""
+    about: str
+    """Prepositions that introduce the subject."""
+    stock: str
+    """Set phrases that ask for history, their words joined by `+`: "catch+me+up"."""
+    clitics: str = ""
+    """Short forms attached by an apostrophe."""
+    articles: str = ""
+    greetings: str = ""
+    """Words that may come before a set phrase: "ok, catch me up"."""
+
+
+class Inflections(Struct, frozen=True):
+    """How a query word is expanded to its other forms."""
+
+    paradigms: tuple[str, ...] = ()
+    """Groups of endings that replace one another. Applied only to a query in this language."""
+    suffixes: str = ""
+    """English only: endings to try on a Porter stem."""
+    irregular: str = ""
+    """English only: comma-joined forms that the Porter stemmer does not connect."""
+
+
+class RankingCues(Struct, frozen=True):
+    """Words that ranking features count."""
+
+    first_person: str
+    time_words: str
+    """Words that suggest that a message says when something happened."""
+    asks_when: str
+    """A regular expression for a question about when."""
+
+
+class TopicCues(Struct, frozen=True):
+    """Phrases that signal flags, topic changes and references to earlier conversations.
+
+    Phrases are separated by `|`, and a leading `^` anchors one to the start of a sentence. They
+    are matched as substrings: compiling them would cost the hook more than its whole search.
+    """
+
+    decision: str
+    promise: str
+    correction: str
+    unsure: str
+    """Hedges that cancel the three above."""
+    new_subject: str
+    same_subject: str
+    """Phrases that refer to what was just said."""
+    looking_back: str
+    """Phrases that refer to an earlier conversation."""
+    resuming: str
+    filler: str
+    """Stop words, separated by spaces."""
+    spaced: bool = True
+    """Whether the language puts spaces between words."""
+
+
+class FactWords(Struct, frozen=True):
+    """Words for comparing facts. A change needs a new `facts.ledger.SNAPSHOT_VERSION`."""
+
+    stop_words: str = ""
+    negations: str = ""
+    synonyms: dict[str, str] = {}
+    """For a term, the words that are replaced by it."""
+    common_terms: str = ""
+    """Stemmed terms that too many facts contain to identify a subject."""
+    stop_pattern: str = ""
+    """For a script without spaces: a regular expression in place of `stop_words`."""
+    negation_pattern: str = ""
+    """For a script without spaces: a regular expression in place of `negations`."""
+    particle_pattern: str = ""
+    """For a script without spaces: particles to split at, once the two above are removed."""
+
+
+class FactPatterns(Struct, frozen=True):
+    """Regular expressions over folded text. A change needs a new `facts.rules.VERSION`."""
+
+    lead_in: str
+    """Words that may come before a statement."""
+    remember: str
+    """An explicit request to remember something."""
+    lasting: tuple[str, ...]
+    """The beginnings of statements about oneself, and of standing instructions."""
+    needs_name: str
+    """Wording that is a fact only with a proper name: "I live in Oslo", not "I live in fear"."""
+    transient: str
+    """Wording that ties a statement to the moment or to something just said."""
+    continuation: str
+    """After a comma, continues the statement. Any other clause is about the task."""
+    request: str
+    """The beginning of a request that follows a statement in the same sentence."""
+    third_party: str
+    """Announces words that are not the user's own: a text to work on, a role to play."""
+    constraint: str
+    """Signals this category of fact, as do `goal` and `preference`."""
+    goal: str
+    preference: str
+    self_introduction: str
+    """Announces that statements about the user follow."""
+
+
+class DateHints(Struct, frozen=True):
+    """Words, with their accents, that make it worth asking dateparser about a language.
+
+    Words that are common in English or in code ("i", "dag", "mars", "fa") are never enough
+    alone: a unit needs a marker beside it, and a month needs a number or a preposition.
+    """
+
+    days: str = ""
+    """Today, yesterday, the day before yesterday."""
+    weekdays: str = ""
+    months: str = ""
+    units: str = ",,,,"
+    """Five groups between commas: hours, days, weeks, months, years."""
+    markers: str = ""
+    """Ago, last, this."""
+    prepositions: str = ""
+    since: str = ""
+    parts: str = ",,,"
+    """Four groups between commas: morning, afternoon, evening, night."""
+    numbers: str = ""
+    """From one upwards, where dateparser does not know them."""
+    last_after: str = ""
+    """The word for "last", where it follows a weekday."""
+    rewordings: dict[str, str] = {}
+    """Names of days that dateparser misreads, each with an equivalent that it understands."""
+
+
+class DatePattern(Struct, frozen=True):
+    """Replaces `DateHints` in a language that attaches other words directly to a time phrase."""
+
+    pattern: str
+    """A regular expression with the groups `phrase` and `weekday`, and `week`, `day`, `part`."""
+    parts: dict[str, int] = {}
+    """Parts of the day: 0 is morning, 1 afternoon, 2 evening, 3 night."""
+    digits: str = ""
+    """The numerals from one to ten."""
+
+
+class Language(Struct, frozen=True):
+    """All the word lists of one language."""
+
+    code: str
+    """The ISO 639-1 code, as dateparser takes it."""
+    time_words: TimeWords | None = None
+    date_hints: DateHints | None = None
+    date_pattern: DatePattern | None = None
+    query_words: QueryWords | None = None
+    question_phrases: str = ""
+    """For a script without spaces: a regular expression in place of `query_words`."""
+    particles: str = ""
+    """For a script without spaces: a regular expression for particles to cut from a question."""
+    inflections: Inflections | None = None
+    ranking_cues: RankingCues | None = None
+    topic_cues: TopicCues | None = None
+    fact_words: FactWords | None = None
+    fact_patterns: Callable[[], FactPatterns] | None = None
+    """A function, because only fact extraction should pay for assembling the patterns."""
+
+
+def any_of(words: str) -> str:
+    """Return a pattern for comma-separated alternatives, each ending at a word boundary."""
+    return f"(?:{'|'.join(' '.join(word.split()) for word in words.split(','))})\\b"
