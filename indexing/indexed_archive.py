@@ -233,7 +233,7 @@ class IndexedArchive:
         from indexing.embeddings.vector_store import purge
 
         self.close()
-        purge(self, keys)
+        purge(self.layout, keys)
 
     def _index_identity(self) -> int | None:
         try:

@@ -16,7 +16,6 @@ from indexing.errors import BusyError, LmemError
 from indexing.index.catalog import sql_int_list
 from indexing.index.database import DAMAGED, connect, transaction
 from indexing.index.keys import key_day
-from indexing.indexed_archive import IndexedArchive
 
 VERSION = 1
 LOCK = "vectors"
@@ -83,12 +82,12 @@ def chunk_ids(low_key: int, high_key: int) -> tuple[int, int]:
     return low_key << CHUNK_BITS, ((high_key + 1) << CHUNK_BITS) - 1
 
 
-def purge(archive: IndexedArchive, keys: Iterable[int]) -> None:
+def purge(layout: ArchivePaths, keys: Iterable[int]) -> None:
     """Leave no byte of these messages' vectors. Call it once their day files are rewritten.
 
     An embedder that read the old text sees that `purges` has changed, and drops its batch.
     """
-    doomed, layout = list(keys), archive.layout
+    doomed = list(keys)
     with suppress(*UNUSABLE):
         if db := open_vectors(layout, None):
             with closing(db):

@@ -1,5 +1,6 @@
 """Reading the catalog: which messages exist, when, whose, and where their lines lie."""
 
+import os
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -195,6 +196,12 @@ class MessageCatalog:
         sql = f"SELECT {_SESSION} FROM sessions WHERE name = ?"
         rows = self._rows(sql, (escape_surrogates(name),))
         return SessionRow(*rows[0]) if rows else None
+
+    def archived_size(self, path: str) -> int | None:
+        """Return a source file's size when it was last read, or None if it never was."""
+        sql = "SELECT size FROM cursors WHERE path = ?"
+        size: int | None = self.db.execute(sql, (os.fsencode(os.path.abspath(path)),)).get
+        return size
 
     def read(self, entries: Sequence[MessageRef]) -> list[tuple[MessageRef, Message]]:
         """Each entry with its message, leaving out any that its day file no longer holds."""

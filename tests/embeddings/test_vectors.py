@@ -151,7 +151,7 @@ def test_purge_leaves_no_byte(memory):
     vector = load_embedder(Config(), download=False).embed([PUPPY])[0]
     assert as_int8(vector) in stored_bytes(memory)
     with closing(vector_store.open_vectors(memory.layout, None)):  # as an idle embedder would
-        vector_store.purge(memory, [ask(memory, "puppy").hits[0].entry.key])
+        vector_store.purge(memory.layout, [ask(memory, "puppy").hits[0].entry.key])
         assert as_int8(vector) not in stored_bytes(memory)
         assert as_bits(vector) not in stored_bytes(memory)
     assert best_first(ask(memory, "too expensive"))[0] == MONEY
@@ -165,7 +165,7 @@ def test_an_embedder_drops_what_was_forgotten_under_it(monkeypatch):
     def forgetting_meanwhile(self, texts):
         if PUPPY in texts:
             day.write_text(day.read_text().replace(PUPPY, "gone"))
-            vector_store.purge(memory, [key])
+            vector_store.purge(memory.layout, [key])
         return embed(self, texts)
 
     monkeypatch.setattr(OnnxEmbedder, "embed", forgetting_meanwhile)
