@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from indexing.facade.base import INDEX_ERRORS, describe_error, is_storage_error
+from indexing.facade.base import INDEX_ERRORS, DatabaseError, describe_error, is_storage_error
 from indexing.indexed_archive import IndexedArchive
 from indexing.report import Progress, SyncReport
 from indexing.settings import Settings, load_settings, parse_now, parse_zone
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "INDEX_ERRORS",
+    "DatabaseError",
     "Memory",
     "Progress",
     "Settings",

@@ -1,38 +1,34 @@
-"""The `lmem` command."""
+"""Entry point of the `lmem` command. The hook and a plain recall bypass click."""
 
 import gc
 import os
 import sys
-from contextlib import suppress
 
 _OPTIONS_WITH_VALUE = ("--data-dir", "--config", "--tz", "--now")
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and syncs make many objects, and few cycles
-    options, rest = _split(sys.argv[1:])
+    options, rest = _split_arguments(sys.argv[1:])
     if rest[:1] == ["hook"] and "--help" not in rest:
         # Before click, whose usage errors exit 2: to Claude Code that means "erase the prompt".
         from lmem_tui.assistant.hook import run_hook
 
-        with suppress(ImportError):  # the hook logs a broken installation itself
-            _load_msgspec_quickly()
         run_hook(options)
         return
     words = [word for word in rest[1:] if word != "--json"]
     if sys.argv[1:2] == ["recall"] and words and not any(word.startswith("-") for word in words):
-        _recall_at_once(" ".join(words), as_json="--json" in rest)
+        _recall_without_click(" ".join(words), as_json="--json" in rest)
     from lmem_tui.cli.root import run
 
     run()
 
 
-def _recall_at_once(query: str, *, as_json: bool) -> None:
-    """The commonest call needs no parsing, and click and Python's teardown cost a fifth of it."""
+def _recall_without_click(query: str, *, as_json: bool) -> None:
+    """Run a plain recall and exit. Loading click and tearing down would add a fifth to it."""
     from lmem_tui.cli.output import run_guarded
 
     def recall() -> None:
-        _load_msgspec_quickly()
         from lmem_tui.cli.context import GlobalOptions
         from lmem_tui.cli.recall_output import DEFAULT_LIMIT, print_recall
 
@@ -42,22 +38,8 @@ def _recall_at_once(query: str, *, as_json: bool) -> None:
     os._exit(0)
 
 
-def _load_msgspec_quickly() -> None:
-    """It takes typing_extensions if that is installed, and needs it only for older Pythons.
-
-    That brings in `inspect`, and costs a tenth of a whole recall or hook.
-    """
-    optional = "typing_extensions"
-    if optional not in sys.modules:
-        sys.modules[optional] = None  # type: ignore[assignment]
-        try:
-            import msgspec  # noqa: F401
-        finally:
-            del sys.modules[optional]
-
-
-def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The options before the command, by their Python names, and the command with its own."""
+def _split_arguments(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the global options by Python name, and the command with its arguments."""
     options, rest = {}, list(arguments)
     while rest and rest[0].startswith("-"):
         name, equals, value = rest.pop(0).partition("=")

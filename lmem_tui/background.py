@@ -1,6 +1,6 @@
 """The browser's two child processes: one follows the sources, the other embeds.
 
-They are processes so that neither the interpreter lock nor the model's memory is the browser's.
+Separate processes keep the GIL free for the browser, and the model out of its memory.
 Each ends when its standard input closes, so neither outlives the browser, however that ends.
 """
 
@@ -14,18 +14,18 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from indexing.settings import Settings
+from indexing.memory import Memory, Settings, SyncReport, describe_error
 
 if TYPE_CHECKING:
     from subprocess import Popen
-
-    from indexing.report import SyncReport
 
 FOLLOW, CATCH_UP, EMBED = "follow", "catch-up", "embed"
 _EMBED_EVERY_SECONDS = 15
 
 
 class JobUpdate(msgspec.Struct, frozen=True):
+    """Progress or an outcome, sent by a child process as one JSON line."""
+
     job: str
     work: str = ""
     done: int = 0
@@ -36,34 +36,39 @@ class JobUpdate(msgspec.Struct, frozen=True):
 
 
 class BackgroundJobs:
+    """Starts and stops the child processes, and collects their updates."""
+
     def __init__(self, settings: Settings, options: dict[str, str], *, sync: bool) -> None:
         """`options` are the LMEM_ variables that give a child the same settings."""
         self._environment = os.environ | options
         self._archive_job = FOLLOW if sync else CATCH_UP
         self._children: dict[str, Popen[bytes]] = {}
-        self._news: SimpleQueue[JobUpdate] = SimpleQueue()
+        self._updates: SimpleQueue[JobUpdate] = SimpleQueue()
         self._embedding = settings.config.embedding.enabled
         self._vectors_wanted = False
         self._next_embedding = 0.0
 
     def start(self) -> None:
+        """Start the job that keeps the archive up to date."""
         if self._archive_job not in self._children:
             self._spawn(self._archive_job)
 
     def reindex(self) -> None:
+        """Start a job that indexes the day files, unless one is running."""
         if not self._running(CATCH_UP):
             self._spawn(CATCH_UP)
 
     def want_vectors(self) -> None:
+        """Schedule an embedding run."""
         self._vectors_wanted = True
 
-    def news(self) -> Iterator[JobUpdate]:
-        """What the children have said since the last call. Also starts embedding when it is due."""
-        while not self._news.empty():
-            news = self._news.get()
-            self._vectors_wanted |= news.synced and EMBED not in self._children
-            self._embedding &= not news.gave_up
-            yield news
+    def updates(self) -> Iterator[JobUpdate]:
+        """Yield the updates received since the last call, and start embedding when it is due."""
+        while not self._updates.empty():
+            update = self._updates.get()
+            self._vectors_wanted |= update.synced and EMBED not in self._children
+            self._embedding &= not update.gave_up
+            yield update
         if (
             self._embedding
             and self._vectors_wanted
@@ -74,8 +79,10 @@ class BackgroundJobs:
             self._next_embedding = time.monotonic() + _EMBED_EVERY_SECONDS
             self._spawn(EMBED)
 
+    news = updates
+
     def stop(self) -> None:
-        # Both jobs are safe to cut off at any point, and go on from there next time.
+        # Both jobs are safe to kill at any point, and resume next time.
         for child in self._children.values():
             child.kill()
             child.wait()
@@ -94,68 +101,67 @@ class BackgroundJobs:
         def listen() -> None:
             for line in child.stdout or ():
                 if line.startswith(b'{"job"') and line.endswith(b"\n"):
-                    self._news.put(msgspec.json.decode(line, type=JobUpdate))
-            self._news.put(JobUpdate(job))
+                    self._updates.put(msgspec.json.decode(line, type=JobUpdate))
+            self._updates.put(JobUpdate(job))
 
         threading.Thread(target=listen, daemon=True).start()
 
 
-def _tell(news: JobUpdate) -> None:
-    os.write(1, msgspec.json.encode(news) + b"\n")
+def _send_update(update: JobUpdate) -> None:
+    os.write(1, msgspec.json.encode(update) + b"\n")
 
 
-def _work(job: str) -> None:
-    from indexing.indexed_archive import IndexedArchive
-    from lmem_tui.cli.output import describe
+def _run_job(job: str) -> None:
+    """Run one job in the child process."""
     from lmem_tui.formatting import counted, one_line
 
-    last_told = 0.0
+    last_sent = 0.0
 
     def progress(work: str, done: int, total: int) -> None:
-        nonlocal last_told
-        if time.monotonic() > last_told + 0.2 or done >= total:
-            last_told = time.monotonic()
-            _tell(JobUpdate(job, work, done, total))
+        nonlocal last_sent
+        if time.monotonic() > last_sent + 0.2 or done >= total:
+            last_sent = time.monotonic()
+            _send_update(JobUpdate(job, work, done, total))
 
     def report(outcome: "SyncReport") -> None:
-        notes = [note for note in outcome.notes if note not in told]
-        told.update(notes)
+        notes = [note for note in outcome.notes if note not in sent_notes]
+        sent_notes.update(notes)
         for problem in outcome.problems[:1]:
             place = f"{problem.path}:{problem.line}" if problem.line else problem.path
             notes.append(
                 f"{counted(outcome.unreadable, 'unreadable line')}; {place}: {problem.reason}"
             )
-        _tell(JobUpdate(job, note=one_line(" ".join(notes), 600), synced=True))
+        _send_update(JobUpdate(job, note=one_line(" ".join(notes), 600), synced=True))
 
-    told: set[str] = set()
+    sent_notes: set[str] = set()
     try:
-        memory = IndexedArchive()
+        memory = Memory()
         if job == FOLLOW:
-            from indexing.watch import follow
-
-            follow(memory.settings, stop=threading.Event(), on_report=report, progress=progress)
+            memory.ingest.follow(stop=threading.Event(), on_report=report, progress=progress)
         elif job == CATCH_UP:
-            report(memory.reindex(progress=progress))
+            report(memory.maintenance.reindex(progress=progress))
         else:
-            from indexing.embeddings.backfill import embed_pending, pending_count
-
             if sys.platform != "win32":
                 os.nice(19)
-            if pending_count(memory):
-                embed_pending(memory, progress=progress)
+            if memory.maintenance.unembedded_count():
+                memory.maintenance.embed(progress=progress)
     except Exception as error:  # noqa: BLE001 - the browser shows it
-        _tell(
+        _send_update(
             JobUpdate(
-                job, note=one_line(describe(error), 600), synced=job != EMBED, gave_up=job == EMBED
+                job,
+                note=one_line(describe_error(error), 600),
+                synced=job != EMBED,
+                gave_up=job == EMBED,
             )
         )
 
 
-def _leave_with_parent() -> None:
+def _exit_with_parent() -> None:
+    """Exit when standard input closes."""
     os.read(0, 1)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
-    _work(sys.argv[1])
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    _run_job(sys.argv[1])

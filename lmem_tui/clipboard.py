@@ -1,4 +1,4 @@
-"""Getting text to the clipboard that the person is sitting at, and knowing whether it got there."""
+"""Copying text to the user's clipboard: by a native command, tmux or OSC 52."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ from lmem_tui.formatting import size_label
 
 OSC52 = "OSC 52"
 TMUX = "tmux"
-# Terminals drop longer sequences without a word; 100,000 encoded bytes is the customary limit.
+# Terminals drop longer sequences silently; 100,000 encoded bytes is the customary limit.
 OSC52_MAX_BYTES = 74_994
 _COMMANDS = {
     "pbcopy": ["pbcopy"],
@@ -28,6 +28,7 @@ class NoClipboardError(LmemError):
 
 
 def available_routes() -> list[str]:
+    """Return the ways of copying that should work here, best first."""
     routes = [name for name in _native_candidates() if shutil.which(name)]
     if os.environ.get("TMUX"):  # as configured by default, tmux drops an application's OSC 52
         return [*routes, TMUX] if shutil.which(TMUX) else routes
@@ -35,10 +36,12 @@ def available_routes() -> list[str]:
 
 
 def copy(text: str, send: Callable[[str], None] | None) -> str:
-    """Copy the text, and say how much went by which route. `send` writes to the terminal."""
+    """Copy text and return its size and the route used. `send` writes to the terminal."""
     data = text.encode("utf-8", "backslashreplace")
     routes, size = available_routes(), size_label(len(data))
-    native = next((name for name in routes if name in _COMMANDS and _native(name, data)), None)
+    native = next(
+        (name for name in routes if name in _COMMANDS and _copy_natively(name, data)), None
+    )
     # -w, from tmux 3.2, also hands the buffer to the terminal that tmux runs in.
     tmux = TMUX in routes and (
         _run([TMUX, "load-buffer", "-w", "-"], data) or _run([TMUX, "load-buffer", "-"], data)
@@ -49,7 +52,7 @@ def copy(text: str, send: Callable[[str], None] | None) -> str:
     if OSC52 not in routes or send is None:
         raise NoClipboardError("no clipboard can be reached from this terminal")
     if len(data) > OSC52_MAX_BYTES:
-        raise NoClipboardError(f"{size} is more than a terminal takes by {OSC52}")
+        raise NoClipboardError(f"{size} is more than a terminal accepts by {OSC52}")
     send(f"\x1b]52;c;{b64encode(data).decode()}\a")
     return f"{size} by {OSC52}, which the terminal does not confirm"
 
@@ -73,7 +76,7 @@ def _terminal_ignores_osc52() -> bool:
     )
 
 
-def _native(name: str, data: bytes) -> bool:
+def _copy_natively(name: str, data: bytes) -> bool:
     return _run(_COMMANDS[name], data.decode().encode("utf-16") if name == "clip.exe" else data)
 
 

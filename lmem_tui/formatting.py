@@ -1,19 +1,20 @@
-"""Making stored text safe for a terminal, and the wording that every front end shares."""
+"""Terminal-safe text, and the labels that all front ends share."""
 
 import re
 from datetime import date, tzinfo
 from functools import cache
 
 from indexing.clock import from_ms
+from indexing.text import labels
 
 
 @cache
-def _unsafe() -> re.Pattern[str]:
+def _unsafe_characters() -> re.Pattern[str]:
     # Controls, line separators, bidi overrides and lone surrogates; not tab or line feed.
     return re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def _picture(match: re.Match[str]) -> str:
+def _control_picture(match: re.Match[str]) -> str:
     code = ord(match[0])
     if code == 0x0D and match.string.startswith("\n", match.end()):
         return " "
@@ -21,16 +22,17 @@ def _picture(match: re.Match[str]) -> str:
 
 
 def visible(text: str) -> str:
-    """Swap what a terminal would obey for something it shows, one for one, so offsets hold."""
-    return text if text.isprintable() else _unsafe().sub(_picture, text)
+    """Replace control characters with printable ones, one for one, so offsets stay valid."""
+    return text if text.isprintable() else _unsafe_characters().sub(_control_picture, text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = visible(" ".join(text[: 8 * limit].split()))
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    """Return text as one terminal-safe line of at most `limit` characters."""
+    return labels.truncate(visible(" ".join(text[: 8 * limit].split())), limit)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun: "1 message", "1,200 messages"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -49,4 +51,5 @@ def clock_label(ms: int, zone: tzinfo) -> str:
 
 
 def project_label(project: str | None) -> str:
-    return one_line((project or "").replace("\\", "/").rstrip("/").rpartition("/")[2], 40)
+    """Return a project folder's name as a short, terminal-safe label."""
+    return one_line(labels.project_label(project), 40)

@@ -1,14 +1,16 @@
-"""Saying how a query was read: "Tue 15 Dec 18:00-24:00 · budget · 3 exact, 2 by meaning"."""
+"""Labels for a query and its results: "Tue 15 Dec 18:00-24:00 · budget · 3 exact"."""
 
 from collections import Counter
 from datetime import datetime, time, timedelta, tzinfo
 
 from indexing.clock import from_ms
-from indexing.retrieval.answer import SearchHit, SearchResult
+from indexing.facade.search import SearchHit, SearchResult
 from lmem_tui.formatting import counted, day_label, one_line
 
 
 def range_label(start: int | None, end: int | None, zone: tzinfo, now: datetime) -> str:
+    """Format a time range, given in milliseconds with an exclusive end."""
+
     def day(moment: datetime) -> str:
         return day_label(moment.date(), year=moment.year != now.astimezone(zone).year)
 
@@ -28,19 +30,20 @@ def range_label(start: int | None, end: int | None, zone: tzinfo, now: datetime)
 
 
 def match_label(hit: SearchHit) -> str:
-    """How a hit matched, unless it is the plain case."""
+    """Return how a hit matched; empty for an exact match within the range."""
     how = {"semantic": "weak" if hit.weak else "by meaning", "nearby": "nearby"}.get(hit.match, "")
     return ", ".join(part for part in (how, "outside the range" if hit.outside else "") if part)
 
 
 def reading_label(answer: SearchResult, zone: tzinfo, now: datetime) -> str:
+    """Return how the query was parsed, and how many hits it has."""
     query = answer.query
     when = range_label(query.scope.start, query.scope.end, zone, now) if query.phrase else ""
     parts = (when, " ".join(query.words), " ".join(query.filters))
-    return " · ".join([*(one_line(part, 80) for part in parts if part), _tally(answer)])
+    return " · ".join([*(one_line(part, 80) for part in parts if part), _hit_counts(answer)])
 
 
-def _tally(answer: SearchResult) -> str:
+def _hit_counts(answer: SearchResult) -> str:
     if not answer.hits:
         return "nothing found"
     least = "at least " * answer.more

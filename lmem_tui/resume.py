@@ -1,11 +1,11 @@
-"""The command that takes a session up again in its own assistant."""
+"""The command that resumes a session in its own assistant."""
 
 import os
 import re
 import shlex
 
 from indexing.errors import LmemError
-from indexing.index.catalog import SessionRow
+from indexing.facade.timeline import SessionRow
 from lmem_tui.formatting import one_line
 
 _COMMANDS = {
@@ -18,7 +18,7 @@ _ADDRESSES = {"chatgpt": "https://chatgpt.com/c/{}", "claude-ai": "https://claud
 
 
 def resume_command(session: SessionRow) -> str:
-    """A shell command, or for a web assistant the conversation's address."""
+    """Return a shell command, or for a web assistant the conversation's address."""
     template = (_COMMANDS | _ADDRESSES).get(session.source)
     # It will be pasted into a shell, and the names come from files.
     if template is None or not re.fullmatch(r"\w[\w.-]*", session.name, re.ASCII):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from indexing.indexed_archive import IndexedArchive
+from indexing.memory import Memory
 from indexing.message import Message, make_id
 
 LMEM = [sys.executable, "-m", "lmem_tui"]
@@ -23,10 +24,22 @@ def message(text, ts="2026-12-16T10:00:00Z", role="user", session="s1", **fields
 
 
 def memory_with(*messages):
-    """The scratch home's archive, with these messages added."""
+    """Return the scratch home's IndexedArchive, with these messages added."""
     memory = IndexedArchive()
     memory.add(messages)
     return memory
+
+
+def facade(archive, **options):
+    """Return a Memory that shares this IndexedArchive and its connection."""
+    memory = Memory(archive.settings, **options)
+    memory._archive = archive
+    return memory
+
+
+def archive_of(memory):
+    """Return the IndexedArchive behind a Memory, which front ends never touch."""
+    return memory._archive
 
 
 def lmem(*args, stdin="", code=0):

@@ -11,6 +11,7 @@ from indexing.indexed_archive import IndexedArchive
 
 T = TypeVar("T")
 
+DatabaseError = apsw.Error
 INDEX_ERRORS = database.SUSPECT
 """The exceptions that a damaged or unusable index can cause."""
 

@@ -1,1 +1,1 @@
-"""Giving the memory to an assistant: the hook, the MCP server, and registering both."""
+"""Assistant integration: the hook, the MCP server, and registering both."""

@@ -1,4 +1,4 @@
-"""One Claude Code hook event. Whatever happens, the session goes on unharmed."""
+"""Handling one Claude Code hook event. It always exits 0, so it cannot disturb a session."""
 
 import gc
 import os
@@ -9,19 +9,22 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from indexing.indexed_archive import IndexedArchive
+    from indexing.memory import Memory
 
 MAX_EVENT_BYTES = 32 << 20
 GIVE_UP_SECONDS = 12
 # How long each event may spend archiving; the rest is left to the next writer. SessionEnd keeps
 # within Claude Code's default of 1.5 s, for settings that `lmem setup` did not write.
 ARCHIVE_SECONDS = {"UserPromptSubmit": 0.3, "SessionStart": 0.5, "SessionEnd": 0.7}
-USUAL_ARCHIVE_SECONDS = 5.0
-BRIEFED = ("SessionStart", "UserPromptSubmit")
+DEFAULT_ARCHIVE_SECONDS = 5.0
+CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")
 
 
 def run_hook(options: dict[str, str]) -> None:
-    """Ends the process. Collecting garbage and tearing down would cost a tenth of its time."""
+    """Handle the event on standard input, then exit the process with status 0.
+
+    Garbage collection and interpreter teardown are skipped: they would add a tenth to the time.
+    """
     gc.disable()
     hook = _Hook(options)
     watchdog = threading.Timer(GIVE_UP_SECONDS, hook.give_up)
@@ -44,37 +47,37 @@ class _Hook:
         event = _read_event()
         self._name = _text(event, "hook_event_name")[:40]
 
-        from indexing.indexed_archive import IndexedArchive
-        from indexing.settings import load_settings
+        from indexing.memory import Memory, load_settings
 
         settings = load_settings(*map(self._options.get, ("data_dir", "config", "tz", "now")))
-        with IndexedArchive(settings) as memory:
-            # A full disk stops the archiving, but not the remembering.
+        with Memory(settings, rebuild_index=False) as memory:
+            # Context is still sent when archiving fails, as on a full disk.
             with self.guarded():
                 self._archive(memory, event)
-            if self._name in BRIEFED:
-                self._brief(memory, event)
+            if self._name in CONTEXT_EVENTS:
+                self._send_context(memory, event)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
+        """Log and swallow any error."""
         try:
             yield
-        except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 - any fault is only logged
+        except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 - any error is only logged
             self._log(error)
 
     def give_up(self) -> None:
-        """Stopping anywhere is safe: the archive is written to survive a crash."""
+        """Exit on timeout. That is safe at any point, since the archive survives crashes."""
         self._log(TimeoutError(f"gave up after {GIVE_UP_SECONDS} seconds"))
         os._exit(0)
 
     def _log(self, error: BaseException) -> None:
         # Even a broken installation, which cannot import this, must exit 0.
         with suppress(Exception):
-            from lmem_tui.assistant.hook_log import log_fault
+            from lmem_tui.assistant.hook_log import log_error
 
-            log_fault(self._options.get("data_dir"), self._name, error)
+            log_error(self._options.get("data_dir"), self._name, error)
 
-    def _archive(self, memory: "IndexedArchive", event: dict[str, Any]) -> None:
+    def _archive(self, memory: "Memory", event: dict[str, Any]) -> None:
         from lmem_tui.assistant.transcript_tail import only_prompt_is_new, wait_for_reply
 
         path = os.path.expanduser(_text(event, "transcript_path"))
@@ -82,47 +85,23 @@ class _Hook:
             return
         if self._name == "Stop" and (reply := _text(event, "last_assistant_message").strip()):
             wait_for_reply(path, reply)
-        if self._name == "UserPromptSubmit" and memory.with_index_recovery(
-            lambda: only_prompt_is_new(memory, path, _text(event, "prompt")), rebuild=False
-        ):
+        prompt = _text(event, "prompt")
+        if self._name == "UserPromptSubmit" and only_prompt_is_new(memory, path, prompt):
             return
-        if self._name not in BRIEFED:
+        if self._name not in CONTEXT_EVENTS:
             gc.enable()  # this may be a long read
-        seconds = ARCHIVE_SECONDS.get(self._name, USUAL_ARCHIVE_SECONDS)
-        memory.archive_transcript(path, seconds=seconds)
+        seconds = ARCHIVE_SECONDS.get(self._name, DEFAULT_ARCHIVE_SECONDS)
+        memory.ingest.archive_transcript(path, seconds=seconds)
 
-    def _brief(self, memory: "IndexedArchive", event: dict[str, Any]) -> None:
-        from indexing.facts.store import FactStore
-        from indexing.ingest.source_changes import pending
-        from indexing.llm_context import build_hook_context
+    def _send_context(self, memory: "Memory", event: dict[str, Any]) -> None:
         from indexing.records import dumps
-        from lmem_tui.assistant.sent_cache import SentContextCache
 
-        config, session = memory.settings.config.assistant, _text(event, "session_id")
-        told = SentContextCache(memory.layout, session)
-        # A start follows a compaction or a clearing, so the model may have lost every block.
-        starting = self._name == "SessionStart"
-        known = frozenset() if starting else told.read()
-        briefing = memory.with_index_recovery(
-            lambda: build_hook_context(
-                memory,
-                "" if starting else _text(event, "prompt"),
-                session=session or None,
-                project=None if config.all_projects else _project(memory, event),
-                budget=config.hook_budget,
-                known=known,
-                behind=bool(pending(memory.layout)),
-            ),
-            rebuild=False,
-        )
-        output = {"hookEventName": self._name, "additionalContext": briefing.text}
-        sys.stdout.buffer.write(dumps({"hookSpecificOutput": output}) + b"\n")
-        sys.stdout.buffer.flush()
-        if briefing.given != known:
-            told.write(briefing.given)
-        if starting:
-            told.drop_old_sessions()
-        FactStore(memory).use(briefing.facts)
+        prompt = None if self._name == "SessionStart" else _text(event, "prompt")
+        session, cwd = _text(event, "session_id"), _text(event, "cwd")
+        with memory.context.for_hook(prompt, session=session, cwd=cwd) as context:
+            output = {"hookEventName": self._name, "additionalContext": context}
+            sys.stdout.buffer.write(dumps({"hookSpecificOutput": output}) + b"\n")
+            sys.stdout.buffer.flush()
 
 
 def _read_event() -> dict[str, Any]:
@@ -146,13 +125,3 @@ def _read_event() -> dict[str, Any]:
 def _text(event: dict[str, Any], name: str) -> str:
     value = event.get(name)
     return value if isinstance(value, str) else ""
-
-
-def _project(memory: "IndexedArchive", event: dict[str, Any]) -> str:
-    """Where the session began, if that holds `cwd`, which follows the assistant's every `cd`."""
-    cwd = _text(event, "cwd")
-    session = memory.catalog.session_named(_text(event, "session_id"))
-    began = session.project if session else None
-    if began and (not cwd or cwd.startswith((began + "/", began + "\\"))):
-        return began
-    return cwd or os.getcwd()

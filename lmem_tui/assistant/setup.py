@@ -11,7 +11,7 @@ from typing import Any
 import platformdirs
 
 from indexing.errors import LmemError
-from indexing.settings import Settings
+from indexing.memory import Settings
 from lmem_tui.assistant.settings_file import SettingsFile
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
@@ -22,22 +22,23 @@ _CLAUDE_SECONDS = 60
 
 
 def settings_path() -> str:
+    """Return the path of Claude Code's user settings."""
     return os.path.join(_claude_folder() or os.path.expanduser("~/.claude"), "settings.json")
 
 
 def installed_hooks() -> dict[str, str]:
-    """lmem's command for each event that has one. Raises LmemError for a file it cannot parse."""
+    """Return lmem's hook command by event. Raises LmemError if the settings do not parse."""
     return {
         event: hook["command"]
         for event, groups in _hooks(SettingsFile(settings_path())).items()
         for group in (groups if isinstance(groups, list) else ())
         for hook in _hooks_of(group)
-        if _is_ours(hook)
+        if _is_lmem_hook(hook)
     }
 
 
 def lmem_command(settings: Settings, zone: str | None) -> list[str]:
-    """How to run this very lmem on this very archive, with no PATH and none of our variables."""
+    """Return a command that runs this lmem on this archive, without PATH or LMEM_ variables."""
     script = os.path.abspath(sys.argv[0])
     beside = shutil.which("lmem", path=os.path.dirname(sys.executable))
     if os.path.basename(script) == "lmem" and os.access(script, os.X_OK):
@@ -45,22 +46,22 @@ def lmem_command(settings: Settings, zone: str | None) -> list[str]:
     elif beside:
         command = [os.path.abspath(beside)]
     else:
-        # -P, or a folder named `indexing` in the project at hand would be imported as ours.
+        # -P, or a folder named `indexing` in the current project would be imported as ours.
         command = [sys.executable, "-P", "-m", "lmem_tui"]
-    usual_data = platformdirs.user_data_dir("lmem", appauthor=False)
-    usual_config = os.path.join(
+    default_data = platformdirs.user_data_dir("lmem", appauthor=False)
+    default_config = os.path.join(
         platformdirs.user_config_dir("lmem", appauthor=False), "config.json"
     )
-    if settings.data_dir != usual_data or os.environ.get("XDG_DATA_HOME"):
+    if settings.data_dir != default_data or os.environ.get("XDG_DATA_HOME"):
         command += ["--data-dir", settings.data_dir]
     moved = os.environ.get("XDG_CONFIG_HOME") and os.path.exists(settings.config_path)
-    if settings.config_path != usual_config or moved:
+    if settings.config_path != default_config or moved:
         command += ["--config", settings.config_path]
     return [*command, f"--tz={zone}"] if zone else command
 
 
 def with_hooks(file: SettingsFile, command: list[str] | None) -> dict[str, Any]:
-    """The file's settings with one hook of ours on each event, or with none."""
+    """Return the settings with one lmem hook per event, or with none if `command` is None."""
     hooks = copy.deepcopy(_hooks(file))
     wanted = command and {
         "type": "command",
@@ -71,9 +72,11 @@ def with_hooks(file: SettingsFile, command: list[str] | None) -> dict[str, Any]:
         groups = hooks.get(event, [])
         if not isinstance(groups, list):
             if event in EVENTS:
-                raise file.refusal(f'"hooks.{event}" is not a list')
+                raise file.error(f'"hooks.{event}" is not a list')
             continue
-        ours = [(group, hook) for group in groups for hook in _hooks_of(group) if _is_ours(hook)]
+        ours = [
+            (group, hook) for group in groups for hook in _hooks_of(group) if _is_lmem_hook(hook)
+        ]
         if wanted and event not in EVENTS:
             continue
         if wanted and ours:
@@ -93,7 +96,7 @@ def with_hooks(file: SettingsFile, command: list[str] | None) -> dict[str, Any]:
 
 
 def server_steps(command: list[str] | None) -> list[list[str]]:
-    """The `claude` commands that register the server, or with no command remove it.
+    """Return the `claude` commands that register the server, or remove it if `command` is None.
 
     Claude Code rewrites .claude.json all the time, so that file is only ever read here.
     """
@@ -115,7 +118,7 @@ def server_steps(command: list[str] | None) -> list[list[str]]:
 
 
 def run_step(step: list[str]) -> bool:
-    """False when Claude Code's command is not on the PATH."""
+    """Run a `claude` command. Returns False if `claude` is not on the PATH."""
     if not (program := shutil.which(step[0])):
         return False
     try:
@@ -129,15 +132,15 @@ def run_step(step: list[str]) -> bool:
         )
     except subprocess.TimeoutExpired:
         raise LmemError(f"`{shell_line(step)}` did not end in {_CLAUDE_SECONDS} seconds") from None
-    said = (done.stderr.strip() or done.stdout.strip())[-400:]
-    nothing_to_remove = step[2] == "remove" and said.lower().startswith("no ")
+    output = (done.stderr.strip() or done.stdout.strip())[-400:]
+    nothing_to_remove = step[2] == "remove" and output.lower().startswith("no ")
     if done.returncode and not nothing_to_remove:
-        raise LmemError(f"`{shell_line(step)}` failed: {said or f'exit {done.returncode}'}")
+        raise LmemError(f"`{shell_line(step)}` failed: {output or f'exit {done.returncode}'}")
     return True
 
 
 def shell_line(words: list[str]) -> str:
-    """On Windows too, hooks run in a POSIX shell, which would eat backslashes."""
+    """Quote a command for a POSIX shell, which runs hooks on Windows too (so no backslashes)."""
     return shlex.join(word.replace("\\", "/") if os.name == "nt" else word for word in words)
 
 
@@ -149,7 +152,7 @@ def _claude_folder() -> str | None:
 def _hooks(file: SettingsFile) -> dict[str, Any]:
     hooks = file.fields.get("hooks")
     if not isinstance(hooks, dict | None):
-        raise file.refusal('"hooks" is not an object')
+        raise file.error('"hooks" is not an object')
     return hooks or {}
 
 
@@ -158,8 +161,8 @@ def _hooks_of(group: Any) -> list[Any]:
     return hooks if isinstance(hooks, list) else []
 
 
-def _is_ours(hook: Any) -> bool:
-    """A plain call of `lmem hook`, from any installation. A person's own script is left alone."""
+def _is_lmem_hook(hook: Any) -> bool:
+    """Return True for a direct `lmem hook` call of any installation, not a user's own script."""
     try:
         program, *arguments = shlex.split(hook["command"] or "")
     except (TypeError, KeyError, ValueError, AttributeError):

@@ -1,11 +1,10 @@
-"""A look at the end of a transcript, to tell whether it is worth archiving yet."""
+"""Reading the end of a Claude Code transcript, to decide whether to archive it yet."""
 
 import os
 import time
 from collections.abc import Iterator
 
-from indexing.indexed_archive import IndexedArchive
-from indexing.ingest.source_changes import pending
+from indexing.memory import Memory
 from indexing.records import loads
 
 WAIT_SECONDS = 1.0
@@ -13,7 +12,7 @@ _TAIL_BYTES = 1 << 18
 
 
 def wait_for_reply(transcript: str, reply: str) -> None:
-    """The transcript can lag behind a Stop event.
+    """Wait briefly for the reply to reach the transcript, which can lag behind a Stop event.
 
     The event holds the reply too, but without its id or time: archiving that would store it twice.
     """
@@ -26,18 +25,20 @@ def wait_for_reply(transcript: str, reply: str) -> None:
         time.sleep(0.03)
 
 
-def only_prompt_is_new(memory: IndexedArchive, transcript: str, prompt: str) -> bool:
-    """The usual case after a Stop. The next Stop archives it, and the person need not wait now."""
-    sql = "SELECT size FROM cursors WHERE path = ?"
-    read = memory.catalog.db.execute(sql, (os.fsencode(os.path.abspath(transcript)),)).get
+def only_prompt_is_new(memory: Memory, transcript: str, prompt: str) -> bool:
+    """Return True if at most the current prompt is unarchived, as is usual after a Stop.
+
+    The next Stop archives it, so the user need not wait now.
+    """
+    read = memory.ingest.archived_size(transcript)
     if read is None or not 0 <= os.path.getsize(transcript) - read <= _TAIL_BYTES:
         return False
     new = list(_newest_first(transcript, read))
-    return new in ([], [("user", prompt.strip())]) and not pending(memory.layout)
+    return new in ([], [("user", prompt.strip())]) and not memory.ingest.has_pending_transcripts()
 
 
 def _newest_first(transcript: str, start: int) -> Iterator[tuple[str, str]]:
-    """The role and the closing text of each whole line of conversation from an offset on."""
+    """Yield the role and final text of each complete message line after an offset."""
     with open(transcript, "rb") as file:
         file.seek(start)
         lines = file.read().split(b"\n")[:-1]

@@ -1,4 +1,4 @@
-"""setup, hook and mcp."""
+"""The `setup`, `hook` and `mcp` commands."""
 
 import os
 import sys
@@ -54,7 +54,7 @@ def setup_command(
     if fields.get("disableAllHooks"):
         warn(f'{file.path} sets "disableAllHooks", so the hooks will not run')
     if not os.path.isdir(os.path.join(context.settings.data_dir, "main")):
-        say("Run `lmem sync` to take in your earlier conversations: hooks never wait for that.")
+        say("Run `lmem sync` to import your earlier conversations: hooks never wait for that.")
     say("It takes effect in Claude Code's next session.")
 
 

@@ -1,4 +1,4 @@
-"""What the options before the command add up to."""
+"""Global CLI options. Imports no click, so that a plain recall can use it."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -7,10 +7,12 @@ from lmem_tui.cli.output import progress_bar, warn_about
 
 if TYPE_CHECKING:
     from indexing.indexed_archive import IndexedArchive
-    from indexing.settings import Settings
+    from indexing.memory import Memory, Settings
 
 
 class GlobalOptions:
+    """The options given before the command, and the settings and memory that they select."""
+
     def __init__(
         self,
         data_dir: str | None = None,
@@ -26,17 +28,17 @@ class GlobalOptions:
 
     @cached_property
     def settings(self) -> "Settings":
-        from indexing.settings import load_settings
+        from indexing.memory import load_settings
 
         return load_settings(*self._options)
 
     def variables(self) -> dict[str, str]:
-        """The options as environment variables, for a child process."""
+        """Return the options as environment variables, for a child process."""
         names = ("LMEM_DATA_DIR", "LMEM_CONFIG", "LMEM_TZ", "LMEM_NOW")
         return {name: value for name, value in zip(names, self._options, strict=True) if value}
 
     def elsewhere(self, data_dir: str) -> "GlobalOptions":
-        """The same options for another archive, which reads no sources."""
+        """Return the same options for another archive, which reads no sources."""
         return GlobalOptions(data_dir, *self._options[1:], sync=False)
 
     def memory(self) -> "IndexedArchive":
@@ -44,11 +46,16 @@ class GlobalOptions:
 
         return IndexedArchive(self.settings)
 
-    def caught_up(self) -> "IndexedArchive":
-        """The memory, as up to date as it can be without waiting for another writer."""
-        memory = self.memory()
+    def open_memory(self, *, rebuild_index: bool = True) -> "Memory":
+        from indexing.memory import Memory
+
+        return Memory(self.settings, rebuild_index=rebuild_index)
+
+    def open_synced(self) -> "Memory":
+        """Open the memory and update it as far as possible without waiting for another writer."""
+        memory = self.open_memory()
         with progress_bar() as progress:
-            report = memory.catch_up(sync=self.sync, progress=progress)
+            report = memory.ingest.catch_up(sync=self.sync, progress=progress)
         self.notes = report.notes
         warn_about(report)
         return memory

@@ -1,4 +1,4 @@
-"""doctor."""
+"""The `doctor` command, with the checks that belong to the front end: clipboard and hooks."""
 
 import os
 import shlex
@@ -11,9 +11,9 @@ from itertools import pairwise
 import click
 
 from indexing.clock import parse_stamp
-from indexing.doctor.findings import DoctorFinding
 from indexing.errors import LmemError
-from indexing.indexed_archive import IndexedArchive
+from indexing.facade.maintenance import DoctorFinding, hook_log_path
+from indexing.memory import Memory
 from indexing.records import loads
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
@@ -29,22 +29,17 @@ _SETUP = "Run `lmem setup claude-code`."
 @json_option
 @click.pass_obj
 def doctor_command(context: GlobalOptions, as_json: bool) -> None:
-    """Say what is wrong and how to mend it. Exits 1 on damage.
+    """Say what is wrong and how to fix it. Exits 1 on damage.
 
     It checks the archive, index, sources, model, clipboard and hooks, and changes none of them.
     """
-    from indexing.doctor.archive_checks import check_archive
-    from indexing.doctor.source_checks import check_model, check_sources
-
-    with context.memory() as memory, progress_bar() as progress:
-        hooked, hooks = _hooks(memory)
+    with context.open_memory() as memory, progress_bar() as progress:
+        hooked, hooks = _check_hooks(memory)
         findings = [
-            *check_archive(memory, progress),
-            *check_sources(memory, hooked=hooked),
-            *check_model(memory),
-            _clipboard(),
+            *memory.maintenance.check(hooked=hooked, progress=progress),
+            _check_clipboard(),
             *hooks,
-            *_hook_faults(memory),
+            *_check_hook_log(memory),
         ]
     damaged = any(finding.level == "damage" for finding in findings)
     if as_json:
@@ -59,24 +54,24 @@ def doctor_command(context: GlobalOptions, as_json: bool) -> None:
         sys.exit(1)
 
 
-def _clipboard() -> DoctorFinding:
+def _check_clipboard() -> DoctorFinding:
     from lmem_tui.clipboard import available_routes
 
     if routes := available_routes():
         return DoctorFinding("clipboard", "ok", f"Copies go by {', '.join(routes)}.")
-    mend = "Install wl-clipboard or xclip, or use a terminal that takes OSC 52."
-    return DoctorFinding("clipboard", "warning", "There is no route to a clipboard.", mend)
+    fix = "Install wl-clipboard or xclip, or use a terminal that supports OSC 52."
+    return DoctorFinding("clipboard", "warning", "There is no route to a clipboard.", fix)
 
 
-def _hooks(memory: IndexedArchive) -> tuple[bool, list[DoctorFinding]]:
-    """Whether hooks are archiving into this data folder, and what there is to say about them."""
+def _check_hooks(memory: Memory) -> tuple[bool, list[DoctorFinding]]:
+    """Return whether hooks archive into this data folder, and the findings about them."""
     from lmem_tui.assistant.setup import installed_hooks
 
     try:
         hooks = installed_hooks()
     except LmemError as error:
         return False, [
-            DoctorFinding("hooks", "warning", f"{error}.", "Mend that file in an editor.")
+            DoctorFinding("hooks", "warning", f"{error}.", "Fix that file in an editor.")
         ]
     if not hooks:
         return False, [DoctorFinding("hooks", "ok", "None; `lmem setup claude-code` adds them.")]
@@ -88,16 +83,16 @@ def _hooks(memory: IndexedArchive) -> tuple[bool, list[DoctorFinding]]:
             return False, [
                 DoctorFinding("hooks", "warning", f"{words[0]} is not there to run.", _SETUP)
             ]
-        named = dict(pairwise(words)).get("--data-dir", memory.layout.root)
-        if os.path.realpath(named) != os.path.realpath(memory.layout.root):
+        named = dict(pairwise(words)).get("--data-dir", memory.settings.data_dir)
+        if os.path.realpath(named) != os.path.realpath(memory.settings.data_dir):
             return False, [DoctorFinding("hooks", "warning", f"They archive into {named}.", _SETUP)]
     if "Stop" not in hooks:
         return False, [DoctorFinding("hooks", "warning", "None runs when a reply ends.", _SETUP)]
     return True, [DoctorFinding("hooks", "ok", f"Claude Code runs lmem on {', '.join(hooks)}.")]
 
 
-def _hook_faults(memory: IndexedArchive) -> Iterator[DoctorFinding]:
-    path, recent = memory.layout.hook_log, []
+def _check_hook_log(memory: Memory) -> Iterator[DoctorFinding]:
+    path, recent = hook_log_path(memory.settings.data_dir), []
     with suppress(FileNotFoundError), open(path, "rb") as file:
         for line in file:
             with suppress(ValueError, LookupError, TypeError):
@@ -106,4 +101,4 @@ def _hook_faults(memory: IndexedArchive) -> Iterator[DoctorFinding]:
                     recent.append(f"{fault['ts']}: {fault['error']}")
     if recent:
         text = f"{counted(len(recent), 'fault')} in the past week; the last at {recent[-1]}"
-        yield DoctorFinding("hooks", "warning", text, f"Mend the cause, then delete {path}.")
+        yield DoctorFinding("hooks", "warning", text, f"Fix the cause, then delete {path}.")

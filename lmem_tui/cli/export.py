@@ -1,4 +1,4 @@
-"""export."""
+"""The `export` command."""
 
 import os
 import sys
@@ -11,11 +11,10 @@ import click
 from indexing.archive import files
 from indexing.clock import local_day
 from indexing.errors import LmemError
-from indexing.index.catalog import MessageRef
-from indexing.indexed_archive import IndexedArchive
+from indexing.facade.timeline import MessageRef
+from indexing.memory import Memory
 from indexing.message import Message
 from indexing.records import dumps
-from indexing.retrieval.export import MessageExport
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import TAKES_A_QUERY, query_text
 from lmem_tui.cli.output import warn
@@ -23,7 +22,7 @@ from lmem_tui.formatting import counted, visible
 from lmem_tui.transcript import TranscriptFormatter
 
 SUFFIXES = {"md": ".md", "text": ".txt", "jsonl": ".jsonl"}
-Stored = tuple[MessageRef, Message]
+StoredMessage = tuple[MessageRef, Message]
 
 
 @click.command("export", context_settings=TAKES_A_QUERY)
@@ -51,8 +50,8 @@ def export_command(
     text = query_text(words)
     by_name = (name for name, end in SUFFIXES.items() if (output or "").lower().endswith(end))
     format = format or next(by_name, "md")
-    with context.caught_up() as memory:
-        stored = MessageExport(memory, text)
+    with context.open_synced() as memory:
+        stored = memory.search.export(text)
         for note in stored.notes:
             warn(note)
         if clipboard:
@@ -66,23 +65,22 @@ def export_command(
                 sys.stdout.buffer.write(safe)
 
 
-def _chunks(memory: IndexedArchive, stored: Iterable[Stored], format: str) -> Iterator[bytes]:
-    transcript = TranscriptFormatter(memory.catalog, memory.settings.zone, markdown=format == "md")
-    for entry, message in stored:
+def _chunks(memory: Memory, stored: Iterable[StoredMessage], format: str) -> Iterator[bytes]:
+    transcript = TranscriptFormatter(memory.timeline, memory.settings.zone, markdown=format == "md")
+    for ref, message in stored:
         if format == "jsonl":
             yield dumps(message) + b"\n"
         else:
-            yield transcript.message(entry, message).encode("utf-8", "backslashreplace")
+            yield transcript.message(ref, message).encode("utf-8", "backslashreplace")
 
 
-def _save(memory: IndexedArchive, stored: Iterable[Stored], format: str, output: str) -> None:
+def _save(memory: Memory, stored: Iterable[StoredMessage], format: str, output: str) -> None:
     path = os.path.realpath(os.path.expanduser(output))
-    ours = (memory.layout.days, memory.layout.journals)
-    if any((path + os.sep).startswith(os.path.realpath(folder) + os.sep) for folder in ours):
+    if memory.search.is_inside_archive(path):
         raise LmemError(f"{output} is inside the archive; choose another place")
     if os.path.isdir(path) or output.endswith(("/", os.sep)):
 
-        def day_of(pair: Stored) -> date:
+        def day_of(pair: StoredMessage) -> date:
             return local_day(pair[0].at, memory.settings.zone)
 
         files.make_folder(path)

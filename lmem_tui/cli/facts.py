@@ -1,4 +1,4 @@
-"""facts and its subcommands."""
+"""The `facts` command and its subcommands."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -6,9 +6,8 @@ from typing import get_args
 import click
 
 from indexing.errors import LmemError
-from indexing.facts.fact import Category, Fact, Keep
-from indexing.facts.store import FactStore
-from indexing.settings import Settings
+from indexing.facade.facts import Category, Fact, FactConflict, FactStore, Keep
+from indexing.memory import Memory
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, warn
@@ -21,12 +20,12 @@ _text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True
 @click.group("facts", invoke_without_command=True)
 @click.pass_context
 def facts_command(ctx: click.Context) -> None:
-    """What lmem knows about you. An ID can be cut short.
+    """What lmem knows about you. An ID can be abbreviated.
 
     \b
     lmem facts extract
     lmem facts add "I always fly aisle"
-    lmem facts top "book me a flight"
+    lmem facts top "store me a flight"
     """
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_command)
@@ -38,10 +37,10 @@ def facts_command(ctx: click.Context) -> None:
 @click.pass_obj
 def list_command(context: GlobalOptions, everything: bool, as_json: bool) -> None:
     """Show the active facts, oldest first."""
-    book = _book(context)
-    _print([fact for fact in book.all() if everything or fact.state == "active"], as_json)
+    store = _open_store(context)
+    _print([fact for fact in store.all() if everything or fact.state == "active"], as_json)
     if not as_json:
-        _mention_conflicts(book)
+        _warn_about_conflicts(store)
 
 
 @facts_command.command("top")
@@ -50,7 +49,7 @@ def list_command(context: GlobalOptions, everything: bool, as_json: bool) -> Non
 @click.pass_obj
 def top_command(context: GlobalOptions, words: tuple[str, ...], as_json: bool) -> None:
     """Show the five best facts for a prompt, without renewing them."""
-    _print(_book(context).top(" ".join(words), by_meaning=True), as_json)
+    _print(_open_store(context).top(" ".join(words), by_meaning=True), as_json)
 
 
 @facts_command.command("add")
@@ -67,14 +66,14 @@ def add_command(
     as_json: bool,
 ) -> None:
     """Add a fact, or reinforce the one that says the same."""
-    book = _book(context)
-    known = {fact.id for fact in book.all()}
-    fact = book.add(" ".join(words), category=category, importance=importance)
+    store = _open_store(context)
+    known = {fact.id for fact in store.all()}
+    fact = store.add(" ".join(words), category=category, importance=importance)
     if fact.id in known:
         warn("known already, and now reinforced")
-    _judge(context.settings, book, fact)
-    _print([book.get(fact.id)], as_json)
-    _mention_conflicts(book)
+    _judge(context, store, fact)
+    _print([store.get(fact.id)], as_json)
+    _warn_about_conflicts(store)
 
 
 @facts_command.command("edit")
@@ -83,9 +82,9 @@ def add_command(
 @click.pass_obj
 def edit_command(context: GlobalOptions, id: str, words: tuple[str, ...]) -> None:
     """Reword a fact. The line that it came from stays as it is."""
-    book = _book(context)
-    _print([book.edit(id, " ".join(words))])
-    _mention_conflicts(book)
+    store = _open_store(context)
+    _print([store.edit(id, " ".join(words))])
+    _warn_about_conflicts(store)
 
 
 @facts_command.command("remove")
@@ -93,7 +92,7 @@ def edit_command(context: GlobalOptions, id: str, words: tuple[str, ...]) -> Non
 @click.pass_obj
 def remove_command(context: GlobalOptions, id: str) -> None:
     """Archive a fact now. `lmem forget` erases words for good."""
-    _print([_book(context).remove(id)])
+    _print([_open_store(context).remove(id)])
 
 
 @facts_command.command("restore")
@@ -101,7 +100,7 @@ def remove_command(context: GlobalOptions, id: str) -> None:
 @click.pass_obj
 def restore_command(context: GlobalOptions, id: str) -> None:
     """Bring back an archived or replaced fact, at full strength."""
-    _print([_book(context).restore(id)])
+    _print([_open_store(context).restore(id)])
 
 
 @facts_command.command("pin")
@@ -109,7 +108,7 @@ def restore_command(context: GlobalOptions, id: str) -> None:
 @click.pass_obj
 def pin_command(context: GlobalOptions, id: str) -> None:
     """Keep a fact from fading."""
-    _print([_book(context).pin(id, True)])
+    _print([_open_store(context).pin(id, True)])
 
 
 @facts_command.command("unpin")
@@ -117,7 +116,7 @@ def pin_command(context: GlobalOptions, id: str) -> None:
 @click.pass_obj
 def unpin_command(context: GlobalOptions, id: str) -> None:
     """Let a fact fade again."""
-    _print([_book(context).pin(id, False)])
+    _print([_open_store(context).pin(id, False)])
 
 
 @facts_command.command("conflicts")
@@ -125,12 +124,12 @@ def unpin_command(context: GlobalOptions, id: str) -> None:
 @click.pass_obj
 def conflicts_command(context: GlobalOptions, as_json: bool) -> None:
     """Show the pairs of facts that may contradict each other."""
-    conflicts = _book(context).conflicts()
+    conflicts = _open_store(context).conflicts()
     if as_json:
         print_json([{"old": c.old.as_json(), "new": c.new.as_json()} for c in conflicts])
         return
     for conflict in conflicts:
-        say(f"old  {_line(conflict.old)}\nnew  {_line(conflict.new)}")
+        say(f"old  {_format_fact(conflict.old)}\nnew  {_format_fact(conflict.new)}")
         say(f"     lmem facts settle {conflict.old.id} {conflict.new.id} --keep new|old|both\n")
     if not conflicts:
         say("No conflicts.")
@@ -143,17 +142,15 @@ def conflicts_command(context: GlobalOptions, as_json: bool) -> None:
 @click.pass_obj
 def settle_command(context: GlobalOptions, old: str, new: str, keep: Keep) -> None:
     """Let one of two facts replace the other, or keep both."""
-    from indexing.facts.fact import FactConflict
-
-    book = _book(context)
-    pair = book.get(old), book.get(new)
+    store = _open_store(context)
+    pair = store.get(old), store.get(new)
     if pair[0].id == pair[1].id:
         raise click.UsageError("OLD and NEW are the same fact")
     for fact in pair:
         if fact.state != "active":
             raise LmemError(f"{fact.id} is {fact.state}; `lmem facts restore` brings it back")
-    book.settle(FactConflict(*pair), keep)
-    _print([book.get(fact.id) for fact in pair])
+    store.settle(FactConflict(*pair), keep)
+    _print([store.get(fact.id) for fact in pair])
 
 
 @facts_command.command("extract")
@@ -165,80 +162,68 @@ def extract_command(context: GlobalOptions, rules_only: bool, as_json: bool) -> 
 
     With a chat endpoint configured, its model reads them too, one call for each.
     """
-    from indexing.facts.rule_extraction import extract_by_rules
-
-    with context.caught_up() as memory:
-        book = FactStore(memory)
-        known = {fact.id for fact in book.all()}
+    with context.open_synced() as memory:
+        store = memory.facts.store()
+        known = {fact.id for fact in store.all()}
         with progress_bar() as progress:
-            extract_by_rules(memory, progress=progress)
+            memory.facts.extract_by_rules(progress=progress)
     try:
         if context.settings.config.chat.base_url and not rules_only:
-            _ask_model(context.settings)
+            _ask_model(memory)
     except LmemError as error:
-        raise LmemError(f"{error}. What was found is kept, and the next run goes on") from None
+        raise LmemError(f"{error}. What was found is kept, and the next run continues") from None
     finally:
-        learned = [fact for fact in book.all() if fact.id not in known]
+        learned = [fact for fact in store.all() if fact.id not in known]
         if learned or as_json:
             _print(learned, as_json)
         if not as_json:
             say(f"Found {counted(len(learned), 'new fact')}.")
-    _mention_conflicts(book)
+    _warn_about_conflicts(store)
 
 
-def _ask_model(settings: Settings, about: Fact | None = None) -> None:
+def _ask_model(memory: Memory, about: Fact | None = None) -> None:
     """Have the model judge one fact's conflicts, or read and judge everything outstanding."""
-    import asyncio
-
-    from indexing.chat.client import ChatClient
-    from indexing.chat.llm_extraction import LlmExtractor
-
-    async def work() -> int:
-        async with ChatClient(settings) as endpoint:
-            miner = LlmExtractor(settings, endpoint)
-            with progress_bar() as progress:
-                if about is None:
-                    await miner.extract(progress=progress)
-                await miner.judge({about.id} if about else None, progress)
-            return miner.unanswered
-
-    if unanswered := asyncio.run(work()):
+    with progress_bar() as progress:
+        chat = memory.chat
+        unanswered = chat.judge_fact(about.id, progress) if about else chat.extract_facts(progress)
+    if unanswered:
         questions = counted(unanswered, "question")
         warn(f"the model gave no usable answer to {questions}; `lmem facts extract` asks again")
 
 
-def _judge(settings: Settings, book: FactStore, fact: Fact) -> None:
-    if settings.config.chat.base_url:
+def _judge(context: GlobalOptions, store: FactStore, fact: Fact) -> None:
+    if context.settings.config.chat.base_url:
         try:
-            _ask_model(settings, fact)
+            with context.open_memory() as memory:
+                _ask_model(memory, fact)
         except LmemError as error:
             warn(f"the fact is stored, but the model could not compare it: {error}")
-        for old in book.all():
+        for old in store.all():
             if old.replaced_by == fact.id:
                 warn(f"it replaces {old.id}: {one_line(old.text)}")
 
 
-def _book(context: GlobalOptions) -> FactStore:
-    with context.memory() as memory:
-        return FactStore(memory)
+def _open_store(context: GlobalOptions) -> FactStore:
+    with context.open_memory() as memory:
+        return memory.facts.store()
 
 
 def _print(facts: Sequence[Fact], as_json: bool = False) -> None:
     if as_json:
         print_json([fact.as_json() for fact in facts])
     elif facts:
-        say("\n".join(map(_line, facts)))
+        say("\n".join(map(_format_fact, facts)))
     else:
         say("No active facts. `lmem facts extract` finds some, and `lmem facts add` takes one.")
 
 
-def _line(fact: Fact) -> str:
+def _format_fact(fact: Fact) -> str:
     active = "pinned" if fact.pinned else f"{fact.strength:.0%}"
     standing = active if fact.state == "active" else fact.state
     successor = f"  (replaced by {fact.replaced_by})" if fact.replaced_by else ""
     return f"{fact.id}  {standing:>8}  {fact.category:<10}  {one_line(fact.text, 1000)}{successor}"
 
 
-def _mention_conflicts(book: FactStore) -> None:
-    if conflicts := book.conflicts():
+def _warn_about_conflicts(store: FactStore) -> None:
+    if conflicts := store.conflicts():
         warn(f"{counted(len(conflicts), 'possible conflict')}; see `lmem facts conflicts`")

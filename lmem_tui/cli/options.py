@@ -1,8 +1,12 @@
-"""Options that several commands have."""
+"""Options and terminal prompts that several commands share."""
 
+import os
 import sys
+import warnings
 
 import click
+
+from indexing.errors import LmemError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
@@ -12,8 +16,31 @@ TAKES_A_QUERY = {"ignore_unknown_options": True, "help_option_names": ["--help"]
 
 
 def query_text(words: tuple[str, ...]) -> str:
-    """The query. A word such as `--jsno` is taken for a mistyped option, unless `--` came first."""
+    """Join words into a query. `--jsno` counts as a mistyped option unless `--` came first."""
     for word in words:
         if word.startswith("--") and " " not in word and "--" not in sys.argv:
             raise click.UsageError(f"No such option: {word}. To search for it, put -- before it.")
     return " ".join(words)
+
+
+def ask_without_echo(prompt: str, otherwise: str) -> str:
+    """Prompt at the terminal, even if stdin is a pipe. `otherwise` is advice for no terminal."""
+    from getpass import GetPassWarning, getpass
+
+    with warnings.catch_warnings(action="error", category=GetPassWarning):
+        try:
+            return getpass(prompt, sys.stderr)
+        except (GetPassWarning, EOFError):
+            raise LmemError(f"there is no terminal to ask at; {otherwise}") from None
+
+
+def ask_passphrase(*, new: bool = False) -> str:
+    """Return LMEM_PASSPHRASE or prompt for the passphrase; a new one is asked for twice."""
+    if passphrase := os.environ.get("LMEM_PASSPHRASE"):
+        return passphrase
+    otherwise = "put the backup's passphrase in LMEM_PASSPHRASE"
+    if not (passphrase := ask_without_echo("The backup's passphrase: ", otherwise)):
+        raise LmemError("the passphrase is empty")
+    if new and ask_without_echo("Once more: ", otherwise) != passphrase:
+        raise LmemError("the two passphrases differ")
+    return passphrase

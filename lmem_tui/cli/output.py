@@ -11,17 +11,19 @@ from typing import TYPE_CHECKING
 from lmem_tui.formatting import one_line, visible
 
 if TYPE_CHECKING:
-    from indexing.report import Progress, SyncReport
+    from indexing.memory import Progress, SyncReport
 
 _QUIET_SECONDS = 0.4
 _LISTED_PROBLEMS = 20
 
 
 def say(text: str = "") -> None:
+    """Print terminal-safe text to stdout."""
     print(visible(text))
 
 
 def warn(text: str) -> None:
+    """Print a terminal-safe message to stderr."""
     print(visible(f"lmem: {text}"), file=sys.stderr)
 
 
@@ -34,12 +36,13 @@ def print_json(value: object) -> None:
 
 
 def styled(text: str, code: str) -> str:
-    """Text in an ANSI style, where there is a terminal that wants one."""
+    """Wrap text in an ANSI style if stdout is a terminal that allows colour."""
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return f"\x1b[{code}m{text}\x1b[0m" if sys.stdout.isatty() and not plain else text
 
 
 def warn_about(report: "SyncReport") -> None:
+    """Print a sync report's problems and notes."""
     for problem in report.problems[:_LISTED_PROBLEMS]:
         place = problem.path if problem.line is None else f"{problem.path}:{problem.line}"
         warn(f"{place}: {one_line(problem.reason, 400)}")
@@ -51,7 +54,7 @@ def warn_about(report: "SyncReport") -> None:
 
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
-    """A bar on a terminal's stderr, for work that turns out to be long."""
+    """Yield a progress callback that draws on stderr once the work proves slow."""
     next_draw, drawn = time.monotonic() + _QUIET_SECONDS, False
 
     def show(work: str, done: int, total: int) -> None:
@@ -70,7 +73,7 @@ def progress_bar() -> Iterator["Progress"]:
 
 
 def run_guarded(command: Callable[[], object]) -> None:
-    """Run a command so that no traceback reaches the person, unless LMEM_DEBUG is set."""
+    """Run a command, turning errors into a message and exit code unless LMEM_DEBUG is set."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -80,32 +83,18 @@ def run_guarded(command: Callable[[], object]) -> None:
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
-        leave_closed_pipe()
+        silence_closed_pipe()
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
         if os.environ.get("LMEM_DEBUG"):
             raise
-        warn(describe(error))
+        from indexing.memory import describe_error
+
+        warn(describe_error(error))
         sys.exit(1)
 
 
-def describe(error: BaseException) -> str:
-    import apsw
-
-    from indexing.errors import LmemError
-
-    if isinstance(error, LmemError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    if isinstance(error, apsw.FullError | apsw.IOError):
-        return f"cannot write the index ({error}); is the disk full? The archive is unharmed"
-    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
-        return "the index is damaged; `lmem index --rebuild` mends it, and nothing is lost"
-    return f"unexpected {type(error).__name__}: {error} (LMEM_DEBUG=1 shows where)"
-
-
-def leave_closed_pipe() -> None:
-    """The reader has all it wants, which is no failure. Python would complain when it exits."""
+def silence_closed_pipe() -> None:
+    """Redirect stdout after the reader closed it, or Python would report an error at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,4 +1,4 @@
-"""recall: its options, and batches."""
+"""The `recall` command: its options and batch mode."""
 
 import sys
 from datetime import datetime
@@ -8,7 +8,7 @@ import click
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import TAKES_A_QUERY, json_option, query_text
 from lmem_tui.cli.output import print_json, warn
-from lmem_tui.cli.recall_output import DEFAULT_LIMIT, answer_to, print_recall
+from lmem_tui.cli.recall_output import DEFAULT_LIMIT, print_recall, run_query
 
 
 @click.command("recall", context_settings=TAKES_A_QUERY)
@@ -47,15 +47,15 @@ def _answer_batch(context: GlobalOptions, default_limit: int, meaning: bool) -> 
     from indexing.errors import LmemError
 
     failed = False
-    with context.caught_up() as memory:
+    with context.open_synced() as memory:
         for number, line in enumerate(sys.stdin.buffer, 1):
             if not line.strip():
                 continue
             try:
-                text, now, limit = _request(line, context, default_limit)
-                print_json(answer_to(context, memory, text, limit, meaning, now).as_json())
+                text, now, limit = _parse_request(line, context, default_limit)
+                print_json(run_query(context, memory, text, limit, meaning, now).as_json())
             except (ValueError, LmemError) as error:
-                # Still one answer to a line, so that the caller stays in step.
+                # Print one response per input line, so that the caller stays in step.
                 warn(f"line {number}: {error}")
                 print_json({"error": f"line {number}: {error}"})
                 failed = True
@@ -63,9 +63,11 @@ def _answer_batch(context: GlobalOptions, default_limit: int, meaning: bool) -> 
         sys.exit(1)
 
 
-def _request(line: bytes, context: GlobalOptions, limit: int) -> tuple[str, datetime | None, int]:
+def _parse_request(
+    line: bytes, context: GlobalOptions, limit: int
+) -> tuple[str, datetime | None, int]:
+    from indexing.memory import parse_now
     from indexing.records import loads
-    from indexing.settings import parse_now
 
     fields = loads(line)
     if not isinstance(fields, dict) or not isinstance(fields.get("query"), str):

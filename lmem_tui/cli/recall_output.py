@@ -1,14 +1,19 @@
-"""Answering one query on standard output. No click here: see `__main__`."""
+"""Running one query and printing its results. Imports no click, for fast start-up."""
 
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from indexing.clock import from_ms
-from indexing.indexed_archive import IndexedArchive
-from indexing.retrieval.answer import ParsedQuery, SearchHit, SearchResult
-from indexing.retrieval.engine import recall
-from indexing.retrieval.query import parse_query
+from indexing.facade.search import (
+    ParsedQuery,
+    SearchHit,
+    SearchResult,
+    SemanticMode,
+    excerpt,
+    highlights,
+)
+from indexing.memory import Memory
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.output import print_json, styled, warn
 from lmem_tui.formatting import visible
@@ -17,28 +22,25 @@ DEFAULT_LIMIT = 20
 _EXCERPT_CHARACTERS = 800
 
 
-def answer_to(
+def run_query(
     context: GlobalOptions,
-    memory: IndexedArchive,
+    memory: Memory,
     text: str,
     limit: int,
     meaning: bool,
     now: datetime | None = None,
 ) -> SearchResult:
-    def find() -> SearchResult:
-        memory.refresh()
-        query = parse_query(memory, text, now=now)
-        return recall(memory, query, limit=limit, meaning="always" if meaning else "auto")
-
-    answer = memory.with_index_recovery(find)
+    """Return a query's results, with the notes of the preceding sync added."""
+    mode: SemanticMode = "always" if meaning else "auto"
+    answer = memory.search.recall(text, limit=limit, meaning=mode, now=now)
     return replace(answer, notes=[*answer.notes, *context.notes])
 
 
 def print_recall(
     context: GlobalOptions, text: str, limit: int, *, meaning: bool = False, as_json: bool = False
 ) -> None:
-    with context.caught_up() as memory:
-        answer = answer_to(context, memory, text, limit, meaning)
+    with context.open_synced() as memory:
+        answer = run_query(context, memory, text, limit, meaning)
         if as_json:
             print_json(answer.as_json())
         else:
@@ -47,13 +49,13 @@ def print_recall(
                 warn(note)
 
 
-def _print_text(memory: IndexedArchive, answer: SearchResult) -> None:
+def _print_text(memory: Memory, answer: SearchResult) -> None:
     from lmem_tui.query_labels import match_label, reading_label
     from lmem_tui.transcript import session_label, speaker
 
     zone = memory.settings.zone
     print(styled(reading_label(answer, zone, memory.settings.now()), "2"))
-    sessions = memory.catalog.sessions({hit.entry.session for hit in answer.hits})
+    sessions = memory.timeline.sessions({hit.entry.session for hit in answer.hits})
     labels = {session.id: session_label(session) for session in sessions}
     previous = None
     for hit in answer.hits:
@@ -67,8 +69,6 @@ def _print_text(memory: IndexedArchive, answer: SearchResult) -> None:
 
 
 def _excerpt(query: ParsedQuery, hit: SearchHit) -> str:
-    from indexing.retrieval.excerpts import excerpt, highlights
-
     start, end = excerpt(query, hit, _EXCERPT_CHARACTERS)
     part = hit.message.text[start:end]
     shown, pieces, done = visible(part), [], 0

@@ -1,4 +1,4 @@
-"""The options before the command, and turning failures into messages and exit codes."""
+"""The root command: global options, lazy loading of commands, and shell completion."""
 
 import sys
 from importlib import import_module
@@ -7,9 +7,9 @@ import click
 
 from lmem_tui import __version__
 from lmem_tui.cli.context import GlobalOptions
-from lmem_tui.cli.output import leave_closed_pipe, run_guarded
+from lmem_tui.cli.output import run_guarded, silence_closed_pipe
 
-# Command name: the module that has a function of the name `<command>_command`.
+# Maps each command to the module that defines `<command>_command`.
 COMMANDS = {
     "browse": "browse",
     "demo": "browse",
@@ -31,7 +31,7 @@ COMMANDS = {
     "secrets": "forget",
     "forget": "forget",
     "doctor": "doctor",
-    "completion": "completion",
+    "completion": "root",
 }
 EXAMPLES = """\b
 Examples:
@@ -45,6 +45,8 @@ Examples:
 
 
 class LazyGroup(click.Group):
+    """A group that imports a command's module only when the command is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -59,7 +61,7 @@ class LazyGroup(click.Group):
         try:
             super().invoke(ctx)
         except BrokenPipeError:  # click would exit 1
-            leave_closed_pipe()
+            silence_closed_pipe()
 
 
 @click.group(
@@ -85,7 +87,7 @@ def lmem(
 ) -> None:
     """Every word you and your AI assistants said, kept verbatim and given back by time."""
     from indexing.errors import ConfigError
-    from indexing.settings import parse_now, parse_zone
+    from indexing.memory import parse_now, parse_zone
 
     try:
         zone = parse_zone(tz or "UTC")
@@ -100,6 +102,25 @@ def lmem(
         ctx.invoke(browse_command)
 
 
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(context: click.Context, shell: str) -> None:
+    """Print the script that completes lmem's commands in a shell.
+
+    \b
+    eval "$(lmem completion bash)"    in ~/.bashrc
+    eval "$(lmem completion zsh)"     in ~/.zshrc
+    lmem completion fish | source     in ~/.config/fish/config.fish
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(context.find_root().command, {}, "lmem", "_LMEM_COMPLETE").source())
+
+
 def run() -> None:
+    """Parse the command line and run the command."""
     # Windows would otherwise expand the * and ? of a query as file names.
     run_guarded(lambda: lmem.main(sys.argv[1:], "lmem", windows_expand_args=False))

@@ -1,23 +1,14 @@
-"""import, sync and index."""
+"""The `import`, `sync` and `index` commands."""
 
-import os
-import shutil
-import stat
 import sys
-from contextlib import ExitStack
 
 import click
-from msgspec.structs import replace
 
-from indexing.archive import files
-from indexing.archive.lock import FOREVER, SPOOL, locked
 from indexing.errors import BusyError
-from indexing.indexed_archive import IndexedArchive
-from indexing.report import SyncReport
+from indexing.memory import Memory, SyncReport
 from lmem_tui.cli.context import GlobalOptions
-from lmem_tui.cli.options import json_option
+from lmem_tui.cli.options import ask_passphrase, json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, warn, warn_about
-from lmem_tui.cli.prompts import ask_passphrase
 from lmem_tui.formatting import counted
 
 _WAITING = "waiting for another lmem process to finish writing"
@@ -37,23 +28,18 @@ def import_command(
     lmem import ~/Downloads/chatgpt-export.zip
     lmem import notes.csv old-laptop/.claude
     """
-    from indexing.sources.detect import FORMATS
-
-    if format is not None and format not in FORMATS:
-        raise click.BadParameter(f"choose from {', '.join(FORMATS)}", param_hint="--format")
-    with context.memory() as memory, ExitStack() as cleanup:
-        copies = _spool(memory, paths, cleanup)
-        mention_waiting(memory)
-        with progress_bar() as progress:
-            named = [copies.get(path, path) for path in paths]
-            report, barren = memory.import_paths(
-                named, format=format, progress=progress, passphrase=ask_passphrase
-            )
-    for pipe, copy in copies.items():
-        report.problems = [replace(p, path=p.path.replace(copy, pipe)) for p in report.problems]
-        report.notes = [note.replace(copy, pipe) for note in report.notes]
+    with context.open_memory() as memory, progress_bar() as progress:
+        if format is not None and format not in (formats := memory.ingest.format_names()):
+            raise click.BadParameter(f"choose from {', '.join(formats)}", param_hint="--format")
+        report, unreadable = memory.ingest.import_paths(
+            paths,
+            format=format,
+            progress=progress,
+            passphrase=ask_passphrase,
+            on_wait=lambda: warn(_WAITING),
+        )
     _print_report(report, as_json)
-    if barren:
+    if unreadable:
         sys.exit(1)
 
 
@@ -62,12 +48,12 @@ def import_command(
 @click.pass_obj
 def sync_command(context: GlobalOptions, as_json: bool) -> None:
     """Read what is new from every assistant and configured source."""
-    with context.memory() as memory, progress_bar() as progress:
+    with context.open_memory() as memory, progress_bar() as progress:
         try:
-            report = memory.sync(wait=1, progress=progress)
+            report = memory.ingest.sync(wait=1, progress=progress)
         except BusyError:
             warn(_WAITING)
-            report = memory.sync(progress=progress)
+            report = memory.ingest.sync(progress=progress)
     _print_report(report, as_json)
 
 
@@ -77,50 +63,21 @@ def sync_command(context: GlobalOptions, as_json: bool) -> None:
 @click.pass_obj
 def index_command(context: GlobalOptions, rebuild: bool, vectors: bool) -> None:
     """Bring the index up to date."""
-    from indexing.index.catalog import ArchiveScope
-
-    with context.memory() as memory:
-        mention_waiting(memory)
+    with context.open_memory() as memory:
+        warn_if_busy(memory)
         with progress_bar() as progress:
-            warn_about(memory.reindex(rebuild=rebuild, progress=progress))
+            warn_about(memory.maintenance.reindex(rebuild=rebuild, progress=progress))
             if context.sync:
-                warn_about(memory.catch_up(progress=progress))
+                warn_about(memory.ingest.catch_up(progress=progress))
             if vectors:
-                from indexing.embeddings.backfill import embed_pending
-
-                embed_pending(memory, progress=progress, wait=True)
-        total = memory.with_index_recovery(lambda: memory.catalog.count(ArchiveScope()))
+                memory.maintenance.embed(progress=progress, wait=True)
+        total = memory.maintenance.indexed_count()
         say(f"The index holds {counted(total, 'message')}.")
 
 
-def _spool(memory: IndexedArchive, paths: tuple[str, ...], cleanup: ExitStack) -> dict[str, str]:
-    """Copy each pipe, since importers need to seek. The data folder keeps the copies private."""
-    pipes = [path for path in dict.fromkeys(paths) if path == "-" or _is_stream(path)]
-    copies = {pipe: os.path.join(memory.layout.spool, f"{n}.pipe") for n, pipe in enumerate(pipes)}
-    if copies:
-        cleanup.enter_context(locked(memory.layout, SPOOL, FOREVER))
-        files.make_folder(memory.layout.spool)
-    for pipe, copy in copies.items():
-        cleanup.callback(files.remove, copy)
-        files.touch(copy)
-        with click.open_file(pipe, "rb") as stream, files.writing(copy), open(copy, "wb") as file:
-            shutil.copyfileobj(stream, file)
-    return copies
-
-
-def _is_stream(path: str) -> bool:
-    """Such as `<(command)` or /dev/stdin."""
-    try:
-        return stat.S_ISFIFO(os.stat(path).st_mode)
-    except OSError:
-        return False
-
-
-def mention_waiting(memory: IndexedArchive) -> None:
-    try:
-        with locked(memory.layout, wait=1):
-            pass
-    except BusyError:
+def warn_if_busy(memory: Memory) -> None:
+    """Tell the user if the command is about to wait for another writer."""
+    if memory.ingest.is_writer_busy():
         warn(_WAITING)
 
 

@@ -1,4 +1,4 @@
-"""now, mark and topic."""
+"""The `now`, `mark` and `topic` commands."""
 
 import os
 from datetime import tzinfo
@@ -12,8 +12,7 @@ from lmem_tui.cli.output import print_json, say, styled
 from lmem_tui.formatting import clock_label, counted, day_label, one_line, project_label
 
 if TYPE_CHECKING:
-    from indexing.topics.marks import Mark
-    from indexing.topics.recent import RecentTopics
+    from indexing.facade.topics import Mark, RecentTopics
 
 
 @click.command("now")
@@ -25,12 +24,8 @@ if TYPE_CHECKING:
 @click.pass_obj
 def now_command(context: GlobalOptions, project: str | None, limit: int, as_json: bool) -> None:
     """Where we are now: the topics of the last 48 hours, and your priorities."""
-    from indexing.topics.recent import recent_topics
-
-    with context.caught_up() as memory:
-        now = memory.with_index_recovery(
-            lambda: recent_topics(memory, project=_folder(project), limit=limit)
-        )
+    with context.open_synced() as memory:
+        now = memory.topics.recent(project=_folder(project), limit=limit)
     if as_json:
         print_json(now.as_json())
     else:
@@ -44,14 +39,12 @@ def now_command(context: GlobalOptions, project: str | None, limit: int, as_json
 def mark_command(context: GlobalOptions, id: str, mark: "Mark | str") -> None:
     """Mark a topic or any message as a priority or as done.
 
-    A priority stays in `lmem now`, and before your assistant's eyes, until it is done. The id is
+    A priority stays in `lmem now`, and in your assistant's context, until it is done. The id is
     from `lmem now` or `lmem recall --json`. `lmem recall is:marked` finds marked messages.
     """
-    from indexing.topics.marks import set_mark
-
     marks: dict[str, Mark] = {"priority": "priority", "done": "done"}
-    with context.caught_up() as memory:
-        memory.with_index_recovery(lambda: set_mark(memory, id.strip(), marks.get(mark)))
+    with context.open_synced() as memory:
+        memory.topics.set_mark(id.strip(), marks.get(mark))
     say(f"Marked as {mark}." if mark in marks else "The mark is cleared.")
 
 
@@ -64,12 +57,10 @@ def topic_command(
     context: GlobalOptions, text: tuple[str, ...], priority: bool, project: str | None
 ) -> None:
     """Add a topic of your own to `lmem now`, and print its id."""
-    from indexing.topics.marks import add_topic, set_mark
-
-    with context.memory() as memory:
-        topic = add_topic(memory, " ".join(text), project=_folder(project))
+    with context.open_memory() as memory:
+        topic = memory.topics.add(" ".join(text), project=_folder(project))
         if priority:
-            memory.with_index_recovery(lambda: set_mark(memory, topic.id, "priority"))
+            memory.topics.set_mark(topic.id, "priority")
     say(topic.id)
 
 

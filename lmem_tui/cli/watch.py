@@ -1,24 +1,19 @@
-"""watch."""
+"""The `watch` command."""
 
 import os
 import signal
 import sys
 import threading
-from contextlib import ExitStack
 
 import click
 
-from indexing.archive.lock import locked
-from indexing.errors import BusyError, LmemError
-from indexing.index import database
-from indexing.indexed_archive import IndexedArchive
-from indexing.report import SyncReport
-from indexing.settings import Settings
+from indexing.errors import LmemError
+from indexing.memory import INDEX_ERRORS, Memory, Settings, SyncReport, describe_error
 from lmem_tui.cli.context import GlobalOptions
-from lmem_tui.cli.output import describe, progress_bar, say, warn, warn_about
+from lmem_tui.cli.output import progress_bar, say, warn, warn_about
 from lmem_tui.formatting import counted
 
-_LOOK_SECONDS = 60
+_POLL_SECONDS = 60
 _RETRY_SECONDS = 600
 
 
@@ -26,12 +21,10 @@ _RETRY_SECONDS = 600
 @click.pass_obj
 def watch_command(context: GlobalOptions) -> None:
     """Keep syncing and embedding until stopped."""
-    from indexing.watch import WATCH_LOCK, follow
-
     settings = context.settings
-    stop, news = threading.Event(), threading.Event()
+    stop, synced = threading.Event(), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        # From a thread: the handler may have interrupted this one inside the event's own lock.
+        # Set it from a thread: the signal may arrive while this one holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
 
     def on_report(report: SyncReport) -> None:
@@ -40,47 +33,38 @@ def watch_command(context: GlobalOptions) -> None:
             moment = settings.now().astimezone(settings.zone)
             say(f"{moment:%Y-%m-%d %H:%M:%S} added {counted(report.added, 'message')}")
             sys.stdout.flush()
-        news.set()
+        synced.set()
 
-    with ExitStack() as held:
-        try:
-            held.enter_context(locked(context.memory().layout, WATCH_LOCK, wait=1))
-        except BusyError:
-            raise LmemError(f"another `lmem watch` is following {settings.data_dir}") from None
+    with context.open_memory() as memory, memory.ingest.sole_watcher():
         warn(f"watching for new messages to keep in {settings.data_dir}; Ctrl+C stops")
-        embedder = threading.Thread(target=_embed, args=(settings, stop, news), daemon=True)
+        embedder = threading.Thread(target=_embed, args=(settings, stop, synced), daemon=True)
         embedder.start()
         try:
-            follow(
-                settings,
-                stop=stop,
-                on_report=on_report,
-                progress=held.enter_context(progress_bar()),
-            )
+            with progress_bar() as progress:
+                memory.ingest.follow(stop=stop, on_report=on_report, progress=progress)
         finally:
             stop.set()
-            news.set()
+            synced.set()
             embedder.join(timeout=5)  # a download cannot be interrupted
 
 
-def _embed(settings: Settings, stop: threading.Event, news: threading.Event) -> None:
+def _embed(settings: Settings, stop: threading.Event, synced: threading.Event) -> None:
+    """Embed new messages after each sync, at low priority, until `stop` is set."""
     if not settings.config.embedding.enabled:
         return
-    from indexing.embeddings.backfill import embed_pending
-
-    news.wait()
+    synced.wait()
     if sys.platform != "win32":
         os.nice(10)  # on Linux this thread alone, elsewhere the process
-    told = None
-    with IndexedArchive(settings) as memory:
+    last_warning = None
+    with Memory(settings) as memory:
         while not stop.is_set():
-            news.clear()
+            synced.clear()
             try:
-                embed_pending(memory, stop=stop.is_set)
-            except (LmemError, *database.SUSPECT) as error:
+                memory.maintenance.embed(stop=stop.is_set)
+            except (LmemError, *INDEX_ERRORS) as error:
                 memory.close()
-                if told != (told := describe(error)):
-                    warn(f"not embedding for now: {told}")
-                stop.wait(_RETRY_SECONDS if isinstance(error, LmemError) else _LOOK_SECONDS)
+                if last_warning != (last_warning := describe_error(error)):
+                    warn(f"not embedding for now: {last_warning}")
+                stop.wait(_RETRY_SECONDS if isinstance(error, LmemError) else _POLL_SECONDS)
             else:
-                news.wait(0 if stop.is_set() else _LOOK_SECONDS)
+                synced.wait(0 if stop.is_set() else _POLL_SECONDS)

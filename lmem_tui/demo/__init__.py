@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from importlib.resources import files
 from random import Random
+from typing import Any
 
 from indexing.clock import stamp
-from indexing.facts.rule_extraction import extract_by_rules
-from indexing.facts.store import FactStore
-from indexing.indexed_archive import IndexedArchive
+from indexing.memory import Memory
 from indexing.message import THINKING, TITLE, TOOL_CALL, TOOL_RESULT, Message, Role, Type, make_id
 
 _ASSISTANTS = {"codex": "Codex", "gemini": "Gemini", "chatgpt": "ChatGPT"}
@@ -34,23 +33,25 @@ _CHORES = (
 )
 
 
-def fill_demo(memory: IndexedArchive) -> None:
+def fill_demo(memory: Any) -> None:
+    """Add the made-up conversations and facts to an archive."""
+    memory = memory if isinstance(memory, Memory) else Memory(memory.settings)
     now = memory.settings.now().astimezone(memory.settings.zone)
     written = files(__name__).joinpath("conversations.txt").read_text(encoding="utf-8")
     sessions = [*written.split("\n== ")[1:], *_chores()]
-    memory.add(message for script in sessions for message in _session(script, now))
-    extract_by_rules(memory)
-    FactStore(memory).add("Prefers short answers with the code first.")
+    memory.ingest.add(message for script in sessions for message in _session(script, now))
+    memory.facts.extract_by_rules()
+    memory.facts.add("Prefers short answers with the code first.")
 
 
 def _chores() -> Iterator[str]:
-    """Routine work, so that the sidebar and the calendar have something to show."""
-    chance = Random(7)
-    for days_ago in chance.sample(range(2, 80), 42):
-        hour = chance.randrange(8, 17)
+    """Yield scripts of routine work, to fill the sidebar and the calendar."""
+    random = Random(7)
+    for days_ago in random.sample(range(2, 80), 42):
+        hour = random.randrange(8, 17)
         turns = [f"{days_ago} | {hour:02}:45 | claude-code | /srv/shop | Chores (made up)"]
-        for module in chance.sample(_MODULES, chance.randint(1, len(_MODULES))):
-            prompt, reply = (line.format(module) for line in chance.choice(_CHORES))
+        for module in random.sample(_MODULES, random.randint(1, len(_MODULES))):
+            prompt, reply = (line.format(module) for line in random.choice(_CHORES))
             turns += [f"you\n{prompt}", f"call Edit\nshop/{module}.py", "result Edit\nSaved."]
             turns.append(f"ai\n{reply}")
         yield "\n@ ".join(turns)
@@ -59,7 +60,7 @@ def _chores() -> Iterator[str]:
 def _session(script: str, now: datetime) -> Iterator[Message]:
     heading, *turns = script.split("\n@ ")
     days_ago, clock, source, project, title = (part.strip() for part in heading.split("|"))
-    if clock.startswith("-"):  # so long before now
+    if clock.startswith("-"):  # relative to now
         moment = now - timedelta(minutes=time.fromisoformat(clock[1:]).minute)
     else:
         day = now.date() - timedelta(int(days_ago))

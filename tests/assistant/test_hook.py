@@ -191,7 +191,7 @@ def test_gives_up_on_input_that_never_ends(home):
 def test_the_log_is_bounded_and_quotes_no_unexpected_message(home, monkeypatch):
     monkeypatch.setattr(hook_log, "MAX_LOG_BYTES", 1000)
     for number in range(30):
-        hook_log.log_fault(None, f"event {number}", KeyError("private words"))
+        hook_log.log_error(None, f"event {number}", KeyError("private words"))
     log = Path(home, "data", "state", "hook.log")
     assert log.stat().st_size <= 1000
     assert "private" not in log.read_text()
