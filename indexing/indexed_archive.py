@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
-import apsw
-
 from indexing.archive.day_files import DayFiles
 from indexing.archive.files import WriteError
 from indexing.archive.lock import FOREVER, locked
@@ -16,6 +14,8 @@ from indexing.errors import BusyError
 from indexing.forget.status import is_unfinished
 from indexing.index import database
 from indexing.index.catalog import MessageCatalog
+from indexing.index.day_states import indexed_stamps
+from indexing.index.reader import IndexReader
 from indexing.ingest import source_changes
 from indexing.message import Message
 from indexing.report import Progress, SyncReport, no_progress
@@ -37,9 +37,7 @@ class IndexedArchive:
         self.layout = ArchivePaths(self.settings.data_dir)
         self.layout.prepare()
         self.days = DayFiles(self.layout)
-        self._catalog: MessageCatalog | None = None
-        self._opened: int | None = None
-        self._frozen_at: int | None = None
+        self._index = IndexReader(self.layout, self.days)
 
     def __enter__(self) -> Self:
         return self
@@ -48,32 +46,23 @@ class IndexedArchive:
         self.close()
 
     def close(self) -> None:
-        if self._catalog:
-            self._catalog.db.close()
-            self._catalog = None
+        self._index.close()
 
     @property
     def catalog(self) -> MessageCatalog:
         """The index as it stands: empty, if it is yet to be built."""
-        if self._catalog is None:
-            identity = self._index_identity()
-            db = database.open_for_reading(self.layout)
-            self._opened = identity if db else None
-            self._frozen_at = self._index_mtime() if db and db.readonly("main") else None
-            self._catalog = MessageCatalog(db or database.open_empty(), self.days)
-        return self._catalog
+        return self._index.catalog
 
     def refresh(self) -> tuple[int | None, int]:
         """A value that changes with the index. Long-lived readers call it before they read."""
-        thawed = self._frozen_at is not None and self._frozen_at != self._index_mtime()
-        if thawed or self._opened is None or self._opened != self._index_identity():
-            self.close()
-        try:
-            version = self.catalog.db.pragma("data_version")
-        except database.DAMAGED:
-            self.close()
-            version = self.catalog.db.pragma("data_version")
-        return self._opened, self._frozen_at or version
+        return self._index.refresh()
+
+    def source_formats(self) -> dict[str, str | None]:
+        """Return each source file that lmem follows or has read, with its format if known."""
+        self.refresh()
+        return self.with_index_recovery(
+            lambda: source_changes.source_formats(self.settings, self.catalog)
+        )
 
     def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
         """What a reader does first. It takes the lock only for work, and never waits for it."""
@@ -112,11 +101,9 @@ class IndexedArchive:
         def behind() -> bool:
             if self.refresh()[0] is None or is_unfinished(self.layout):
                 return True
-            db = self.catalog.db
-            indexed = {row[0]: row[1:] for row in db.execute("SELECT day, size, mtime FROM days")}
             return (
-                indexed != self.days.stamps()
-                or bool(source_changes.changed(db, files))
+                indexed_stamps(self.catalog) != self.days.stamps()
+                or bool(source_changes.changed_sources(self.catalog, files))
                 or (requests and bool(source_changes.pending(self.layout)))
             )
 
@@ -158,7 +145,7 @@ class IndexedArchive:
 
         def work() -> None:
             self.refresh()
-            if source_changes.changed(self.catalog.db, with_subagents(path)):
+            if source_changes.changed_sources(self.catalog, with_subagents(path)):
                 source_changes.leave_pending(self.layout, os.path.abspath(path))
                 with self.writing(wait=0, deadline=time.monotonic() + seconds):
                     pass
@@ -206,15 +193,12 @@ class IndexedArchive:
         self, work: Callable[[], T], *, wait: float = 0, rebuild: bool = True
     ) -> T:
         """Do some work; if the index turns out to be corrupt, replace it and do the work again."""
-        used = self._opened if self._catalog else self._index_identity()
+        used = self._index.file_in_use()
         try:
             return work()
         except database.SUSPECT as error:
-            # Still open, so that no new file can have been given the same number.
-            replaced = used != self._index_identity() and isinstance(error, apsw.Error)
-            self.close()
-            if not (replaced and database.find_damage(self.layout) is None):
-                if not self._shows_damage(error):
+            if not self._index.was_replaced(error, used):
+                if not self._index.is_damage(error):
                     raise
                 with locked(self.layout, wait=wait):
                     database.recreate(self.layout).close()
@@ -223,25 +207,8 @@ class IndexedArchive:
                 pass
         return work()
 
-    def _shows_damage(self, error: BaseException) -> bool:
-        if isinstance(error, (*database.DAMAGED, apsw.ConstraintError)):
-            return True
-        innocent = (apsw.InterruptError, apsw.BusyError, apsw.FullError, BrokenPipeError)
-        return not isinstance(error, innocent) and database.find_damage(self.layout) is not None
-
     def _purge(self, keys: list[int]) -> None:
         from indexing.embeddings.vector_store import purge
 
         self.close()
         purge(self.layout, keys)
-
-    def _index_identity(self) -> int | None:
-        try:
-            return os.stat(database.index_path(self.layout)).st_ino
-        except FileNotFoundError:
-            return None
-
-    def _index_mtime(self) -> int | None:
-        with suppress(FileNotFoundError):
-            return os.stat(database.index_path(self.layout)).st_mtime_ns
-        return None

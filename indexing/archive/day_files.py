@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from zlib import crc32
 
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
@@ -48,6 +49,18 @@ class DayFiles:
                         found[day] = (status.st_size, status.st_mtime_ns)
         return found
 
+    def stamp(self, day: int) -> tuple[int, int]:
+        """Return a day file's size and mtime in nanoseconds, or zeros if it does not exist."""
+        try:
+            status = os.stat(self.path(day))
+        except FileNotFoundError:
+            return 0, 0
+        return status.st_size, status.st_mtime_ns
+
+    def age(self, day: int) -> float:
+        """Return the seconds since a day file was modified."""
+        return files.age(self.path(day))
+
     def strays(self) -> list[str]:
         """What lies among the day files without being one, such as a sync tool's conflict copy."""
         return [
@@ -86,6 +99,32 @@ class DayFiles:
                 return found
         except FileNotFoundError:
             return [b"" for _ in places]
+
+    def has_prefix(self, day: int, size: int, crc: int) -> bool:
+        """Return True if a day file begins with whole lines of this total size and CRC-32."""
+        found_size = found_crc = 0
+        for line in self.lines(day):
+            if found_size >= size:
+                break
+            found_size, found_crc = found_size + len(line), crc32(line, found_crc)
+        return (found_size, found_crc) == (size, crc)
+
+    def append(self, day: int, data: bytes, *, durable: bool) -> int:
+        """Append all of the data or none, and return the new mtime.
+
+        Unless `durable`, `fsync` must follow before anything refers to the data.
+        """
+        return files.append(self.path(day), data, durable=durable).st_mtime_ns
+
+    def fsync(self, days: Iterable[int]) -> None:
+        """Flush these day files, and their names in the folder, to disk."""
+        for day in days:
+            files.sync_file(self.path(day))
+        files.sync_folder(self._layout.days)
+
+    def rewrite(self, day: int, lines: Iterable[bytes]) -> None:
+        """Replace a day file atomically, following a symlink. Only `forget` does this."""
+        files.replace(os.path.realpath(self.path(day)), lines)
 
     def move_torn(self, day: int, offset: int) -> bool:
         """Move a last line that has no end to torn/, so that the next record does not join it."""

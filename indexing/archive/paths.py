@@ -8,6 +8,8 @@ from indexing.errors import LmemError
 from indexing.records import dumps, loads
 
 FORMAT = 1
+# Part of the stored format: every release's `forget` deletes the files in index/ named like this.
+_JOURNAL_CACHE_PREFIX = "facts"
 
 
 class ArchivePaths:
@@ -20,8 +22,6 @@ class ArchivePaths:
         self.torn = os.path.join(root, "torn")
         # The two below can be deleted without losing anything that was said or marked.
         self.index = os.path.join(root, "index")
-        # Caches derived from the journals. `forget` empties this folder.
-        self.journal_caches = os.path.join(self.index, "journal-caches")
         self.state = os.path.join(root, "state")
         self.pending = os.path.join(self.state, "pending")
         self.spool = os.path.join(self.state, "piped")
@@ -31,6 +31,15 @@ class ArchivePaths:
 
     def lock_file(self, name: str) -> str:
         return os.path.join(self.root, f".{name}.lock")
+
+    def journal_cache(self, name: str) -> str:
+        """Return the path for a cache that is derived from the journals. `forget` deletes it."""
+        return os.path.join(self.index, f"{_JOURNAL_CACHE_PREFIX}.{name}")
+
+    def journal_caches(self) -> list[str]:
+        """Return the existing journal caches, with their temporary files."""
+        prefix = os.path.join(self.index, _JOURNAL_CACHE_PREFIX)
+        return [path for path in files.listed(self.index) if path.startswith(prefix)]
 
     def read_only(self) -> bool:
         return os.path.isdir(self.days) and not os.access(self.root, os.W_OK)

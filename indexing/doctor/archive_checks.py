@@ -3,11 +3,10 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from hashlib import file_digest
 from zlib import crc32
 
-import apsw
 import msgspec
 
 from indexing.archive import files
@@ -19,8 +18,8 @@ from indexing.errors import LmemError
 from indexing.forget.log import ForgetEvent, ForgetLog
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished
 from indexing.index import database
-from indexing.index.indexer import word_table
-from indexing.index.keys import id_hash, make_key, text_digest
+from indexing.index.integrity import IndexSnapshot, StoredRecord, is_other_version
+from indexing.index.keys import make_key
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message
 from indexing.report import Progress, no_progress
@@ -34,26 +33,37 @@ def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> 
     """The findings of the areas `archive` and `index`."""
     layout, stamps = archive.layout, archive.days.stamps()
     index, found = _open_index(layout)
-    check = _DayFileCheck(archive)
+    check, behind = _DayFileCheck(archive), 0
     try:
         for done, day in enumerate(sorted(stamps)):
             progress("Checking", done, len(stamps))
             records, size, crc = check.read(day)
-            if index:
-                found += index.compare(day, stamps[day], records, size, crc, archive.days.path(day))
+            if index is None:
+                continue
+            state, path = index.day_states.get(day), archive.days.path(day)
+            if state is None or state.stamp != stamps[day] or size != state.size:
+                behind += 1
+            elif crc != state.crc:
+                text = f"{path} is not as it was written, though its size and time are."
+                mend = "Compare it with a backup, then run `lmem index --rebuild`."
+                found.append(DoctorFinding("index", "damage", text, mend))
+            elif not index.agrees_with(day, records):
+                found.append(
+                    DoctorFinding("index", "damage", f"It disagrees with {path}.", _REBUILD)
+                )
         if index:
-            for day in index.days.keys() - archive.days.stamps().keys():
+            for day in index.day_states.keys() - archive.days.stamps().keys():
                 mend = "Put it back or import a backup; if you deleted it, run `lmem sync`."
                 check.note("damage", f"{archive.days.path(day)} is gone.", mend)
-            if index.behind:
-                text = f"It is behind {index.behind:,} of the day files."
+            if behind:
+                text = f"It is behind {behind:,} of the day files."
                 found.append(DoctorFinding("index", "warning", text, _SYNC))
             found = found or [
                 DoctorFinding("index", "ok", "It is whole and agrees with the day files.")
             ]
     finally:
         if index:
-            index.db.close()
+            index.close()
     own = [*check.findings, *_blobs(layout, check.blobs), *_journals(layout), *_folder(archive)]
     if all(finding.level != "damage" for finding in own):
         text = f"{layout.root}: records {check.count:,}, days {len(stamps):,}."
@@ -72,7 +82,7 @@ class _DayFileCheck:
     def note(self, level: Level, text: str, mend: str) -> None:
         self.findings.append(DoctorFinding("archive", level, text, mend))
 
-    def read(self, day: int) -> tuple[dict[int, tuple[int, int, Message]], int, int]:
+    def read(self, day: int) -> tuple[dict[int, StoredRecord], int, int]:
         """Each record by its key, with its offset and length; then the file's size and checksum."""
         records, offset, crc, path = {}, 0, 0, self._days.path(day)
         readable: set[str] = set()
@@ -80,7 +90,7 @@ class _DayFileCheck:
             for number, (line, record) in enumerate(self._days.scan(day)):
                 place = f"{path}:{number + 1}"
                 if message := self._checked(place, day, line, record):
-                    records[make_key(day, number)] = (offset, len(line), message)
+                    records[make_key(day, number)] = StoredRecord(offset, len(line), message)
                     self.blobs.update(message.blobs)
                     if not message.forgotten:
                         readable.add(message.id)
@@ -115,66 +125,15 @@ class _DayFileCheck:
         return record
 
 
-class _Index:
-    """One snapshot, whatever a writer does meanwhile."""
-
-    def __init__(self, db: apsw.Connection) -> None:
-        self.db = db
-        self.behind = 0
-        db.execute("BEGIN")
-        self.days = {
-            row[0]: row[1:] for row in db.execute("SELECT day, size, mtime, crc FROM days")
-        }
-        self._retired = set(db.execute("SELECT * FROM retired"))
-        self._replaced = {row[0] for row in db.execute("SELECT id_hash FROM replaced")}
-
-    def compare(
-        self,
-        day: int,
-        stamp: tuple[int, int],
-        records: dict[int, tuple[int, int, Message]],
-        size: int,
-        crc: int,
-        path: str,
-    ) -> list[DoctorFinding]:
-        state = self.days.get(day)
-        if state is None or state[:2] != stamp or size != stamp[0]:
-            self.behind += 1
-            return []
-        if crc != state[2]:
-            text = f"{path} is not as it was written, though its size and time are."
-            mend = "Compare it with a backup, then run `lmem index --rebuild`."
-            return [DoctorFinding("index", "damage", text, mend)]
-        keys = f"BETWEEN {make_key(day, 0)} AND {make_key(day + 1, 0) - 1}"
-        select = f"SELECT key, offset, length, id_hash, digest FROM messages WHERE key {keys}"
-        rows = {row[0]: row[1:] for row in self.db.execute(select)}
-        words: set[tuple[int, str | None]] = {
-            (row[0], table)
-            for table in (database.FTS_TEXT, database.FTS_TOOLS)
-            for row in self.db.execute(f"SELECT id FROM {table}_docsize WHERE id {keys}")
-        }
-        agrees = True
-        for key, (offset, length, message) in records.items():
-            version = (id_hash(message.id), text_digest(message.text))
-            if row := rows.pop(key, None):
-                table = word_table(message)
-                agrees &= row == (offset, length, *version) and (not table or (key, table) in words)
-            else:
-                agrees &= version in self._retired or version[0] in self._replaced
-        text = f"It disagrees with {path}."
-        return [] if agrees and not rows else [DoctorFinding("index", "damage", text, _REBUILD)]
-
-
-def _open_index(layout: ArchivePaths) -> tuple[_Index | None, list[DoctorFinding]]:
-    path = database.index_path(layout)
-    if not os.path.exists(path):
+def _open_index(layout: ArchivePaths) -> tuple[IndexSnapshot | None, list[DoctorFinding]]:
+    """Return a snapshot of the index, or the finding that says why there is none."""
+    if not os.path.exists(database.index_path(layout)):
         return None, [DoctorFinding("index", "warning", "It is not built yet.", _SYNC)]
     fault = database.find_damage(layout)
-    if fault is None and (db := database.open_for_reading(layout)):
-        return _Index(db), []
-    with suppress(apsw.Error), closing(database.connect(path, create=False)) as db:
-        if db.pragma("user_version") != database.VERSION:
-            return None, [DoctorFinding("index", "warning", "It is of another version.", _SYNC)]
+    if fault is None and (snapshot := IndexSnapshot.open(layout)):
+        return snapshot, []
+    if is_other_version(layout):
+        return None, [DoctorFinding("index", "warning", "It is of another version.", _SYNC)]
     return None, [DoctorFinding("index", "damage", f"It is damaged: {fault}.", _REBUILD)]
 
 

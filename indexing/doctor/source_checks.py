@@ -30,7 +30,7 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
     if known:
         text = "Files: " + ", ".join(f"{count:,} {name}" for name, count in formats.items())
         with suppress(*database.SUSPECT):  # the index has findings of its own
-            changed = source_changes.changed(archive.catalog.db, known)
+            changed = source_changes.changed_sources(archive.catalog, known)
             text += f"; {len(changed):,} with something to sync"
         found = [DoctorFinding("sources", "ok", text + ".")]
     else:

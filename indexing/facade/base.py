@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-import apsw
-
 from indexing.errors import LmemError
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
 
 T = TypeVar("T")
 
-DatabaseError = apsw.Error
+DatabaseError = database.DatabaseError
 INDEX_ERRORS = database.SUSPECT
 """The exceptions that a damaged or unusable index can cause."""
 
@@ -35,7 +33,7 @@ class MemoryArea:
 
 def is_storage_error(error: BaseException) -> bool:
     """Return True for a failure of the disk, whose message never quotes archived text."""
-    return isinstance(error, OSError | apsw.FullError | apsw.IOError)
+    return isinstance(error, (OSError, *database.DISK_ERRORS))
 
 
 def describe_error(error: BaseException) -> str:

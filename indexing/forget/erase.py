@@ -5,7 +5,7 @@ Records go last: until they do, a run that follows a crash can read from them wh
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -18,13 +18,16 @@ from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
 from indexing.forget.log import ForgetLog, scrub_event
 from indexing.forget.redaction import Redactor, strings
-from indexing.forget.status import FORGET_JOURNAL
+from indexing.forget.status import FORGET_JOURNAL, mark_finished
+from indexing.index.keys import make_key
+from indexing.index.writer import IndexWriter
 from indexing.message import Message
 from indexing.records import dumps
+from indexing.report import Progress
 
 
 class _Survey(msgspec.Struct):
-    places: list[tuple[int, int]] = []
+    keys: list[int] = []
     stale_days: set[int] = set()
     damaged_days: set[int] = set()
     blanked: list[Message] = []
@@ -35,9 +38,40 @@ class _Survey(msgspec.Struct):
 def erase(
     layout: ArchivePaths,
     forgotten: ForgetLog,
+    index: IndexWriter,
+    texts: Sequence[str] | None,
+    *,
+    reindex: Callable[[], object],
+    purge: Callable[[list[int]], None],
+    progress: Progress,
+) -> None:
+    """Apply the forget log to everything that lmem wrote. Needs the writer's lock.
+
+    `texts` are also removed outside records; they are None when an interrupted forget is resumed.
+    `reindex` fills the emptied index, and `purge` removes message keys from other indexes.
+    """
+    index.wait()
+    forgotten.reload()
+    cursors = []
+    # A cursor can hold a project's name, so it is kept only if it can be checked.
+    if texts is not None:
+        needle, valid = Redactor(texts), index.valid_cursors()
+        cursors = [row for row in valid if not needle.in_bytes(row.path + (row.state or b""))]
+    keys = _erase_from_archive(layout, forgotten, texts or (), progress)
+    # Deleted rows linger in SQLite's free pages and FTS5's segments, so the file is replaced.
+    index.reset(cursors)
+    _clear_state(layout)
+    reindex()
+    purge(keys)
+    mark_finished(layout)
+
+
+def _erase_from_archive(
+    layout: ArchivePaths,
+    forgotten: ForgetLog,
     texts: Iterable[str],
-    progress: Callable[[str, int, int], None],
-) -> list[tuple[int, int]]:
+    progress: Progress,
+) -> list[int]:
     """Needs the writer's lock. Returns the day and line of every forgotten record."""
     days = DayFiles(layout)
     survey = _survey(days, forgotten, progress)
@@ -70,10 +104,10 @@ def erase(
             files.remove(path)
     for day in survey.damaged_days - survey.stale_days:
         if any(not isinstance(r, Message) and scrub_damaged(x) != x for x, r in days.scan(day)):
-            files.replace(os.path.realpath(days.path(day)), scrubbed(day))
+            days.rewrite(day, scrubbed(day))
     for day in survey.stale_days:
-        files.replace(os.path.realpath(days.path(day)), scrubbed(day))
-    return survey.places
+        days.rewrite(day, scrubbed(day))
+    return survey.keys
 
 
 def _scrub_journals(
@@ -94,7 +128,7 @@ def _scrub_journals(
             )
 
 
-def clear_state(layout: ArchivePaths) -> None:
+def _clear_state(layout: ArchivePaths) -> None:
     """Past queries, logs and caches can quote anything, and nothing depends on them."""
     clear_caches(layout)
     # Copies in use are deleted by their reader, who may be restoring a backup that forgets.
@@ -113,17 +147,11 @@ def clear_state(layout: ArchivePaths) -> None:
 
 def clear_caches(layout: ArchivePaths) -> None:
     """Delete what is derived from the journals."""
-    for path in files.listed(layout.journal_caches):
+    for path in layout.journal_caches():
         files.remove(path)
-    # Earlier releases kept these caches directly in index/.
-    for path in files.listed(layout.index):
-        if os.path.basename(path).startswith("facts"):
-            files.remove(path)
 
 
-def _survey(
-    days: DayFiles, forgotten: ForgetLog, progress: Callable[[str, int, int], None]
-) -> _Survey:
+def _survey(days: DayFiles, forgotten: ForgetLog, progress: Progress) -> _Survey:
     survey, every_day = _Survey(), days.stamps()
     for done, day in enumerate(every_day):
         progress("Forgetting", done, len(every_day))
@@ -135,7 +163,7 @@ def _survey(
             kept = forgotten.apply(record)
             survey.blobs_in_use.update(kept.blobs)
             if kept.forgotten:
-                survey.places.append((day, number))
+                survey.keys.append(make_key(day, number))
             if kept is not record:
                 survey.stale_days.add(day)
                 if not kept.text:

@@ -9,10 +9,9 @@ from indexing.archive.day_files import DayFiles
 from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.paths import ArchivePaths
 from indexing.forget.log import find_cuts
+from indexing.forget.protocols import ForgettableArchive
 from indexing.forget.redaction import Redactor
 from indexing.forget.status import FORGET_JOURNAL
-from indexing.indexed_archive import IndexedArchive
-from indexing.ingest import source_changes
 from indexing.message import Message
 from indexing.sources.detect import read
 from indexing.sources.events import Blob, SourceEvent
@@ -47,14 +46,14 @@ def index_files(layout: ArchivePaths, texts: Sequence[str]) -> list[str]:
     return [path for path in _files_under(layout.index) if _holds(path, forms)]
 
 
-def sources_of_text(archive: IndexedArchive, needle: Redactor) -> list[str]:
+def sources_of_text(archive: ForgettableArchive, needle: Redactor) -> list[str]:
     def holds(event: SourceEvent) -> bool:
         if isinstance(event, Blob):
             return needle.in_bytes(event.data)
         return isinstance(event, Message) and bool(find_cuts(event, needle))
 
     found, beside = [], set()
-    for path in _sources(archive):
+    for path in archive.source_formats():
         if _gives(archive, path, holds) if _is_opaque(path) else _holds(path, needle.written):
             found.append(path)
         # Where Claude Code keeps long results and pastes.
@@ -64,7 +63,7 @@ def sources_of_text(archive: IndexedArchive, needle: Redactor) -> list[str]:
     return sorted({*found, *(path for path in others if _holds(path, needle.written))})
 
 
-def sources_of(archive: IndexedArchive, messages: Sequence[Message]) -> list[str]:
+def sources_of(archive: ForgettableArchive, messages: Sequence[Message]) -> list[str]:
     ids = {message.id for message in messages}
     said = {(m.ts[:10], m.role, m.text.strip()) for m in messages if len(m.text) >= 12}
     # A fork changes the session's name and keeps the times.
@@ -77,7 +76,7 @@ def sources_of(archive: IndexedArchive, messages: Sequence[Message]) -> list[str
         )
 
     found = []
-    for path, format in (_sources(archive) | dict.fromkeys(archive.days.strays())).items():
+    for path, format in (archive.source_formats() | dict.fromkeys(archive.days.strays())).items():
         if format in ("claude-code", "codex", "gemini") and not _is_opaque(path):
             own = os.path.basename(path).removesuffix(".jsonl") in sessions
             if not (own or _holds(path, cues)):
@@ -88,22 +87,14 @@ def sources_of(archive: IndexedArchive, messages: Sequence[Message]) -> list[str
 
 
 def _history_files(
-    archive: IndexedArchive, messages: Sequence[Message], found: list[str]
+    archive: ForgettableArchive, messages: Sequence[Message], found: list[str]
 ) -> list[str]:
     """Claude Code's prompt history gives no messages while their transcripts exist."""
-    histories = [p for p, f in _sources(archive).items() if f == "claude-code-history"]
+    histories = [p for p, f in archive.source_formats().items() if f == "claude-code-history"]
     prompts = [m.text.strip() for m in messages if m.typed] if histories else []
     written = Redactor(prompts).written
     quoted = [b'"' + form + b'"' for form in written]
     return [path for path in histories if path not in found and _holds(path, quoted)]
-
-
-def _sources(archive: IndexedArchive) -> dict[str, str | None]:
-    """Each file that lmem follows or has read, with its format where that is known."""
-    archive.refresh()
-    earlier = archive.with_index_recovery(lambda: source_changes.read_before(archive.catalog.db))
-    known = {path: format for path, format, _, _ in source_changes.known_sources(archive.settings)}
-    return dict.fromkeys(filter(os.path.exists, earlier)) | known
 
 
 def _is_opaque(path: str) -> bool:
@@ -116,7 +107,7 @@ def _is_opaque(path: str) -> bool:
 
 
 def _gives(
-    archive: IndexedArchive,
+    archive: ForgettableArchive,
     path: str,
     wanted: Callable[[SourceEvent], bool],
     format: str | None = None,

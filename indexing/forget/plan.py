@@ -12,10 +12,9 @@ from indexing.clock import stamp_ms
 from indexing.errors import LmemError
 from indexing.forget import locate
 from indexing.forget.log import ForgetEvent, VersionCuts, find_cuts, scrub_event
+from indexing.forget.protocols import ErasingWriter, ForgettableArchive
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor, strings
 from indexing.forget.status import FORGET_JOURNAL
-from indexing.indexed_archive import IndexedArchive
-from indexing.ingest.write_session import WriteSession
 from indexing.message import RECALLED, Message
 from indexing.records import dumps
 from indexing.report import Progress, no_progress
@@ -65,7 +64,7 @@ class _Targets(msgspec.Struct):
 
 
 def plan_forget(
-    archive: IndexedArchive, *, ids: Iterable[str] = (), text: str | Sequence[str] | None = None
+    archive: ForgettableArchive, *, ids: Iterable[str] = (), text: str | Sequence[str] | None = None
 ) -> ForgetPlan:
     """What forgetting these messages, or this text or these texts, would change."""
     wanted = tuple(dict.fromkeys(ids))
@@ -88,12 +87,12 @@ def plan_forget(
 
 
 def forget(
-    archive: IndexedArchive, plan: ForgetPlan, progress: Progress = no_progress
+    archive: ForgettableArchive, plan: ForgetPlan, progress: Progress = no_progress
 ) -> ForgetOutcome:
     """Carry out a plan, also on what has arrived since. It waits for the writer's lock."""
     counts: list[tuple[int, int]] = []
 
-    def work(writer: WriteSession) -> None:
+    def work(writer: ErasingWriter) -> None:
         writer.flush()
         targets = _targets(archive, plan.ids, plan.texts)
         counts.append((len(targets.messages()), len(_facts(archive, targets))))
@@ -102,7 +101,7 @@ def forget(
         # From here on, whoever next takes the lock finishes the work if this process does not.
         events: list[JournalEvent] = [msgspec.to_builtins(event) for event in _events(targets)]
         Journal(archive.layout, FORGET_JOURNAL).add(archive.settings.now(), *events or [{}])
-        writer.store.erase(plan.texts)
+        writer.erase(plan.texts)
 
     archive.write(work, progress=progress)
     return ForgetOutcome(*counts[0], plan.sources)
@@ -119,12 +118,12 @@ def _checked(text: str) -> str:
     return text
 
 
-def _lines(archive: IndexedArchive) -> Iterator[tuple[bytes, Message]]:
+def _lines(archive: ForgettableArchive) -> Iterator[tuple[bytes, Message]]:
     for day in sorted(archive.days.stamps()):
         yield from ((x, m) for x, m in archive.days.scan(day) if isinstance(m, Message))
 
 
-def _targets(archive: IndexedArchive, ids: Sequence[str], texts: Sequence[str]) -> _Targets:
+def _targets(archive: ForgettableArchive, ids: Sequence[str], texts: Sequence[str]) -> _Targets:
     targets = _Targets()
     if ids:
         related = _with_twins(archive, ids)
@@ -151,7 +150,7 @@ def _targets(archive: IndexedArchive, ids: Sequence[str], texts: Sequence[str]) 
     return targets
 
 
-def _with_twins(archive: IndexedArchive, ids: Iterable[str]) -> set[str]:
+def _with_twins(archive: ForgettableArchive, ids: Iterable[str]) -> set[str]:
     links = {(m.id, m.supersedes) for _, m in _lines(archive) if m.supersedes}
     related = set(ids)
     while more := {name for link in links if related.intersection(link) for name in link} - related:
@@ -159,7 +158,7 @@ def _with_twins(archive: IndexedArchive, ids: Iterable[str]) -> set[str]:
     return related
 
 
-def _echoes(archive: IndexedArchive, whole: dict[str, list[Message]]) -> dict[str, list[str]]:
+def _echoes(archive: ForgettableArchive, whole: dict[str, list[Message]]) -> dict[str, list[str]]:
     """Records that merely repeat the messages: their sessions' bookkeeping, and lmem's recalls."""
     by_session: dict[str | None, set[str]] = {}
     for message in (message for lines in whole.values() for message in lines):
@@ -182,7 +181,7 @@ def _escaped(text: str) -> str:
     return dumps(text).decode()[1:-1]
 
 
-def _scrubbed_blobs(archive: IndexedArchive, needle: Redactor) -> Iterator[tuple[str, Blob]]:
+def _scrubbed_blobs(archive: ForgettableArchive, needle: Redactor) -> Iterator[tuple[str, Blob]]:
     for path in files.listed(archive.layout.blobs):
         if os.path.isfile(path) and not path.endswith(files.TEMPORARY):
             with open(path, "rb") as file:
@@ -213,7 +212,7 @@ def _events(targets: _Targets) -> Iterator[ForgetEvent]:
         yield ForgetEvent(blobs=tuple(targets.blobs))
 
 
-def _facts(archive: IndexedArchive, targets: _Targets) -> tuple[str, ...]:
+def _facts(archive: ForgettableArchive, targets: _Targets) -> tuple[str, ...]:
     found: dict[object, str] = {}
     for name in journal_names(archive.layout):
         for event in filter(None, map(parse_event, Journal(archive.layout, name).lines())):

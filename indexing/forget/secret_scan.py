@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import msgspec
 
+from indexing.forget.protocols import ForgettableArchive
 from indexing.forget.redaction import strings
-from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message
 from indexing.report import Progress, no_progress
 from indexing.text.secrets import find_secrets
@@ -27,7 +27,7 @@ class StoredSecret(msgspec.Struct):
 
 
 def find_stored_secrets(
-    archive: IndexedArchive, progress: Progress = no_progress
+    archive: ForgettableArchive, progress: Progress = no_progress
 ) -> list[StoredSecret]:
     """Each distinct one, the oldest first. Earlier versions and text attachments count too."""
     found: dict[str, StoredSecret] = {}
@@ -43,7 +43,7 @@ def find_stored_secrets(
     return list(found.values())
 
 
-def secrets_in(archive: IndexedArchive, message: Message) -> list[tuple[str, str]]:
+def secrets_in(archive: ForgettableArchive, message: Message) -> list[tuple[str, str]]:
     """Each likely secret of a record, with its kind."""
     texts = [message.text]
     if message.extra:
@@ -56,7 +56,7 @@ def secrets_in(archive: IndexedArchive, message: Message) -> list[tuple[str, str
     return [(text[s.start : s.end], s.kind) for text in texts for s in find_secrets(text)]
 
 
-def secrets_of(archive: IndexedArchive, message_id: str) -> list[str]:
+def secrets_of(archive: ForgettableArchive, message_id: str) -> list[str]:
     """The likely secrets in any version of a message."""
     records = (record for day in archive.days.stamps() for _, record in archive.days.scan(day))
     versions = (r for r in records if isinstance(r, Message) and r.id == message_id)

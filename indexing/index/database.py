@@ -12,10 +12,12 @@ from indexing.text.normalize import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
 VERSION = 2
+DatabaseError = apsw.Error
 DAMAGED = (apsw.CorruptError, apsw.NotADBError)
 # What reading a damaged index can also raise, from SQLite or from the values that it returns.
 SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
 UNWRITABLE = (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError)
+DISK_ERRORS = (apsw.FullError, apsw.IOError)
 _PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
 FTS_TEXT, FTS_TOOLS = "said", "output"
 

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import chain
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any
 from zlib import crc32
 
@@ -18,18 +18,21 @@ from indexing.index.catalog import (
     MessageRef,
     escape_surrogates,
 )
+from indexing.index.cursors import CURSOR_COLUMNS, CursorRow
 from indexing.index.database import FTS_TEXT, FTS_TOOLS, transaction
+from indexing.index.day_states import DAY_COLUMNS, DayState
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day, text_digest
 from indexing.message import RECALLED, SHARED, TITLE, Message
+from indexing.text.labels import truncate
 from indexing.text.normalize import indexed_text
 
 _MAX_VARIABLES = 32_000
 _TITLE_LENGTH = 120
 _AFTER_ANY_PROMPT = 1 << 50
-_voice_fields = attrgetter(*MessageAttrs.__struct_fields__)
+_attr_fields = attrgetter(*MessageAttrs.__struct_fields__)
 
 # Days arrive in any order, so each column keeps the earliest or latest value seen.
-_UPSERT_SESSION = """INSERT INTO sessions VALUES {} ON CONFLICT (id) DO UPDATE SET
+_MERGE_SESSION = """ON CONFLICT (id) DO UPDATE SET
     source = iif(excluded.first < coalesce(first, 9e18), excluded.source, source),
     project = iif(excluded.first < coalesce(first, 9e18),
         coalesce(excluded.project, project), coalesce(project, excluded.project)),
@@ -55,22 +58,6 @@ class PendingRecord(msgspec.Struct, gc=False):
     """Of an arriving message: the ids that its file holds or has found twins for."""
 
 
-class DayState(msgspec.Struct, frozen=True):
-    """How much of a day's file is indexed, and the checksum of that much."""
-
-    size: int = 0
-    mtime: int = 0
-    lines: int = 0
-    crc: int = 0
-
-
-class SourceState(msgspec.Struct, frozen=True):
-    path: bytes
-    size: int
-    mark: int
-    state: bytes | None
-
-
 class _SessionUpdate(msgspec.Struct):
     id: int
     name: str
@@ -83,7 +70,7 @@ class _SessionUpdate(msgspec.Struct):
     opening: str | None = None
     opened_at: int | None = None
 
-    def note(self, message: Message, at: int) -> None:
+    def add(self, message: Message, at: int) -> None:
         if message.project and self.project is None:
             self.project = escape_surrogates(message.project)
         if message.type == "meta":
@@ -98,16 +85,31 @@ class _SessionUpdate(msgspec.Struct):
             if self.last is None or at > self.last:
                 self.last = at
             # "/clear" names no session: a command is its title only until a prompt comes.
-            turn = at + _AFTER_ANY_PROMPT if message.kind else at
-            if (self.opened_at is None or turn < self.opened_at) and message.typed:
-                self.opening, self.opened_at = _headline(message.text), turn
+            rank = at + _AFTER_ANY_PROMPT if message.kind else at
+            if (self.opened_at is None or rank < self.opened_at) and message.typed:
+                self.opening, self.opened_at = _headline(message.text), rank
+
+
+# The order of the values in each table's rows. Batches hold tuples, for speed.
+_COLUMNS = {
+    "message_attrs": ", ".join(("id", *MessageAttrs.__struct_fields__)),
+    "messages": "key, at, lag, session, agent, attr_id, offset, length, id_hash, digest",
+    "replaced": "id_hash, successor",
+    "shared": "session, id_hash",
+    FTS_TEXT: "rowid, text",
+    FTS_TOOLS: "rowid, text",
+    "sessions": ", ".join(_SessionUpdate.__struct_fields__),
+    "days": DAY_COLUMNS,
+    "cursors": CURSOR_COLUMNS,
+}
 
 
 class IndexBatch(msgspec.Struct):
     """One transaction's worth of rows, by table."""
 
     tables: dict[str, list[tuple[Any, ...]]]
-    may_repeat: bool
+    repeatable_hashes: list[int]
+    """Sorted id hashes of the rows that may be new versions of indexed messages."""
 
 
 class Indexer:
@@ -116,70 +118,65 @@ class Indexer:
     def __init__(self, reader: MessageCatalog, writer: MessageCatalog) -> None:
         self._reader = reader
         self._writer = writer
-        self._voices: dict[tuple[Any, ...], int] = {
-            msgspec.structs.astuple(voice): number
-            for number, voice in reader.message_attrs().items()
+        self._attr_ids: dict[tuple[Any, ...], int] = {
+            msgspec.structs.astuple(attrs): number
+            for number, attrs in reader.message_attrs().items()
         }
         self._sessions: dict[str, int] = {}
         self._last_session: int = reader.db.execute("SELECT max(id) FROM sessions").get or 0
 
     def prepare(
         self,
-        lines: Sequence[PendingRecord],
+        records: Sequence[PendingRecord],
         days: dict[int, DayState],
-        sources: Sequence[SourceState] = (),
+        cursors: Sequence[CursorRow] = (),
         *,
         may_repeat: bool,
     ) -> IndexBatch:
         """`may_repeat` says that some of the lines may have ids that are already indexed."""
-        names = ("message_attrs", "messages", "replaced", "shared", FTS_TEXT, FTS_TOOLS)
-        tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in names}
+        tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
         sessions: dict[str, _SessionUpdate] = {}
-        messages, voices = tables["messages"], self._voices
-        for line in sorted(lines, key=attrgetter("key")):
-            message, at, key = line.message, line.ts, line.key
+        messages, attr_ids = tables["messages"], self._attr_ids
+        for record in sorted(records, key=attrgetter("key")):
+            message, at, key = record.message, record.ts, record.key
             if message.placed:
                 at = _placed(message.placed, at)
             name = message.session or f"{NO_SESSION}{key_day(key)}"
             if (session := sessions.get(name)) is None:
                 number, source = self._session_id(name), escape_surrogates(message.source)
                 session = sessions[name] = _SessionUpdate(number, escape_surrogates(name), source)
-            session.note(message, at)
-            fields = _voice_fields(message)
-            voice = voices.get(fields) or self._new_voice(fields, tables["message_attrs"])
+            session.add(message, at)
+            fields = _attr_fields(message)
+            attr_id = attr_ids.get(fields) or self._add_attrs(fields, tables["message_attrs"])
             agent = (
                 crc32(escape_surrogates(message.agent).encode()) >> 1 | 1 if message.agent else 0
             )
             messages.append(
-                (key, at, at - line.ts, session.id, agent, voice,
-                 line.offset, line.length, line.id_hash, text_digest(message.text))
+                (key, at, at - record.ts, session.id, agent, attr_id,
+                 record.offset, record.length, record.id_hash, text_digest(message.text))
             )  # fmt: skip
-            if table := word_table(message):
+            if table := fts_table(message):
                 tables[table].append((key, indexed_text(message.text)))
             if message.supersedes and message.supersedes != message.id:
-                tables["replaced"].append((id_hash(message.supersedes), line.id_hash))
+                tables["replaced"].append((id_hash(message.supersedes), record.id_hash))
             if message.shares:
                 tables["shared"] += [(session.id, id_hash(other)) for other in message.shares]
         tables["sessions"] = [msgspec.structs.astuple(row) for row in sessions.values()]
         tables["days"] = [(day, *msgspec.structs.astuple(state)) for day, state in days.items()]
-        tables["cursors"] = [msgspec.structs.astuple(source) for source in sources]
-        return IndexBatch(tables, may_repeat)
+        tables["cursors"] = [msgspec.structs.astuple(cursor) for cursor in cursors]
+        return IndexBatch(
+            tables, sorted(record.id_hash for record in records) if may_repeat else []
+        )
 
-    def commit(self, rows: IndexBatch, ready: Callable[[], None]) -> None:
+    def commit(self, batch: IndexBatch, before_commit: Callable[[], None]) -> None:
         """`ready` is called last, and may wait or raise."""
         db = self._writer.db
         with transaction(db):
-            for name, values in rows.tables.items():
-                if name == "sessions":
-                    statement = _UPSERT_SESSION
-                elif name in (FTS_TEXT, FTS_TOOLS):
-                    statement = f"INSERT INTO {name} (rowid, text) VALUES {{}}"
-                else:
-                    statement = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
-                _insert(db, statement, values)
-            if rows.may_repeat and rows.tables["messages"]:
-                self._retire_old_versions(sorted(map(itemgetter(8), rows.tables["messages"])))
-            ready()
+            for table, rows in batch.tables.items():
+                _insert(db, table, rows)
+            if batch.repeatable_hashes:
+                self._retire_old_versions(batch.repeatable_hashes)
+            before_commit()
 
     def _session_id(self, name: str) -> int:
         if name not in self._sessions:
@@ -188,14 +185,14 @@ class Indexer:
             self._sessions[name] = known.id if known else self._last_session
         return self._sessions[name]
 
-    def _new_voice(self, fields: tuple[Any, ...], rows: list[tuple[Any, ...]]) -> int:
+    def _add_attrs(self, fields: tuple[Any, ...], rows: list[tuple[Any, ...]]) -> int:
         stored = tuple(
             escape_surrogates(field) if isinstance(field, str) else field for field in fields
         )
-        if stored not in self._voices:
-            self._voices[stored] = len(self._voices) + 1
-            rows.append((self._voices[stored], *stored))
-        return self._voices[stored]
+        if stored not in self._attr_ids:
+            self._attr_ids[stored] = len(self._attr_ids) + 1
+            rows.append((self._attr_ids[stored], *stored))
+        return self._attr_ids[stored]
 
     def _retire_old_versions(self, hashes: list[int]) -> None:
         """Of the lines that have one id, show a forgotten one if there is any, else the last."""
@@ -211,36 +208,44 @@ class Indexer:
             UNION SELECT key FROM replaced CROSS JOIN messages USING (id_hash)""",
             (apsw.carray(array("q", hashes)),),
         ).fetchall()
-        for entry, message in self._writer.read(self._writer.by_keys(key for (key,) in keys)):
-            self._retire(entry, message)
+        for ref, message in self._writer.read(self._writer.by_keys(key for (key,) in keys)):
+            self._retire(ref, message)
 
-    def _retire(self, entry: MessageRef, message: Message) -> None:
+    def _retire(self, ref: MessageRef, message: Message) -> None:
         db = self._writer.db
-        db.execute("DELETE FROM messages WHERE key = ?", (entry.key,))
-        db.execute("INSERT OR IGNORE INTO retired VALUES (?, ?)", (entry.id_hash, entry.digest))
-        if table := word_table(message):
+        db.execute("DELETE FROM messages WHERE key = ?", (ref.key,))
+        db.execute(
+            "INSERT OR IGNORE INTO retired (id_hash, digest) VALUES (?, ?)",
+            (ref.id_hash, ref.digest),
+        )
+        if table := fts_table(message):
             db.execute(
                 f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)",
-                (entry.key, indexed_text(message.text)),
+                (ref.key, indexed_text(message.text)),
             )
 
 
-def word_table(message: Message) -> str | None:
+def fts_table(message: Message) -> str | None:
     """Speech has a table of its own, so that tool output neither slows nor drowns it."""
     if message.kind in (RECALLED, SHARED):
         return None
     return FTS_TEXT if message.type == "text" else FTS_TOOLS
 
 
-def _insert(db: apsw.Connection, statement: str, rows: list[tuple[Any, ...]]) -> None:
+def _insert(db: apsw.Connection, table: str, rows: list[tuple[Any, ...]]) -> None:
     """Many rows to a statement: each releases the interpreter once, and makes one FTS segment."""
     if not rows:
         return
-    marks = f"({','.join('?' * len(rows[0]))})"
+    placeholders = f"({','.join('?' * len(rows[0]))})"
+    verb = "INSERT" if table in ("sessions", FTS_TEXT, FTS_TOOLS) else "INSERT OR REPLACE"
+    conflict = _MERGE_SESSION if table == "sessions" else ""
+    statement = f"{verb} INTO {table} ({_COLUMNS[table]}) VALUES {{}} {conflict}"
     step = _MAX_VARIABLES // len(rows[0])
     for start in range(0, len(rows), step):
         part = rows[start : start + step]
-        db.execute(statement.format(",".join([marks] * len(part))), list(chain.from_iterable(part)))
+        db.execute(
+            statement.format(",".join([placeholders] * len(part))), list(chain.from_iterable(part))
+        )
 
 
 def _placed(placed: str, ts: int) -> int:
@@ -252,6 +257,4 @@ def _placed(placed: str, ts: int) -> int:
 
 def _headline(text: str) -> str:
     line = " ".join(text[: 4 * _TITLE_LENGTH].split())
-    return escape_surrogates(
-        line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1] + "…"
-    )
+    return escape_surrogates(truncate(line, _TITLE_LENGTH))

@@ -8,17 +8,19 @@ from msgspec.structs import replace
 from indexing.archive.paths import store_blob
 from indexing.clock import from_ms, stamp, stamp_ms
 from indexing.index.catalog import ArchiveScope
-from indexing.index.indexer import PendingRecord, SourceState
+from indexing.index.cursors import CursorRow
+from indexing.index.indexer import PendingRecord
 from indexing.index.keys import MAX_LAG_MS, id_hash
-from indexing.ingest.archive_writer import RECORD_OVERHEAD, ArchiveWriter
+from indexing.ingest.archive_writer import ArchiveWriter
 from indexing.ingest.cross_source import source_rank
 from indexing.ingest.deduplicate import Deduplicator
-from indexing.ingest.source_changes import IMPORTED
 from indexing.message import Message
 from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceCursor, SourceEvent
 
 # Times that can be shown in every zone: from 0001-01-03 to 9999-12-29.
 _EARLIEST, _TOO_LATE = -62_135_424_000_000, 253_402_041_600_000
+# Estimated bytes of a line besides its text.
+_RECORD_OVERHEAD = 350
 
 
 class BatchImporter:
@@ -26,7 +28,7 @@ class BatchImporter:
         self._store = store
         self._admission = Deduplicator(store)
         self._lines: list[PendingRecord] = []
-        self._sources: list[SourceState] = []
+        self._sources: list[CursorRow] = []
         self._size = 0
         self._ranks: set[int] = set()
         self._held: dict[str, bytes] = {}
@@ -62,8 +64,8 @@ class BatchImporter:
                     report.problem(ReadProblem(path, None, f"not a time: {event.ts[:40]!r}"))
                     continue
                 # Twins are told by a whole line of the source, whose blocks have one time.
-                if self._size >= self._store.batch_size and (
-                    ts != self._lines[-1].ts or self._size >= 2 * self._store.batch_size
+                if self._size >= self._store.index.batch_size and (
+                    ts != self._lines[-1].ts or self._size >= 2 * self._store.index.batch_size
                 ):
                     self.flush()
                     if self._store.out_of_time():
@@ -79,11 +81,11 @@ class BatchImporter:
                     self._release_blobs(event)
                 paired.add(hashed := id_hash(event.id))
                 self._lines.append(PendingRecord(event, ts, hashed, 0, 0, 0, paired))
-                self._size += len(event.text) + RECORD_OVERHEAD
+                self._size += len(event.text) + _RECORD_OVERHEAD
             elif isinstance(event, SourceCursor):
                 cursor = event.state
             elif isinstance(event, Blob):
-                if (name := event.name) in self._store.forgotten.blobs:
+                if (name := event.name) in self._store.forget_log.blobs:
                     self._held[name] = event.data
                 else:
                     store_blob(self._store.layout, name, event.data)
@@ -95,30 +97,30 @@ class BatchImporter:
         self._ranks.update(map(source_rank, kinds))
         # Tried again next time, since neither mending a mode nor unlocking a database shows.
         if source and not (failed and (path.endswith(".db") or not os.access(path, os.R_OK))):
-            self._sources.append(SourceState(os.fsencode(path), *source, cursor))
+            self._sources.append(CursorRow(os.fsencode(path), *source, cursor))
         return count
 
     def remember_import(self, path: str) -> None:
         """So that `forget` can say that the file still holds something."""
-        self._sources.append(SourceState(IMPORTED + os.fsencode(os.path.abspath(path)), 0, 0, None))
+        self._sources.append(CursorRow.for_import(path))
 
     def flush(self) -> None:
         lines, sources = self._lines, self._sources
         self._lines, self._sources, self._size = [], [], 0
         if lines or sources:
-            self._store.wait_for_index([line.id_hash for line in lines])
+            self._store.index.wait([line.id_hash for line in lines])
             self._store.append(self._admission.admit(lines), sources)
 
     def _await_twins(self, arriving: int) -> None:
         """Twins are looked for in the index, so what earlier files gave must be in it."""
         if self._ranks - {arriving}:
             self.flush()
-            self._store.wait_for_index()
+            self._store.index.wait()
             self._ranks.clear()
 
     def _release_blobs(self, message: Message) -> None:
         """An attachment that was forgotten is stored only when another message brings it."""
-        for name in self._store.forgotten.apply(message).blobs:
+        for name in self._store.forget_log.apply(message).blobs:
             if name in self._held:
                 store_blob(self._store.layout, name, self._held.pop(name))
 
@@ -144,7 +146,7 @@ class BatchImporter:
         return message
 
     def _last_stored(self, message: Message) -> int | None:
-        catalog = self._store.catalog
+        catalog = self._store.index.catalog
         session = catalog.session_named(message.session or "")
         recent = (
             catalog.entries(ArchiveScope(sessions=(session.id,)), limit=8, newest=True)

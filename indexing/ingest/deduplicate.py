@@ -6,25 +6,23 @@ from msgspec.structs import replace
 
 from indexing.clock import stamp_ms
 from indexing.forget.redaction import FORGOTTEN_TEXT
-from indexing.index.catalog import sql_int_list
 from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash, text_digest
+from indexing.index.versions import Version, shared_hashes, version_history
 from indexing.ingest.archive_writer import ArchiveWriter
 from indexing.ingest.cross_source import find_duplicates, source_rank
 from indexing.message import SHARED, Message, make_id
 from indexing.records import dumps, loads
 from indexing.sources.formats.claude_blocks import QUEUED
 
-Versions = set[tuple[int, int]]
-
 
 class Deduplicator:
     def __init__(self, store: ArchiveWriter) -> None:
         self._store = store
-        self._catalog = store.catalog
-        self._forgotten = store.forgotten
+        self._catalog = store.index.catalog
+        self._forgotten = store.forget_log
         # Versions that were shown until just now, each with the ids of the file that displaced it.
-        self._displaced: dict[tuple[int, int], set[int] | None] = {}
+        self._displaced: dict[Version, set[int] | None] = {}
 
     def admit(self, lines: Sequence[PendingRecord]) -> list[PendingRecord]:
         """The lines to append. Everything that they could repeat must be indexed already."""
@@ -34,7 +32,8 @@ class Deduplicator:
             lines = [x for x in lines if x.message.kind != QUEUED or x.message.id not in outdone]
         hashes = {line.id_hash for line in lines}
         current = {entry.id_hash: m for entry, m in catalog.read(catalog.by_hashes(hashes))}
-        versions, replaced = self._history(hashes)
+        history = version_history(catalog, hashes)
+        versions, replaced = history.retired, history.successors
         blanked = self._apply_forgetting(lines) if self._forgotten else set()
         for line in lines if replaced else ():
             if line.id_hash in replaced and line.paired is not None:
@@ -67,7 +66,7 @@ class Deduplicator:
             else:
                 report.already_there += 1
         if shared:
-            self._store.wait_for_index()
+            self._store.index.wait()
         for session, messages in shared.items():
             admitted += self._shared_record(session, list(messages.values()), admitted)
         return admitted
@@ -82,14 +81,6 @@ class Deduplicator:
                     blanked.add(line.id_hash)
         return blanked
 
-    def _history(self, hashes: set[int]) -> tuple[Versions, dict[int, int]]:
-        db = self._catalog.db
-        if not db.execute("SELECT 1 FROM retired UNION ALL SELECT 1 FROM replaced LIMIT 1").get:
-            return set(), {}
-        among = f"WHERE id_hash IN {sql_int_list(hashes)}"
-        versions = {(row[0], row[1]) for row in db.execute(f"SELECT * FROM retired {among}")}
-        return versions, {row[0]: row[1] for row in db.execute(f"SELECT * FROM replaced {among}")}
-
     def _instead_of(self, line: PendingRecord, twin: Message) -> PendingRecord | None:
         """Of two twins, the one from the fuller source is shown."""
         message = line.message
@@ -103,7 +94,7 @@ class Deduplicator:
         return PendingRecord(message, line.ts, line.id_hash)
 
     def _new_version(
-        self, line: PendingRecord, stored: Message, versions: Versions
+        self, line: PendingRecord, stored: Message, versions: set[Version]
     ) -> PendingRecord | None:
         message = line.message
         if message.text == stored.text and message.forgotten <= stored.forgotten:
@@ -139,10 +130,7 @@ class Deduplicator:
             id_hash(i) for x in admitted if x.message.session == session for i in x.message.shares
         }
         if known := self._catalog.session_named(session):
-            rows = self._catalog.db.execute(
-                f"SELECT id_hash FROM shared WHERE session = {known.id}"
-            )
-            named.update(row[0] for row in rows)
+            named |= shared_hashes(self._catalog, known.id)
         ids = tuple(message.id for message in messages if id_hash(message.id) not in named)
         if not ids:
             return []

@@ -29,7 +29,7 @@ def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
     writer.flush()
     journals = dict(backup.journals)
     if _merge(store, FORGET_JOURNAL, journals.pop(FORGET_JOURNAL, b"")):
-        store.forgotten.reload()
+        store.forget_log.reload()
         store.catch_up()
     writer.take(path, _events(backup, path, store), as_is=True)
     writer.flush()
@@ -60,7 +60,7 @@ def _events(backup: VerifiedBackup, path: str, store: ArchiveWriter) -> Iterator
 
 def _merge(store: ArchiveWriter, name: str, content: bytes) -> int:
     """Add the events that are new, and count them."""
-    journal, forgotten = Journal(store.layout, name), store.forgotten
+    journal, forgotten = Journal(store.layout, name), store.forget_log
     theirs = {event["event"]: event for event in map(parse_event, content.split(b"\n")) if event}
     ours = {event["event"]: event for event in journal.read()}
     needle = Redactor(forgotten.removed)

@@ -3,22 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 from zlib import adler32, crc32
-
-import apsw
 
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
 from indexing.index import cursors
-from indexing.index.catalog import MessageCatalog, sql_int_list
-from indexing.records import loads
+from indexing.index.catalog import MessageCatalog
 from indexing.settings import Settings
 from indexing.sources import discovery
 from indexing.sources.discovery import SourceFile
-
-# Among the cursors, this prefix marks a file that was imported once and is not followed.
-IMPORTED = b"\0"
 
 
 def configured_paths(settings: Settings) -> list[str]:
@@ -33,17 +26,6 @@ def known_sources(settings: Settings) -> Iterator[SourceFile]:
     for path in configured_paths(settings):
         if os.path.exists(path):
             yield from discovery.find_source_files(path, None)
-
-
-def changed(db: apsw.Connection, found: Iterable[SourceFile]) -> list[SourceFile]:
-    """The files that differ from when they were last read, in the order in which to read them."""
-    marked = {file_fingerprint(file): file for file in found}
-    among = f"WHERE mark IN {sql_int_list(marked)}" if len(marked) < 100 else ""
-    # As one string, since a row each costs five times as much.
-    seen = db.execute(f"SELECT json_group_array(mark) FROM cursors {among}").get
-    for mark in loads(seen.encode()):
-        marked.pop(mark, None)
-    return sorted(marked.values(), key=_urgency)
 
 
 def changed_sources(catalog: MessageCatalog, found: Iterable[SourceFile]) -> list[SourceFile]:
@@ -69,19 +51,6 @@ def file_fingerprint(file: SourceFile) -> int:
 def _urgency(file: SourceFile) -> tuple[bool, int]:
     """The newest transcripts first, for the first screen. The rest depend on the order found."""
     return file[1] == "claude-code-history", -file[3] if file[1] == "claude-code" else 0
-
-
-def read_before(db: apsw.Connection) -> list[str]:
-    """Every file that was synced or imported since the index was last started."""
-    rows: list[Any] = db.execute("SELECT path FROM cursors").fetchall()
-    return [os.fsdecode(path.removeprefix(IMPORTED)) for (path,) in rows]
-
-
-def stored_cursor(db: apsw.Connection, path: str) -> bytes | None:
-    state: bytes | None = db.execute(
-        "SELECT state FROM cursors WHERE path = ?", (os.fsencode(path),)
-    ).get
-    return state
 
 
 def leave_pending(layout: ArchivePaths, transcript: str) -> None:

@@ -9,6 +9,7 @@ from indexing.archive.lock import locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
 from indexing.forget.status import is_unfinished
+from indexing.index.cursors import cursor_state
 from indexing.ingest import source_changes
 from indexing.ingest.archive_writer import ArchiveWriter, Purge
 from indexing.ingest.batch import BatchImporter
@@ -38,8 +39,8 @@ class WriteSession:
     def sync(self, found: Iterable[SourceFile]) -> None:
         """Read what is new in these files."""
         if self._ready():
-            self.store.wait_for_index()
-            self.read(source_changes.changed(self.store.catalog.db, found), resume=True)
+            self.store.index.wait()
+            self.read(source_changes.changed_sources(self.store.index.catalog, found), resume=True)
 
     def read(self, found: Sequence[SourceFile], *, resume: bool = False) -> int:
         """Read files, whole or from their cursors, and count their messages."""
@@ -54,7 +55,7 @@ class WriteSession:
             path, format, size, _ = file
             if self.store.out_of_time():
                 break
-            cursor = source_changes.stored_cursor(self.store.catalog.db, path) if resume else None
+            cursor = cursor_state(self.store.index.catalog, path) if resume else None
             events = read(
                 path,
                 format=format,
@@ -79,7 +80,11 @@ class WriteSession:
         """Put all that was taken in the archive and the index."""
         if intake := self._ready():
             intake.flush()
-            self.store.wait_for_index()
+            self.store.index.wait()
+
+    def erase(self, texts: Sequence[str]) -> None:
+        """Apply the forget log, and remove `texts` from everything other than records."""
+        self.store.erase(texts)
 
     def finish(self) -> None:
         self.flush()
@@ -87,7 +92,7 @@ class WriteSession:
         self.sync(
             file for path in set(requests.values()) for file in discovery.with_subagents(path)
         )
-        self.store.wait_for_index()
+        self.store.index.wait()
         if not self.store.out_of_time():
             for request in requests:
                 files.remove(request)
@@ -138,7 +143,7 @@ def writing(
             yield writer
             writer.finish()
         finally:
-            store.close()
+            store.index.close()
     # A hook that found the lock taken a moment ago has left its request too late for finish().
     if source_changes.pending(layout) and not store.out_of_time():
         again = writing(settings, purge, wait=0, deadline=deadline, report=store.report)

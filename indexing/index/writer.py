@@ -1,0 +1,132 @@
+"""The write side of the index: commits batches on a background thread.
+
+A batch is committed only after its day files are fsynced, so the index never refers to a line
+that a power cut could lose.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+
+from indexing.archive.day_files import DayFiles
+from indexing.archive.paths import ArchivePaths
+from indexing.index import database
+from indexing.index.catalog import MessageCatalog
+from indexing.index.cursors import CursorRow, insert_cursors, read_cursors
+from indexing.index.day_states import DayState, read_day_states
+from indexing.index.indexer import IndexBatch, Indexer, PendingRecord
+from indexing.index.keys import id_hash
+
+# In bytes. A small first batch puts the newest days on screen; large ones make few FTS segments.
+_FIRST_BATCH, _FULL_BATCH = 1 << 18, 18 << 20
+
+
+class IndexWriter:
+    """Holds the index open for writing. Needs the writer's lock.
+
+    `catalog` is a second connection, for reading while a batch commits. `day_states` includes
+    lines that are submitted but not yet committed.
+    """
+
+    def __init__(self, paths: ArchivePaths, days: DayFiles, *, small_batches: bool) -> None:
+        self.batch_size = _FIRST_BATCH
+        self._paths = paths
+        self._days = days
+        self._small_batches = small_batches
+        self._thread: threading.Thread | None = None
+        self._failure: BaseException | None = None
+        self._in_flight: set[int] = set()
+        self._writable = MessageCatalog(database.open_for_writing(paths), days)
+        self.catalog = MessageCatalog(database.connect(database.index_path(paths)), days)
+        self._load()
+
+    def close(self) -> None:
+        """Wait for the last batch and close both connections."""
+        try:
+            self.wait()
+        finally:
+            self._disconnect()
+
+    def submit(
+        self,
+        records: Sequence[PendingRecord],
+        days: Iterable[int],
+        cursors: Sequence[CursorRow] = (),
+        *,
+        may_repeat: bool,
+    ) -> None:
+        """Start committing records, with their days' states and their sources' cursors.
+
+        `may_repeat` says that some of the records may have ids that are already indexed.
+        """
+        states = {day: self.day_states[day] for day in days}
+        batch = self._indexer.prepare(records, states, cursors, may_repeat=may_repeat)
+        self.wait()
+        self._in_flight = {record.id_hash for record in records}
+        if may_repeat:
+            self._in_flight.update(id_hash(i) for r in records if (i := r.message.supersedes))
+        self._thread = self._start(lambda: self._commit(batch, list(states)))
+        if not self._small_batches:
+            self.batch_size = _FULL_BATCH
+
+    def wait(self, hashes: Iterable[int] | None = None) -> None:
+        """Wait for the batch in flight; given id `hashes`, only if it holds one of them."""
+        if self._thread and (hashes is None or not self._in_flight.isdisjoint(hashes)):
+            self._thread.join()
+            self._thread = None
+        if self._failure:
+            raise self._failure
+
+    def reset(self, cursors: Iterable[CursorRow] = ()) -> None:
+        """Replace the index with a new file that holds only these cursors."""
+        self.wait()
+        self._disconnect()
+        database.recreate(self._paths).close()
+        self._writable.db = database.open_for_writing(self._paths)
+        self.catalog.db = database.connect(database.index_path(self._paths))
+        insert_cursors(self._writable, cursors)
+        self._load()
+
+    def days_only_grew(self, stamps: dict[int, tuple[int, int]]) -> bool:
+        """Return True if every day file still begins with the bytes that were indexed."""
+        return all(
+            stamps.get(day) == state.stamp
+            or (day in stamps and self._days.has_prefix(day, state.size, state.crc))
+            for day, state in self.day_states.items()
+        )
+
+    def valid_cursors(self) -> list[CursorRow]:
+        """Return the cursors, or none if a day file lost a line: sources must then be reread."""
+        return read_cursors(self._writable) if self.days_only_grew(self._days.stamps()) else []
+
+    def _load(self) -> None:
+        self.day_states: dict[int, DayState] = read_day_states(self._writable)
+        self._indexer = Indexer(self.catalog, self._writable)
+
+    def _disconnect(self) -> None:
+        self.catalog.db.close()
+        self._writable.db.close()
+
+    def _commit(self, batch: IndexBatch, days: list[int]) -> None:
+        """Fsync the day files in parallel with the transaction, and commit once both are done."""
+        fsync = self._start(lambda: self._days.fsync(days))
+
+        def wait_for_fsync() -> None:
+            fsync.join()
+            if self._failure:
+                raise self._failure
+
+        try:
+            self._indexer.commit(batch, before_commit=wait_for_fsync)
+        finally:
+            fsync.join()
+
+    def _start(self, work: Callable[[], None]) -> threading.Thread:
+        def run() -> None:
+            try:
+                work()
+            except BaseException as failure:  # noqa: BLE001 - raised again by wait()
+                self._failure = failure
+
+        thread = threading.Thread(target=run)
+        thread.start()
+        return thread
