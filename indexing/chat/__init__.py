@@ -1,1 +1,1 @@
-"""Everything that talks to the endpoint that the user configured, and nothing else does."""
+"""Chat with an OpenAI-compatible endpoint, and extract facts with it."""

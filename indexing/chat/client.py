@@ -32,24 +32,26 @@ _CONNECT_SECONDS = 10
 
 
 class ChatMessage(msgspec.Struct, frozen=True):
+    """One message of a chat request."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
 
 class EndpointError(LmemError):
-    """The endpoint gave no whole reply."""
+    """The endpoint did not return a complete reply."""
 
 
 class RequestRefusedError(EndpointError):
-    """The fault lies with this one request: another may succeed."""
+    """The endpoint rejected this request; a different one may succeed."""
 
 
 class ReplyTruncatedError(EndpointError):
-    """The model reached its limit in the middle of the reply."""
+    """The model reached its token limit during the reply."""
 
 
-class _Passing(EndpointError):
-    """Worth another try, after `pause` seconds if the server named them."""
+class _TransientError(EndpointError):
+    """A retryable error. `pause` is the server's Retry-After in seconds, if it sent one."""
 
     def __init__(self, message: str, pause: float | None = None) -> None:
         super().__init__(message)
@@ -57,15 +59,19 @@ class _Passing(EndpointError):
 
 
 class ChatClient:
+    """A streaming chat client with retries. Use it as an async context manager."""
+
     def __init__(self, settings: Settings) -> None:
         self._config, self._config_path = settings.config.chat, settings.config_path
         if not self._config.base_url:
             raise ConfigError(f"{NO_ENDPOINT_HELP}\nThe file belongs at {settings.config_path}")
         self._url = _completions_url(self._config.base_url, settings.config_path)
-        self._place = f"{self._url.scheme}://{self._url.netloc.decode()}"
+        self._origin = f"{self._url.scheme}://{self._url.netloc.decode()}"
         self._key = os.environ.get(self._config.api_key_env, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ConfigError(f"{self._config.api_key_env} holds characters that no key has")
+            raise ConfigError(
+                f"{self._config.api_key_env} contains characters that are not valid in a key"
+            )
         self._takes_options = True
 
     async def __aenter__(self) -> Self:
@@ -79,7 +85,7 @@ class ChatClient:
     async def stream(
         self, turns: Sequence[ChatMessage], **options: object
     ) -> AsyncGenerator[str, None]:
-        """The reply, piece by piece. Passing faults are tried again until it has begun."""
+        """Yield the reply in pieces. Transient errors are retried until the first piece."""
         model = {"model": self._config.model} if self._config.model else {}
         body = dumps({**model, "messages": turns, "stream": True, **options})
         for pause in (*RETRY_PAUSES, None):
@@ -90,45 +96,45 @@ class ChatClient:
                         begun = True
                         yield piece
                 return
-            except _Passing as fault:
-                if begun or pause is None or (fault.pause or 0) > _LONGEST_PAUSE:
+            except _TransientError as error:
+                if begun or pause is None or (error.pause or 0) > _LONGEST_PAUSE:
                     raise
-                await asyncio.sleep(pause if fault.pause is None else fault.pause)
+                await asyncio.sleep(pause if error.pause is None else error.pause)
 
     async def ask(
         self, turns: Sequence[ChatMessage], schema: dict[str, Any], max_tokens: int
     ) -> str:
-        """A short reply that should follow a JSON schema, though no server guarantees it."""
+        """Return a short reply, requesting a JSON schema. The caller must validate it."""
         if not self._takes_options:
-            return await self._whole(turns)
+            return await self._complete_reply(turns)
         wanted = {"name": "answer", "strict": True, "schema": schema}
         shape = {"type": "json_schema", "json_schema": wanted}
         with suppress(RequestRefusedError):
-            return await self._whole(
+            return await self._complete_reply(
                 turns, response_format=shape, temperature=0, max_tokens=max_tokens
             )
-        reply = await self._whole(turns)
+        reply = await self._complete_reply(turns)
         self._takes_options = False
         return reply
 
-    async def _whole(
+    async def _complete_reply(
         self, turns: Sequence[ChatMessage], *, again: bool = True, **options: Any
     ) -> str:
         pieces: list[str] = []
         try:
-            # A model that repeats itself never stalls, and never ends.
+            # Limit the total time: a model stuck in a loop never hits the read timeout.
             async with asyncio.timeout(self._config.timeout_seconds + sum(RETRY_PAUSES)):
                 async for piece in self.stream(turns, **options):
                     pieces.append(piece)
         except ReplyTruncatedError:
             if not pieces:  # a reasoning model spent the allowance on thinking
                 raise RequestRefusedError(
-                    f"{self._place} reached its limit before it answered"
+                    f"{self._origin} reached its limit before it answered"
                 ) from None
-        except (TimeoutError, _Stalled, _Passing) as fault:
-            if again and (pieces or not isinstance(fault, _Passing)):
-                return await self._whole(turns, again=False, **options)
-            raise (self._stalled() if isinstance(fault, TimeoutError) else fault) from None
+        except (TimeoutError, _StalledError, _TransientError) as error:
+            if again and (pieces or not isinstance(error, _TransientError)):
+                return await self._complete_reply(turns, again=False, **options)
+            raise (self._stalled() if isinstance(error, TimeoutError) else error) from None
         return "".join(pieces)
 
     async def _attempt(self, body: bytes) -> AsyncGenerator[str, None]:
@@ -144,7 +150,7 @@ class ChatClient:
                         yield text
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise EndpointError(
-                f"cannot reach {self._place} ({self._quoted(str(error) or 'timed out')}); "
+                f"cannot reach {self._origin} ({self._sanitized(str(error) or 'timed out')}); "
                 f"start the server, or correct chat.base_url in {self._config_path}"
             ) from None
         except httpx.TimeoutException:
@@ -152,19 +158,19 @@ class ChatClient:
         except httpx.HTTPError:
             finish = None
         if finish is None:
-            raise _Passing(f"{self._place} broke off its reply; try again")
+            raise _TransientError(f"{self._origin} broke off its reply; try again")
         if finish == "length":
             raise ReplyTruncatedError(
                 "the reply reached the model's limit; give the server a larger context"
             )
 
     async def _chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
-        """Each event's data; or the whole body, from a server that does not stream."""
+        """Yield each server-sent event's data, or the whole body if it is not streamed."""
         pending, other, size, streamed = b"", [], 0, False
         # Not httpx's lines, which also end at a U+2028 inside a string.
         async for data in response.aiter_bytes():
             if (size := size + len(data)) > _MAX_REPLY_BYTES:
-                raise EndpointError(f"{self._place} sent over {_MAX_REPLY_BYTES >> 20} MB")
+                raise EndpointError(f"{self._origin} sent over {_MAX_REPLY_BYTES >> 20} MB")
             *lines, pending = (pending + data).split(b"\n")
             for line in lines:
                 if not line.startswith(b"data:"):
@@ -181,31 +187,33 @@ class ChatClient:
             yield whole
 
     def _read(self, chunk: bytes) -> tuple[str, str | None]:
-        """A chunk's text, and why the reply ends there, if it does."""
+        """Return a chunk's text and its finish reason, if any."""
         if chunk == b"[DONE]":
             return "", "stop"
         try:
             fields = loads(chunk)
             if fields.get("error"):
-                raise _Passing(f"{self._place} failed: {self._reason(chunk)}; try again")
+                raise _TransientError(f"{self._origin} failed: {self._reason(chunk)}; try again")
             choice = (fields.get("choices") or [{}])[0]
             said = choice.get("delta") or choice.get("message") or {}
             reason = choice.get("finish_reason") or ("stop" if choice.get("message") else None)
             return msgspec.convert(said.get("content") or said.get("refusal") or "", str), reason
         except (ValueError, AttributeError, LookupError, TypeError, msgspec.ValidationError):
-            raise _Passing(
-                f"{self._place} sent something other than a chat reply ({self._reason(chunk)}); "
+            raise _TransientError(
+                f"{self._origin} sent something other than a chat reply ({self._reason(chunk)}); "
                 f"check chat.base_url in {self._config_path}"
             ) from None
 
     def _failure(self, response: httpx.Response, body: bytes) -> EndpointError:
         status = response.status_code
-        said = f"{self._place} answered {status} ({self._reason(body) or response.reason_phrase})"
+        said = f"{self._origin} answered {status} ({self._reason(body) or response.reason_phrase})"
         if status in (401, 403):
             return EndpointError(f"{said}; put a valid key in {self._config.api_key_env}")
         if status in (408, 429) or status >= 500:
             after = response.headers.get("retry-after", "")
-            return _Passing(f"{said}; try again later", float(after) if after.isdecimal() else None)
+            return _TransientError(
+                f"{said}; try again later", float(after) if after.isdecimal() else None
+            )
         if status in (400, 413, 422):
             return RequestRefusedError(
                 f"{said}; check chat.model in {self._config_path}, or send less"
@@ -215,20 +223,20 @@ class ChatClient:
             f"in {self._config_path}"
         )
 
-    def _stalled(self) -> "_Stalled":
-        return _Stalled(
-            f"{self._place} did not answer within {self._config.timeout_seconds:g} s; "
+    def _stalled(self) -> "_StalledError":
+        return _StalledError(
+            f"{self._origin} did not answer within {self._config.timeout_seconds:g} s; "
             f"try again, or raise chat.timeout_seconds in {self._config_path}"
         )
 
     def _reason(self, body: bytes) -> str:
         with suppress(ValueError, LookupError, TypeError):
             error = loads(body)["error"]
-            return self._quoted(str(error["message"] if isinstance(error, dict) else error))
-        return self._quoted(body[:4096].decode("utf-8", "replace"))
+            return self._sanitized(str(error["message"] if isinstance(error, dict) else error))
+        return self._sanitized(body[:4096].decode("utf-8", "replace"))
 
-    def _quoted(self, text: str) -> str:
-        """Servers echo the key that they turn down."""
+    def _sanitized(self, text: str) -> str:
+        """Shorten server text for an error and mask secrets: servers echo rejected keys."""
         from indexing.text.secrets import mask_secrets
 
         text = text.replace(self._key, "[key]") if self._key else text
@@ -247,15 +255,16 @@ class ChatClient:
                 transport=httpx.AsyncHTTPTransport() if is_local(self._url.host) else None,
             )
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
-            reason = self._quoted(str(error))
+            reason = self._sanitized(str(error))
             raise ConfigError(f"check the proxy and certificate variables: {reason}") from None
 
 
-class _Stalled(EndpointError):
-    pass
+class _StalledError(EndpointError):
+    """The endpoint sent nothing within the timeout."""
 
 
 def is_local(host: str) -> bool:
+    """Return whether a host name or address refers to this machine."""
     try:
         address = ip_address(host)
     except ValueError:

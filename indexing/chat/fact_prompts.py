@@ -1,4 +1,4 @@
-"""The two small questions that a model is asked about facts, and reading its answers."""
+"""Prompts for extracting and comparing facts, and parsing of the model's answers."""
 
 import json
 import re
@@ -52,7 +52,7 @@ _FACT = _object(
 
 
 async def find_facts(endpoint: ChatClient, text: str) -> list[ExtractedFact]:
-    """Raises Refused when the answer is of no use."""
+    """Return the facts in a text. Raise `RequestRefusedError` if the answer is unusable."""
     schema = _object(facts={"type": "array", "items": _FACT})
     reply = await endpoint.ask(_turns(_EXTRACT, _EXTRACT_EXAMPLES, text), schema, 400)
     items = _listed(reply)
@@ -64,7 +64,7 @@ async def find_facts(endpoint: ChatClient, text: str) -> list[ExtractedFact]:
 
 
 async def judge(endpoint: ChatClient, old: str, new: str) -> Keep:
-    """Which of two statements to keep. Raises Refused when the answer is of no use."""
+    """Return which statement to keep. Raise `RequestRefusedError` if the answer is unusable."""
     schema = _object(verdict={"type": "string", "enum": list(_VERDICTS)})
     question = f"Older: {' '.join(old.split())}\nNewer: {' '.join(new.split())}"
     reply = await endpoint.ask(_turns(_JUDGE, _JUDGE_EXAMPLES, question), schema, 30)
@@ -82,7 +82,7 @@ def _turns(task: str, examples: dict[str, Any], text: str) -> list[ChatMessage]:
 
 
 def _json_values(reply: str) -> Iterator[Any]:
-    """Each whole object or list in a reply: bare, fenced, or inside one that was cut off."""
+    """Yield each complete JSON object or list in a reply, even a fenced or truncated one."""
     reply = re.sub(r"(?s)<think>.*?(</think>|\Z)", "", reply)[:_ANSWER_LENGTH]
     decode, end = json.JSONDecoder(strict=False).raw_decode, 0
     for opening in re.finditer(r"[\[{]", reply):
@@ -105,7 +105,7 @@ def _listed(reply: str) -> list[Any] | None:
 
 
 def _grounded(item: dict[str, Any] | str, said: set[str]) -> ExtractedFact | None:
-    """Models invent, and copy their examples: most of a fact's words must have been said."""
+    """Validate an extracted fact. Models invent, so most of its terms must be in the message."""
     fields = item if isinstance(item, dict) else {"text": item}
     text = fields.get("text")
     if not isinstance(text, str) or len(text) > MAX_LENGTH or text.rstrip().endswith(("?", "？")):

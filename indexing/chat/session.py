@@ -1,4 +1,4 @@
-"""A chat in which the model is told what it needs, never the whole history."""
+"""A chat that is archived, and that sends the model selected context instead of its history."""
 
 from collections import deque
 from collections.abc import AsyncGenerator
@@ -23,8 +23,8 @@ from indexing.settings import Settings
 __all__ = ["NO_ENDPOINT_HELP", "SOURCE", "ChatMessage", "ChatSession", "SentRequest"]
 
 SOURCE = "lmem-chat"
-# In characters. With the briefing they fit the 4,096 tokens that Ollama gives by default.
-_BRIEFING_BUDGET = 3500
+# In characters. Together they fit the 4,096 tokens that Ollama gives by default.
+_CONTEXT_BUDGET = 3500
 _EARLIER_TURN_LENGTH = 1200
 _EXCHANGES_KEPT = 3
 _INSTRUCTIONS = (
@@ -34,20 +34,23 @@ _INSTRUCTIONS = (
 
 
 class SentRequest(msgspec.Struct, frozen=True):
-    """Exactly what went to the endpoint, and the facts among it."""
+    """The messages sent to the endpoint, and the facts that they include."""
 
     messages: tuple[ChatMessage, ...]
     facts: tuple[Fact, ...]
 
 
 class ChatSession:
+    """A conversation with the configured endpoint."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._places = count()
-        self._unmined: set[str] = set()
+        self._sequence = count()
+        self._unprocessed: set[str] = set()
         self.new_session()
 
     def new_session(self) -> None:
+        """Start a new session id and drop the recent exchanges."""
         self.session = str(uuid4())
         self._exchanges: deque[tuple[ChatMessage, ChatMessage]] = deque(maxlen=_EXCHANGES_KEPT)
 
@@ -59,7 +62,7 @@ class ChatSession:
         if not text.strip():
             raise LmemError("there is nothing to send")
         settings, session, exchanges = self._settings, self.session, self._exchanges
-        self._unmined.add(session)
+        self._unprocessed.add(session)
         await self._archive("user", text, session)
         endpoint = ChatClient(settings)
         earlier = [turn for exchange in exchanges for turn in exchange]
@@ -77,20 +80,23 @@ class ChatSession:
         finally:
             if reply := "".join(pieces):
                 exchanges.append(
-                    (_earlier(ChatMessage("user", text)), _earlier(ChatMessage("assistant", reply)))
+                    (
+                        _abridged(ChatMessage("user", text)),
+                        _abridged(ChatMessage("assistant", reply)),
+                    )
                 )
                 await self._archive("assistant", reply, session, partial=not whole)
         if not reply:
             raise EndpointError("the model's reply was empty; try again")
 
     async def mine(self) -> list[Fact]:
-        """New facts from the turns just had. If the endpoint fails, the rules' facts are kept."""
-        sessions = list(self._unmined)
-        self._unmined.clear()
+        """Extract and return new facts from recent turns. Rule-based facts survive an error."""
+        sessions = list(self._unprocessed)
+        self._unprocessed.clear()
         try:
             return [fact for session in sessions for fact in await self._mine(session)]
         except BaseException:
-            self._unmined.update(sessions)
+            self._unprocessed.update(sessions)
             raise
 
     async def _mine(self, session: str) -> list[Fact]:
@@ -98,15 +104,15 @@ class ChatSession:
         learned = await with_memory(settings, lambda m: extract_by_rules(m, session=session))
         if settings.config.chat.base_url:
             async with ChatClient(settings) as endpoint:
-                miner = LlmExtractor(settings, endpoint)
-                await miner.extract(session)
-                learned += miner.learned
-                await miner.judge({fact.id for fact in learned})
+                extractor = LlmExtractor(settings, endpoint)
+                await extractor.extract(session)
+                learned += extractor.learned
+                await extractor.judge({fact.id for fact in learned})
         new = {fact.id for fact in learned}
         return [f for f in await with_memory(settings, lambda m: FactStore(m).all()) if f.id in new]
 
     async def _archive(self, role: Role, text: str, session: str, *, partial: bool = False) -> None:
-        place, typed = next(self._places), role == "user"
+        seq, typed = next(self._sequence), role == "user"
         message = Message(
             ts=stamp(self._settings.now()),
             actor="User" if typed else "Assistant",
@@ -115,9 +121,9 @@ class ChatSession:
             text=text,
             model=None if typed else self._settings.config.chat.model,
             session=session,
-            id=make_id(SOURCE, session, place),
+            id=make_id(SOURCE, session, seq),
             source=SOURCE,
-            seq=place,
+            seq=seq,
             partial=partial,
         )
         await with_memory(self._settings, lambda archive: archive.add([message]))
@@ -126,20 +132,20 @@ class ChatSession:
 def _compose(
     archive: IndexedArchive, session: str, earlier: list[ChatMessage], text: str
 ) -> SentRequest:
-    briefing = build_hook_context(
-        archive, text, session=session, project=None, budget=_BRIEFING_BUDGET, by_meaning=True
+    context = build_hook_context(
+        archive, text, session=session, project=None, budget=_CONTEXT_BUDGET, by_meaning=True
     )
-    FactStore(archive).use(briefing.facts)
-    system = ChatMessage("system", f"{_INSTRUCTIONS}\n\n{briefing.text}".rstrip())
+    FactStore(archive).use(context.facts)
+    system = ChatMessage("system", f"{_INSTRUCTIONS}\n\n{context.text}".rstrip())
     # Servers refuse lone surrogates.
     turns = (
         ChatMessage(turn.role, turn.content.encode("utf-8", "replace").decode())
         for turn in (system, *earlier, ChatMessage("user", text))
     )
-    return SentRequest(tuple(turns), tuple(briefing.facts))
+    return SentRequest(tuple(turns), tuple(context.facts))
 
 
-def _earlier(turn: ChatMessage) -> ChatMessage:
+def _abridged(turn: ChatMessage) -> ChatMessage:
     if len(turn.content) <= _EARLIER_TURN_LENGTH:
         return turn
     half = _EARLIER_TURN_LENGTH // 2

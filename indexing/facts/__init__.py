@@ -1,1 +1,1 @@
-"""Lasting statements about the user. Unlike the archive that they point at, they can fade."""
+"""Facts: lasting statements about the user, with their extraction, storage and ranking."""

@@ -1,4 +1,4 @@
-"""What a fact is, and what one is made from."""
+"""Fact types, and category detection."""
 
 import re
 from functools import cache
@@ -26,6 +26,8 @@ _CATEGORY_PRECEDENCE: tuple[Category, ...] = ("constraint", "goal", "preference"
 
 
 class Fact(msgspec.Struct, frozen=True):
+    """A lasting statement about the user, in its current state."""
+
     id: str
     text: str
     category: Category
@@ -36,23 +38,24 @@ class Fact(msgspec.Struct, frozen=True):
     pinned: bool
     replaced_by: str | None
     filler: bool = False
-    """`top` had room for it, though it has no bearing on the prompt: `use` does not renew it."""
+    """True if `top` included it only to fill the list. `use` does not renew such a fact."""
 
     def as_json(self) -> dict[str, object]:
+        """Return the fields that JSON output shows."""
         fields = msgspec.structs.asdict(self)
         del fields["filler"]
         return fields | {"strength": round(self.strength, 3)}
 
 
 class FactConflict(msgspec.Struct, frozen=True):
-    """Two active facts so alike that one may contradict the other."""
+    """Two active facts that are similar enough to possibly contradict each other."""
 
     old: Fact
     new: Fact
 
 
 class FactCandidate(msgspec.Struct, frozen=True):
-    """Something said at `said`, in milliseconds, that may become a fact or reinforce one."""
+    """A statement that may become a fact or reinforce one. `said` is in epoch milliseconds."""
 
     id: str
     text: str

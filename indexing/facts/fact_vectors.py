@@ -1,16 +1,14 @@
-"""Embeddings of facts, kept beside the index."""
+"""Embeddings of facts, cached beside the index."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from typing import TYPE_CHECKING
-from zlib import crc32
 
 import numpy as np
 
-from indexing.archive import files
 from indexing.errors import LmemError
+from indexing.facts.cache_files import cache_path, read_checksummed, write_checksummed
 from indexing.indexed_archive import IndexedArchive
 
 if TYPE_CHECKING:
@@ -20,14 +18,16 @@ _KEY_BYTES = 12
 
 
 class FactVectors:
+    """Compares a text with facts by embedding, and embeds each fact only once."""
+
     def __init__(self, archive: IndexedArchive, embedder: "Embedder") -> None:
         self._embedder = embedder
         self._model = archive.settings.config.embedding.model
-        self._path = os.path.join(archive.layout.index, "facts.vectors")
+        self._path = cache_path(archive.layout, "vectors")
         self._known: dict[bytes, np.ndarray] = {}
 
     def cosines(self, text: str, facts: Sequence[str]) -> list[float]:
-        """How close a text is to each of these, which are all the facts worth keeping."""
+        """Return the text's similarity to each fact. Pass all facts: others leave the cache."""
         wanted = self._embedder.embed([text])[0]
         keys = [self._key(fact) for fact in facts]
         row = np.dtype([("key", f"V{_KEY_BYTES}"), ("vector", "<f4", wanted.shape)])
@@ -38,7 +38,7 @@ class FactVectors:
             self._known.update(zip(missing, vectors, strict=True))
             body = b"".join(key + self._known[key].astype("<f4").tobytes() for key in keys)
             with suppress(LmemError):
-                files.replace(self._path, [crc32(body).to_bytes(4), body])
+                write_checksummed(self._path, body)
         return [float(cosine) for cosine in np.array([self._known[key] for key in keys]) @ wanted]
 
     def _key(self, text: str) -> bytes:
@@ -46,15 +46,14 @@ class FactVectors:
         return blake2b(named, digest_size=_KEY_BYTES).digest()
 
     def _load(self, row: np.dtype[np.void]) -> dict[bytes, np.ndarray]:
-        with suppress(OSError, ValueError), open(self._path, "rb") as file:
-            checksum, body = file.read(4), file.read()
-            if crc32(body).to_bytes(4) == checksum:
+        if body := read_checksummed(self._path):
+            with suppress(ValueError):
                 return {item["key"].tobytes(): item["vector"] for item in np.frombuffer(body, row)}
         return {}
 
 
 def open_vectors(archive: IndexedArchive) -> FactVectors | None:
-    """None without the embedding model: facts never start its download."""
+    """Return None if the embedding model is not installed. Facts never trigger its download."""
     from indexing.embeddings.model import ModelUnavailableError, load_embedder
 
     try:

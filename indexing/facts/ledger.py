@@ -1,7 +1,7 @@
-"""The facts journal, folded. Events are a stored format: see docs/facts.md.
+"""Replay the facts journal into current state. Events are a stored format: see docs/facts.md.
 
-Every event moves a value only upwards (the later claim, the later time, a larger set), so the
-result is the same in any order of arrival, and a snapshot can be continued with newer events.
+Every update is monotonic (a later version, a later time, a larger set), so the result does not
+depend on the order of events, and a snapshot can be extended with newer ones.
 """
 
 import os
@@ -10,20 +10,20 @@ from zlib import crc32
 
 import msgspec
 
-from indexing.archive import files
 from indexing.archive.journal import Journal
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp_ms
 from indexing.errors import LmemError
+from indexing.facts.cache_files import cache_path, read_checksummed, write_checksummed
 from indexing.facts.fact import Category
 from indexing.facts.similarity import terms
 from indexing.records import loads
 
 SNAPSHOT_VERSION = 1
 _SNAPSHOT_AFTER_BYTES = 4000
-# An event's `order`, and its id to break ties between machines.
-Claim = tuple[int, str]
-_UNCLAIMED: Claim = (0, "")
+# A last-writer-wins version: an event's `order`, and its id to break ties between machines.
+Version = tuple[int, str]
+_UNSET: Version = (0, "")
 
 
 class _Event(msgspec.Struct, frozen=True):
@@ -45,14 +45,14 @@ class _Event(msgspec.Struct, frozen=True):
 
 
 class FactRecord(msgspec.Struct, array_like=True, gc=False):
-    """All that is known of one fact. Times are in milliseconds."""
+    """The replayed state of one fact. Times are in milliseconds."""
 
-    added: Claim = _UNCLAIMED
+    added: Version = _UNSET
     category: Category = "other"
     importance: float = 0.5
     message_id: str | None = None
     said: int = 0
-    worded: Claim = _UNCLAIMED
+    worded: Version = _UNSET
     text: str = ""
     terms: str = ""
     """Each term between spaces, so that ranking can search without splitting."""
@@ -60,9 +60,9 @@ class FactRecord(msgspec.Struct, array_like=True, gc=False):
     blanked: bool = False
     renewed: int = 0
     repeats: tuple[str, ...] = ()
-    pin: Claim = _UNCLAIMED
+    pin: Version = _UNSET
     pinned: bool = False
-    moved: Claim = _UNCLAIMED
+    moved: Version = _UNSET
     retired: int | None = None
     replaced_by: str | None = None
 
@@ -72,81 +72,85 @@ class FactRecord(msgspec.Struct, array_like=True, gc=False):
 
 
 class FactLedger(msgspec.Struct):
+    """The state of all facts after the journal's first `size` bytes, whose checksum is `crc`."""
+
     version: int = SNAPSHOT_VERSION
     size: int = 0
     crc: int = 0
     order: int = 0
     records: dict[str, FactRecord] = {}
-    pairs: dict[str, tuple[Claim, float]] = {}
-    """How alike two facts are, under their sorted ids; 0 once their conflict is settled."""
+    pairs: dict[str, tuple[Version, float]] = {}
+    """The similarity of two facts, keyed by their sorted ids; 0 once the conflict is resolved."""
     sources: dict[str, set[str]] = {}
     """By origin, the messages that gave or reinforced a fact."""
 
     def extend(self, data: bytes) -> None:
+        """Apply further journal lines."""
         self.size += len(data)
         self.crc = crc32(data, self.crc)
         for line in data.splitlines():
-            # A line that is torn, or that a newer lmem wrote, costs only itself.
+            # Skip a line that is incomplete, or that a newer lmem wrote.
             with suppress(ValueError, msgspec.ValidationError):
                 if line:
                     self._apply(msgspec.convert(loads(line), _Event))
 
     def _apply(self, event: _Event) -> None:
-        at, claim = stamp_ms(event.ts), (event.order, event.event)
+        at, version = stamp_ms(event.ts), (event.order, event.event)
         self.order = max(self.order, event.order)
         for name in event.facts or (event.fact,):
             record = self.records.get(name) or self.records.setdefault(name, FactRecord())
             if event.op in ("add", "edit", "repeat", "use", "restore", "pin"):
                 record.renewed = max(record.renewed, at)
             if event.op != "use":
-                _change(record, event, claim, at)
+                _change(record, event, version, at)
         if event.op in ("add", "repeat") and event.message_id:
             self.sources.setdefault(event.origin, set()).add(event.message_id)
         if event.op in ("suspect", "both", "replace") and event.other:
             pair = " ".join(sorted((event.fact, event.other)))
-            self.pairs[pair] = max(self.pairs.get(pair, (_UNCLAIMED, 0.0)), (claim, event.likeness))
+            self.pairs[pair] = max(self.pairs.get(pair, (_UNSET, 0.0)), (version, event.likeness))
 
 
-def _change(record: FactRecord, event: _Event, claim: Claim, at: int) -> None:
+def _change(record: FactRecord, event: _Event, version: Version, at: int) -> None:
     if event.said:
         record.said = max(record.said, stamp_ms(event.said))
-    if event.op == "add" and (claim < record.added or not record.added[1]):
-        record.added, record.message_id = claim, event.message_id
+    if event.op == "add" and (version < record.added or not record.added[1]):
+        record.added, record.message_id = version, event.message_id
         record.category, record.importance = event.category, event.importance
     if event.op in ("add", "edit"):
         record.blanked |= not event.text.strip()
         if event.op == "edit":
             record.edited = max(record.edited, event.order)
         # Another machine's extraction of the same sentence must not undo an edit.
-        wording = claim if event.op == "edit" else (0, event.event)
+        wording = version if event.op == "edit" else (0, event.event)
         if wording > record.worded:
             record.worded, record.text = wording, event.text.encode("utf-8", "replace").decode()
             record.terms = f" {' '.join(terms(record.text))} "
     elif event.op == "repeat":
         record.repeats = tuple(sorted({*record.repeats, event.message_id or event.event}))
-    elif event.op == "pin" and claim > record.pin:
-        record.pin, record.pinned = claim, event.pinned
-    elif event.op in ("remove", "restore", "replace") and claim > record.moved:
-        record.moved, record.replaced_by = claim, event.other
+    elif event.op == "pin" and version > record.pin:
+        record.pin, record.pinned = version, event.pinned
+    elif event.op in ("remove", "restore", "replace") and version > record.moved:
+        record.moved, record.replaced_by = version, event.other
         record.retired = None if event.op == "restore" else at
 
 
 class FactLedgerReader:
-    """Folds only the events that neither it nor the snapshot has seen."""
+    """Keeps a ledger up to date, starting from a cached snapshot where that is still valid."""
 
-    def __init__(self, layout: ArchivePaths, journal: Journal) -> None:
+    def __init__(self, paths: ArchivePaths, journal: Journal) -> None:
         self._journal = journal.path
-        self._snapshot = os.path.join(layout.index, "facts.snapshot")
+        self._snapshot = cache_path(paths, "snapshot")
         self._ledger: FactLedger | None = None
 
     def current(self) -> FactLedger:
+        """Return the ledger after applying any new events."""
         content = self._content()
         ledger = self._ledger or self._load()
         if crc32(memoryview(content)[: ledger.size]) != ledger.crc or ledger.size > len(content):
             ledger = FactLedger()
         fresh = self._ledger is not ledger
         unseen = content[ledger.size :]
-        if not _ends_whole(unseen):
+        if not _last_line_is_complete(unseen):
             unseen = unseen[: unseen.rfind(b"\n") + 1]
         ledger.extend(unseen)
         self._ledger = ledger
@@ -162,9 +166,8 @@ class FactLedgerReader:
             return b""
 
     def _load(self) -> FactLedger:
-        with suppress(OSError, ValueError, msgspec.DecodeError), open(self._snapshot, "rb") as file:
-            checksum, body = file.read(4), file.read()
-            if crc32(body).to_bytes(4) == checksum:
+        if body := read_checksummed(self._snapshot):
+            with suppress(ValueError, msgspec.DecodeError):
                 ledger = msgspec.msgpack.decode(body, type=FactLedger)
                 if ledger.version == SNAPSHOT_VERSION:
                     return ledger
@@ -172,14 +175,13 @@ class FactLedgerReader:
 
     def _save(self, ledger: FactLedger, content: bytes) -> None:
         with suppress(LmemError, OSError, UnicodeEncodeError, OverflowError):
-            body = msgspec.msgpack.encode(ledger)
-            files.replace(self._snapshot, [crc32(body).to_bytes(4), body])
+            write_checksummed(self._snapshot, msgspec.msgpack.encode(ledger))
             if not self._content().startswith(content):  # `forget` ran meanwhile
                 os.unlink(self._snapshot)
 
 
-def _ends_whole(data: bytes) -> bool:
-    """A last line without its line feed is either being written, or was saved by an editor."""
+def _last_line_is_complete(data: bytes) -> bool:
+    """Return whether the last line is complete. An editor may have dropped its line feed."""
     try:
         loads(data[data.rfind(b"\n") + 1 :] or b"0")
     except ValueError:

@@ -1,12 +1,12 @@
-"""Going through what the user typed, each message once, however late it was imported."""
+"""Run the fact rules over each typed message once, however late it was imported."""
 
-import os
 from collections.abc import Iterable, Sequence
 
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp_ms
 from indexing.facts import rules
+from indexing.facts.cache_files import cache_path
 from indexing.facts.fact import USUAL_IMPORTANCE, Fact, FactCandidate, guess_category
 from indexing.facts.store import ID_LENGTH, FactStore
 from indexing.index.catalog import ArchiveScope, MessageRef
@@ -18,59 +18,64 @@ _PAGE = 500
 
 
 class ProcessedMessages:
-    """Messages that are dealt with. Losing it costs time only: the journal prevents repeats."""
+    """A persistent set of the messages that an extractor has processed.
 
-    def __init__(self, layout: ArchivePaths, name: str) -> None:
-        self._path = os.path.join(layout.index, f"facts.{name}")
+    Losing the file only costs time, because the journal prevents duplicate facts.
+    """
+
+    def __init__(self, paths: ArchivePaths, name: str) -> None:
+        self._path = cache_path(paths, name)
         try:
             with open(self._path, "rb") as file:
-                self._ticked = set(file.read().split())
+                self._keys = set(file.read().split())
         except FileNotFoundError:
-            self._ticked = set()
+            self._keys = set()
 
-    def __contains__(self, entry: MessageRef) -> bool:
-        return self._name(entry) in self._ticked
+    def __contains__(self, ref: MessageRef) -> bool:
+        return self._name(ref) in self._keys
 
-    def tick(self, entries: Iterable[MessageRef]) -> None:
-        if names := {self._name(entry) for entry in entries} - self._ticked:
+    def add(self, refs: Iterable[MessageRef]) -> None:
+        if names := {self._name(ref) for ref in refs} - self._keys:
             files.append(self._path, b"\n" + b"\n".join(names))
-            self._ticked |= names
+            self._keys |= names
 
     @staticmethod
-    def _name(entry: MessageRef) -> bytes:
-        return b"%x" % (entry.id_hash ^ entry.digest)
+    def _name(ref: MessageRef) -> bytes:
+        return b"%x" % (ref.id_hash ^ ref.digest)
 
 
-def typed_entries(archive: IndexedArchive, session: str | None = None) -> list[MessageRef]:
-    """What the person typed, oldest first. A subagent's "user" is another model."""
+def typed_messages(archive: IndexedArchive, session: str | None = None) -> list[MessageRef]:
+    """Return the user's typed messages, oldest first. Prompts to subagents are left out."""
     catalog = archive.catalog
-    voices = tuple(
-        n for n, voice in catalog.message_attrs().items() if voice.typed and not voice.forgotten
+    attr_ids = tuple(
+        n for n, attrs in catalog.message_attrs().items() if attrs.typed and not attrs.forgotten
     )
     sessions = None
     if session is not None:
         known = catalog.session_named(session)
         sessions = (known.id,) if known else ()
     return [
-        e for e in catalog.entries(ArchiveScope(sessions=sessions, attr_ids=voices)) if not e.agent
+        e
+        for e in catalog.entries(ArchiveScope(sessions=sessions, attr_ids=attr_ids))
+        if not e.agent
     ]
 
 
 def extract_by_rules(
     archive: IndexedArchive, *, session: str | None = None, progress: Progress = no_progress
 ) -> list[Fact]:
-    """Make facts of the lasting statements in messages not read yet, and list the new ones."""
-    book, read = FactStore(archive), ProcessedMessages(archive.layout, f"rules-{rules.VERSION}")
-    typed = archive.with_index_recovery(lambda: typed_entries(archive, session))
-    unread = [entry for entry in typed if entry not in read]
+    """Extract facts from the messages not yet processed, and return the new ones."""
+    store, read = FactStore(archive), ProcessedMessages(archive.layout, f"rules-{rules.VERSION}")
+    typed = archive.with_index_recovery(lambda: typed_messages(archive, session))
+    unread = [ref for ref in typed if ref not in read]
     learned = []
     for start in range(0, len(unread), _PAGE):
         progress("Finding facts", start, len(unread))
         page = archive.catalog.read(unread[start : start + _PAGE])
         for _, message in page:
             if sentences := rules.split_statements(message.text)[0]:
-                learned += book.learn(_statements(message, sentences))
-        read.tick(entry for entry, _ in page)
+                learned += store.learn(_statements(message, sentences))
+        read.add(ref for ref, _ in page)
     return learned
 
 

@@ -1,4 +1,4 @@
-"""Picking a person's own lasting statements out of what they typed, with no model."""
+"""Find the user's own lasting statements in a message, by regular expressions."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from indexing.text.secrets import mask_secrets
 # Raise it when the rules change, so that old messages are read again.
 VERSION = 1
 _SENTENCE_LENGTH = 300
-# Nobody types this much: of a longer message, only the first paragraph is taken as their own.
+# A longer message is probably pasted, so only its first paragraph counts as the user's own.
 _TYPED_LENGTH = 2000
 _NOT_PROSE = (
     r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)"
@@ -39,11 +39,11 @@ def _pattern(part: str) -> re.Pattern[str]:
 
 
 def split_statements(text: str) -> tuple[list[str], list[str]]:
-    """A message's lasting statements, verbatim, and the rest of its author's own sentences."""
+    """Return a message's lasting statements, verbatim, and the author's other sentences."""
     lasting, rest = [], []
     sentences = list(_own_sentences(text))
     statements = [_statement(one) if len(one) <= _SENTENCE_LENGTH else None for one in sentences]
-    if _is_a_portrait(sentences, statements):
+    if _may_be_pasted_profile(sentences, statements):
         return [], sentences
     for sentence, statement in zip(sentences, statements, strict=True):
         if statement and mask_secrets(statement) == statement:
@@ -53,8 +53,8 @@ def split_statements(text: str) -> tuple[list[str], list[str]]:
     return lasting, rest
 
 
-def _is_a_portrait(sentences: list[str], statements: list[str | None]) -> bool:
-    """A task, then "I ..." upon "I ...", is as often a text to work on as it is the user."""
+def _may_be_pasted_profile(sentences: list[str], statements: list[str | None]) -> bool:
+    """Return whether a task is followed by several "I ..." sentences, which may be pasted."""
     if not sentences or statements[0] or len(sentences[0].split()) <= _SHORT_STATEMENT:
         return False
     if _pattern("self_introduction").search(_plain(sentences[0])):
@@ -63,6 +63,7 @@ def _is_a_portrait(sentences: list[str], statements: list[str | None]) -> bool:
 
 
 def _own_sentences(text: str) -> Iterator[str]:
+    """Yield the sentences that the author wrote, skipping code and stopping at pasted text."""
     prose = re.sub(_NOT_PROSE, "\n\n", text[: 10 * _TYPED_LENGTH])
     if pasted := re.search(_PASTED, prose):
         prose = prose[: pasted.start()]
@@ -88,7 +89,7 @@ def _own_sentences(text: str) -> Iterator[str]:
 
 
 def _statement(sentence: str) -> str | None:
-    """The sentence, or the part of it before a request: "I'm vegan, what can I cook?"."""
+    """Return the sentence if it is lasting, without a request: "I'm vegan, what can I cook?"."""
     for pause in re.finditer(r"(?:[,;、]| [–—-]|—)\s*(?:(?:so|donc|alors) )?| so ", sentence):
         before = sentence[: pause.start()]
         if _pattern("request").match(_plain(sentence[pause.end() :])) and _is_lasting(before):
@@ -121,7 +122,7 @@ def _begins_a_statement(plain: str) -> bool:
 
 
 def _lacks_a_name(sentence: str, statement: str) -> bool:
-    """A short statement passes without a capital: "we use pytest"."""
+    """Return whether a needed proper name is missing. Short ones pass: "we use pytest"."""
     words = statement.split()
     if len(words) <= _SHORT_STATEMENT or not _pattern("needs_name").search(statement):
         return False

@@ -1,4 +1,4 @@
-"""Comparing statements by their words. A change here needs a new `ledger.SNAPSHOT_VERSION`."""
+"""Compare statements by their terms. A change here needs a new `ledger.SNAPSHOT_VERSION`."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _UNSPACED_PARTICLE = "|".join(t.particle_pattern for t in _WORDS if t.particle_p
 
 
 def terms(text: str) -> list[str]:
-    """The words that carry a statement's sense, in order, with NOT for each negation."""
+    """Return a statement's stemmed content words in order, with NOT for each negation."""
     folded = spell_symbols(fold(text))
     unspaced = not folded.isascii() and max(folded) >= "\u3040"
     if unspaced:
@@ -42,23 +42,28 @@ def terms(text: str) -> list[str]:
 
 
 def subject(words: Sequence[str]) -> set[str]:
+    """Return the terms without those that most facts contain."""
     return set(words) - _COMMON_TERMS
 
 
 def same_statement(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Order counts once there is enough to reverse: tabs over spaces, spaces over tabs."""
+    """Return whether two term lists are duplicates.
+
+    Order matters from three terms on: "tabs over spaces" is not "spaces over tabs".
+    """
     if len(one) <= 2:
         return bool(one) and sorted(one) == sorted(other)
     return one == other
 
 
 def adds_nothing(new: Sequence[str], old: Sequence[str]) -> bool:
+    """Return whether `new` is a subsequence of `old` with as many negations."""
     remaining = iter(old)
     return new.count(NOT) == old.count(NOT) and all(word in remaining for word in new)
 
 
-def similarity(one: set[str], other: set[str]) -> float:
-    """From 0 to 1, on the scale of an embedding's cosine: half the words in common gives 0.7."""
+def overlap(one: set[str], other: set[str]) -> float:
+    """Return the overlap from 0 to 1, scaled like an embedding cosine: half shared gives 0.7."""
     shared = len(one & other)
     return float((shared / (len(one) * len(other)) ** 0.5) ** 0.5) if shared else 0.0
 

@@ -1,4 +1,4 @@
-"""Reading and changing facts."""
+"""Read, rank and change facts."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 ARCHIVED_BELOW = 0.1
 ID_LENGTH = 10
-# Likeness from which a pair is worth a model's call, and the user's attention.
+# Similarity thresholds for a conflict: SUSPECT to ask a model, LIKELY to show the user.
 SUSPECT, LIKELY = 0.5, 0.62
 _SAME_MEANING = 0.85
 _RELEVANT_MEANING = 0.22
@@ -46,7 +46,7 @@ _PROMPT_TERMS = 40
 
 
 class FactStore:
-    """Always reflects the journal as it stands, whoever wrote to it."""
+    """The facts of an archive. Every call sees the current journal, whichever process wrote it."""
 
     def __init__(self, archive: "IndexedArchive") -> None:
         self._archive = archive
@@ -56,13 +56,13 @@ class FactStore:
         self._reader = FactLedgerReader(archive.layout, self._journal)
 
     def all(self, at: datetime | None = None) -> list[Fact]:
-        """Facts in every state, oldest first, as they would stand at `at` if left unused."""
+        """Return facts in every state, oldest first, as they would be at `at` if left unused."""
         records, now = self._records(), to_ms(at or self._now())
         names = sorted(records, key=lambda name: (records[name].added[0], records[name].said, name))
         return [self._fact(name, records, now) for name in names]
 
     def get(self, id: str) -> Fact:
-        """The fact with this id, or with the only id that begins so."""
+        """Return the fact with this id or unique id prefix."""
         records, start = self._records(), id.strip().lower()
         names = [name for name in records if start and name.startswith(start)]
         if len(names) != 1:
@@ -71,7 +71,7 @@ class FactStore:
         return self._fact(names[0], records, to_ms(self._now()))
 
     def top(self, prompt: str, limit: int = 5, by_meaning: bool = False) -> list[Fact]:
-        """Relevant facts, best first, then the strongest and most important as `filler`."""
+        """Return relevant facts, best first, then the strongest others, marked `filler`."""
         records, now = self._records(), to_ms(self._now())
         strengths = {
             name: strength
@@ -81,24 +81,24 @@ class FactStore:
         }
         if len(prompt) > _PROMPT_LENGTH:  # the question is before or after what was pasted
             prompt = f"{prompt[: _PROMPT_LENGTH // 2]}\n{prompt[-_PROMPT_LENGTH // 2 :]}"
-        similarity = _shared_words(prompt, {name: records[name].terms for name in strengths})
+        relevance = _term_scores(prompt, {name: records[name].terms for name in strengths})
         if by_meaning and prompt.strip():
             for name, cosine in self._cosines(prompt, records).items():
                 if cosine >= _RELEVANT_MEANING:
-                    similarity[name] = similarity.get(name, 0) / 2 + cosine
+                    relevance[name] = relevance.get(name, 0) / 2 + cosine
 
         def score(name: str) -> tuple[bool, float, int, str]:
             record = records[name]
-            standing = 0.25 * _importance(record) + 0.15 * strengths[name] + 0.15 * record.pinned
-            return name in similarity, similarity.get(name, 0) + standing, record.said, name
+            prior = 0.25 * _importance(record) + 0.15 * strengths[name] + 0.15 * record.pinned
+            return name in relevance, relevance.get(name, 0) + prior, record.said, name
 
         # Two machines may each have learned the same thing.
         distinct = {records[name].text: name for name in strengths}.values()
         best = (self._fact(name, records, now) for name in nlargest(limit, distinct, key=score))
-        return [replace(fact, filler=fact.id not in similarity) for fact in best]
+        return [replace(fact, filler=fact.id not in relevance) for fact in best]
 
     def use(self, facts: Iterable[Fact]) -> None:
-        """Renew facts that were given to a model. It never waits or fails: there is a next time."""
+        """Renew facts that were sent to a model. Skipped if the journal is locked or unwritable."""
         records, today = self._records(), to_ms(self._now()) // DAY_MS
         used = {fact.id for fact in facts if not fact.filler} & records.keys()
         if due := sorted(name for name in used if records[name].renewed // DAY_MS < today):
@@ -113,57 +113,65 @@ class FactStore:
         importance: float | None = None,
         message_id: str | None = None,
     ) -> Fact:
-        """The new fact, or the one that said the same already and is now reinforced."""
-        text = _checked(text)
+        """Add a fact and return it. A duplicate reinforces and returns the existing fact."""
+        text = _validated_text(text)
         category = category or guess_category(text)
         if category not in USUAL_IMPORTANCE:
             raise LmemError(f'unknown category "{category}"; use {", ".join(USUAL_IMPORTANCE)}')
         importance = USUAL_IMPORTANCE[category] if importance is None else importance
         if not 0 <= importance <= 1:
-            raise LmemError(f"an importance lies between 0 and 1, and {importance} does not")
+            raise LmemError(f"importance must be between 0 and 1, not {importance}")
         said = to_ms(self._now())
         statement = FactCandidate(new_id(), text, category, importance, message_id, said, "user")
         with locked(self._archive.layout, "facts", FOREVER):
-            return self.get(self._admit(statement))
+            return self.get(self._record_candidate(statement))
 
     def learn(self, statements: Sequence[FactCandidate]) -> list[Fact]:
-        """Take what was extracted from one message, unless it gave facts before. Lists the new."""
+        """Store one message's candidates unless it already gave facts. Return the new facts."""
         with locked(self._archive.layout, "facts", FOREVER):
-            if not statements or statements[0].message_id in self.mined(statements[0].origin):
+            if not statements or statements[0].message_id in self.source_messages(
+                statements[0].origin
+            ):
                 return []
-            return [self.get(s.id) for s in statements if self._admit(s) == s.id]
+            return [self.get(s.id) for s in statements if self._record_candidate(s) == s.id]
 
-    def mined(self, origin: Origin) -> set[str]:
-        """The messages that this origin or the user made facts of, whatever became of those."""
+    def source_messages(self, origin: Origin) -> set[str]:
+        """Return the ids of messages that gave facts through this origin or the user."""
         sources = self._reader.current().sources
         return sources.get(origin, set()) | sources.get("user", set())
 
     def edit(self, id: str, text: str) -> Fact:
-        fact, text = self.get(id), _checked(text)
+        """Reword a fact and check it for conflicts again."""
+        fact, text = self.get(id), _validated_text(text)
         if text != fact.text:
             others = {name: record for name, record in self._records().items() if name != fact.id}
             edit = {"op": "edit", "fact": fact.id, "text": text, "message_id": fact.message_id}
-            self._write(edit, *self._suspects(fact.id, text, others, self._cosines(text, others)))
+            self._write(
+                edit, *self._conflict_events(fact.id, text, others, self._cosines(text, others))
+            )
         return self.get(fact.id)
 
     def remove(self, id: str) -> Fact:
+        """Archive a fact."""
         return self._change(id, op="remove")
 
     def restore(self, id: str) -> Fact:
+        """Reactivate an archived or replaced fact."""
         return self._change(id, op="restore")
 
     def pin(self, id: str, pinned: bool) -> Fact:
+        """Exempt a fact from decay, or end the exemption."""
         return self._change(id, op="pin", pinned=pinned)
 
     def conflicts(self, likeness: float = LIKELY) -> list[FactConflict]:
-        """Unsettled pairs at least this alike, in the order in which they arose."""
+        """Return the unresolved pairs that are at least this similar, oldest first."""
         records, now = self._records(), to_ms(self._now())
         found = []
         pairs = self._reader.current().pairs
         for pair in sorted(pairs, key=lambda pair: (pairs[pair][0][0], -pairs[pair][1], pair)):
-            (order, _), alike = pairs[pair]
+            (order, _), score = pairs[pair]
             names = pair.split(" ")
-            if alike >= likeness and all(
+            if score >= likeness and all(
                 n in records and records[n].edited <= order for n in names
             ):
                 names.sort(key=lambda name: (records[name].said, records[name].added))
@@ -173,6 +181,7 @@ class FactStore:
         return found
 
     def settle(self, conflict: FactConflict, keep: Keep, origin: Origin = "user") -> None:
+        """Resolve a conflict by keeping the old fact, the new one or both."""
         kept, lost = conflict.new.id, conflict.old.id
         if keep == "old":
             kept, lost = lost, kept
@@ -180,7 +189,8 @@ class FactStore:
         verdict: JournalEvent = {"op": op, "fact": lost, "other": kept, "origin": origin}
         self._write(verdict, {"op": "use", "facts": [kept]})
 
-    def _admit(self, statement: FactCandidate) -> str:
+    def _record_candidate(self, statement: FactCandidate) -> str:
+        """Record a candidate as a new fact or as a repeat, and return the fact's id."""
         records, words = self._records(), similarity.terms(statement.text)
         cosines = self._cosines(statement.text, records)
         said = stamp(from_ms(statement.said))
@@ -191,7 +201,7 @@ class FactStore:
                 record.text == statement.text
                 or similarity.same_statement(words, known)
                 or (cosines.get(name, 0) >= _SAME_MEANING and similarity.adds_nothing(words, known))
-            ) and not _comes_back(statement, name, records):
+            ) and not _restates_retired(statement, name, records):
                 self._write({"op": "repeat", "fact": name, **source})
                 return name
         added = {
@@ -201,17 +211,20 @@ class FactStore:
             "category": statement.category,
             "importance": statement.importance,
         }
-        self._write(added | source, *self._suspects(statement.id, statement.text, records, cosines))
+        self._write(
+            added | source, *self._conflict_events(statement.id, statement.text, records, cosines)
+        )
         return statement.id
 
-    def _suspects(
+    def _conflict_events(
         self, id: str, text: str, records: dict[str, FactRecord], cosines: dict[str, float]
     ) -> list[JournalEvent]:
+        """Return journal events for the facts that the text may contradict."""
         subject = similarity.subject(similarity.terms(text))
-        alike = [
+        scored = [
             (
                 max(
-                    similarity.similarity(subject, similarity.subject(r.terms.split())),
+                    similarity.overlap(subject, similarity.subject(r.terms.split())),
                     cosines.get(n, 0),
                 ),
                 n,
@@ -221,7 +234,7 @@ class FactStore:
         ]
         return [
             {"op": "suspect", "fact": id, "other": name, "likeness": round(likeness, 2)}
-            for likeness, name in nlargest(_SUSPECTS_PER_FACT, alike)
+            for likeness, name in nlargest(_SUSPECTS_PER_FACT, scored)
             if likeness >= SUSPECT
         ]
 
@@ -278,10 +291,11 @@ class FactStore:
 
 
 def new_id() -> str:
+    """Return a random fact id."""
     return os.urandom(ID_LENGTH // 2).hex()
 
 
-def _checked(text: str) -> str:
+def _validated_text(text: str) -> str:
     text = text.strip()
     if not text:
         raise LmemError("a fact needs some text")
@@ -300,15 +314,15 @@ def _importance(record: FactRecord) -> float:
 
 
 def _retired(name: str, records: dict[str, FactRecord]) -> bool:
-    """Where two machines settled one conflict in opposite ways, the later decision holds."""
+    """Return whether a fact is removed or replaced. Of opposite resolutions, the later wins."""
     record = records[name]
     rival = records.get(record.replaced_by or "")
     overruled = rival is not None and rival.replaced_by == name and rival.moved > record.moved
     return record.retired is not None and not overruled
 
 
-def _comes_back(statement: FactCandidate, name: str, records: dict[str, FactRecord]) -> bool:
-    """Whether it repeats a removed or replaced fact afterwards, and so is news again."""
+def _restates_retired(statement: FactCandidate, name: str, records: dict[str, FactRecord]) -> bool:
+    """Return whether the candidate restates a retired fact after it was retired."""
     if not _retired(name, records):
         return False
     record = records[name]
@@ -317,14 +331,14 @@ def _comes_back(statement: FactCandidate, name: str, records: dict[str, FactReco
     return statement.origin == "user" or statement.said > ended
 
 
-def _shared_words(prompt: str, facts: dict[str, str]) -> dict[str, float]:
-    """From 0 to 1 for each fact that shares a word with the prompt; rare words count for more."""
+def _term_scores(prompt: str, facts: dict[str, str]) -> dict[str, float]:
+    """Score from 0 to 1 each fact that shares a term with the prompt, weighting terms by IDF."""
     words = similarity.terms(prompt)
     everything = "".join(facts.values())
     counts = {word: n for word in similarity.subject(words) if (n := everything.count(f" {word} "))}
     weights: dict[str, float] = {}
     for word in sorted(counts, key=lambda word: (counts[word], word))[:_PROMPT_TERMS]:
-        spaced, rarity = f" {word} ", log(1 + len(facts) / counts[word]) / log(1 + len(facts))
+        spaced, idf = f" {word} ", log(1 + len(facts) / counts[word]) / log(1 + len(facts))
         for name in [name for name, known in facts.items() if spaced in known]:
-            weights[name] = weights.get(name, 0) + rarity
+            weights[name] = weights.get(name, 0) + idf
     return {name: weight / (weight + 1) for name, weight in weights.items()}

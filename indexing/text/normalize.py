@@ -1,13 +1,13 @@
-"""Text as the word index sees it: no case, no accents, unspaced scripts as pairs of characters.
+"""Normalize text for the word index: fold case and accents, and split CJK text into bigrams.
 
-The index is not stemmed, so it is its own vocabulary, and prefixes and quotes are exact.
+The index is not stemmed, so it doubles as a vocabulary, and prefixes and quotes match exactly.
 Changing anything here needs a new `database.VERSION`.
 """
 
 import re
 from functools import cache, lru_cache
 
-# It folds and splits ASCII, and takes every other character for a letter: see `indexed_text`.
+# This FTS5 tokenizer treats all non-ASCII characters as letters, so `indexed_text` splits them.
 TOKENIZER = "ascii"
 UNSPACED = (
     "\u0e01-\u0e3a\u0e40-\u0e4e\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf"
@@ -27,7 +27,7 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 def fold(text: str) -> str:
-    """Drop case, accents and width. The result is valid UTF-8."""
+    """Remove case, accents and width differences. The result is valid UTF-8."""
     if text.isascii():
         return text.lower()
     from unicodedata import normalize
@@ -39,6 +39,7 @@ def fold(text: str) -> str:
 
 
 def pairs(run: str) -> list[str]:
+    """Return the overlapping character bigrams of a string."""
     return [run[i : i + 2] for i in range(len(run) - 1)]
 
 
@@ -52,14 +53,16 @@ def spell_symbols(text: str) -> str:
 
 
 def indexed_text(text: str) -> str:
+    """Return the text in the form that is given to the FTS tokenizer."""
     if "\x1b" in text:  # a colour code would glue its "m" to the next word
         text = _pattern(r"\x1b\[[0-9;?]*[A-Za-z]").sub(" ", text)
     if not text.isascii():
-        text = _pattern(r"[^\x00-\x7f]+").sub(_spread_match, text)
+        text = _pattern(r"[^\x00-\x7f]+").sub(_split_match, text)
     return spell_symbols(text)
 
 
 def in_token(character: str) -> bool:
+    """Return whether a character can be part of a token."""
     if character.isalnum() or character.isascii():
         return character.isalnum()
     from unicodedata import category
@@ -67,17 +70,17 @@ def in_token(character: str) -> bool:
     return category(character)[0] == "M"
 
 
-def _spread_match(match: re.Match[str]) -> str:
+def _split_match(match: re.Match[str]) -> str:
     run = match[0]
-    return _spread_short(run) if len(run) < 16 else _spread(run)
+    return _split_short_run(run) if len(run) < 16 else _split_run(run)
 
 
-def _spread(run: str) -> str:
-    """Characters beyond ASCII, folded, with spaces for those that are no part of a word."""
+def _split_run(run: str) -> str:
+    """Fold non-ASCII characters, blank out punctuation and split unspaced scripts into bigrams."""
     run = _pattern(r"[^\w\x00-\x7f]").sub(lambda m: m[0] if in_token(m[0]) else " ", fold(run))
     # The last character stands alone too, so that every character begins a token.
     return _pattern(f"[{UNSPACED}]+").sub(lambda m: f" {' '.join(pairs(m[0]))} {m[0][-1]} ", run)
 
 
-# Most runs are an accent, an arrow or a short word that comes again and again.
-_spread_short = lru_cache(maxsize=8192)(_spread)
+# Most non-ASCII runs are short and recur often: an accent, an arrow, a word.
+_split_short_run = lru_cache(maxsize=8192)(_split_run)

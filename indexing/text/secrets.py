@@ -1,7 +1,7 @@
-"""Finding likely keys and passwords in text.
+"""Find and mask likely keys and passwords in text.
 
-Every pattern starts at a literal and is bounded or possessive, so the time is linear. A pattern is
-compiled only once a text holds one of its cues, because the hook pays for every millisecond.
+Every pattern starts at a literal and is bounded or possessive, so matching takes linear time. A
+pattern is compiled only once a text contains one of its keywords, to keep the hook fast.
 """
 
 import re
@@ -12,6 +12,8 @@ import msgspec
 
 
 class SecretMatch(msgspec.Struct, frozen=True):
+    """The offsets of a likely secret, and its kind, such as "GitHub token"."""
+
     start: int
     end: int
     kind: str
@@ -80,7 +82,7 @@ _PASSWORD_WORDS = (
     "clave",
     "パスワード",
 )
-_SAID = (
+_PASSWORD_IN_PROSE = (
     r"(?:pass(?:word|phrase)(?: (?:for|to|of|on)(?: [^\s]{1,40}+){1,4}?)? (?:is|was)(?: now)?"
     r"|(?:mot de passe|mdp)(?: [^\s]{1,40}+){0,4}?(?: est|,? c['’]est| ?:)"
     r"|(?:contrase[ñn]a|clave)(?: [^\s]{1,40}+){0,4}?(?: es|:)"
@@ -88,7 +90,17 @@ _SAID = (
     + _VALUE
     % "[!#-&(-_a-~\xc0-\u024f]"
 )
-_STAND_INS = ("example", "your", "xxxx", "***", "...", "…", "placeholder", "redacted", "forgotten")
+_PLACEHOLDERS = (
+    "example",
+    "your",
+    "xxxx",
+    "***",
+    "...",
+    "…",
+    "placeholder",
+    "redacted",
+    "forgotten",
+)
 _PLAIN_WORDS = frozenset(
     {
         "password",
@@ -112,7 +124,7 @@ _EXPRESSION = r"[A-Za-z_][\w.:?!>-]*[(\[<].*|[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za
 
 
 def find_secrets(text: str) -> list[SecretMatch]:
-    """Likely secrets, in order and without overlaps."""
+    """Return the likely secrets, in order and without overlaps."""
     found: list[SecretMatch] = []
     for secret in sorted(_candidates(text), key=lambda secret: (secret.start, -secret.end)):
         if not found or secret.start >= found[-1].end:
@@ -123,7 +135,7 @@ def find_secrets(text: str) -> list[SecretMatch]:
 
 
 def mask_secrets(text: str) -> str:
-    """The text with the kind of each likely secret in its place, such as `[masked password]`."""
+    """Replace each likely secret with its kind, such as `[masked password]`."""
     pieces, position = [], 0
     for secret in find_secrets(text):
         pieces += [text[position : secret.start], f"[masked {secret.kind}]"]
@@ -144,7 +156,7 @@ def _candidates(text: str) -> Iterator[SecretMatch]:
         )
     if "://" in text and "@" in text:
         for match in _pattern(_URL_PASSWORD).finditer(text):
-            if not _stands_in(match[1]):
+            if not _is_placeholder(match[1]):
                 yield SecretMatch(*match.span(1), "password in a URL")
     if "earer " in text or "uthorization" in text:
         for match in _pattern(_HEADER).finditer(text):
@@ -154,14 +166,17 @@ def _candidates(text: str) -> Iterator[SecretMatch]:
     lower = text.replace("İ", "I").lower()
     for cues, (kind, source) in zip((_PASSWORD_NAMES, _KEY_NAMES), _ASSIGNED, strict=True):
         if any(cue in lower for cue in cues):
-            yield from _values(text, _pattern(source).finditer(lower), kind, said=False)
+            yield from _values(text, _pattern(source).finditer(lower), kind, in_prose=False)
     if any(cue in lower for cue in _PASSWORD_WORDS):
-        yield from _values(text, _pattern(_SAID).finditer(lower), "password", said=True)
+        yield from _values(
+            text, _pattern(_PASSWORD_IN_PROSE).finditer(lower), "password", in_prose=True
+        )
 
 
 def _values(
-    text: str, matches: Iterator[re.Match[str]], kind: str, *, said: bool
+    text: str, matches: Iterator[re.Match[str]], kind: str, *, in_prose: bool
 ) -> Iterator[SecretMatch]:
+    """Yield the matched values that look like real secrets rather than code or placeholders."""
     for match in matches:
         start, end = match.span(match.lastindex or 0)
         value, quoted = text[start:end], match.lastindex != 4
@@ -169,42 +184,44 @@ def _values(
             if _pattern(_EXPRESSION).fullmatch(value) and not _is_token(value):
                 continue
             value = value.rstrip(".,;:?)]}")
-        if len(value) < 4 or _stands_in(value):
+        if len(value) < 4 or _is_placeholder(value):
             continue
         if kind == "token":
             # A class can look random too: `key: Ed25519PrivateKey`.
             likely = _is_token(value) and (quoted or not value.endswith(("Key", "Token", "Secret")))
         elif quoted:
             # Labels and messages hold spaces: `"password": "Enter it again"`.
-            likely = " " not in value or said or "phrase" in match[0][:10]
-        elif said:
+            likely = " " not in value or in_prose or "phrase" in match[0][:10]
+        elif in_prose:
             whose = text[max(0, match.start() - 8) : match.start()].lower().split()[-1:]
             mine = whose in (["my"], ["mon"], ["mi"]) and len(value) >= 12 and value.isascii()
             ends = text[start + len(value) :][:1] in ("", ".", "\n")
-            likely = _is_no_word(value) or (mine and ends and value.isalpha() and _rare(value))
+            likely = _has_digit_or_symbol(value) or (
+                mine and ends and value.isalpha() and _is_not_adjective(value)
+            )
         else:
             # DB_PASSWORD=swordfish in an environment file, but not password=password in a call.
             named = text[match.start() : start]
-            likely = _is_no_word(value) or (named.isupper() and named.endswith("="))
+            likely = _has_digit_or_symbol(value) or (named.isupper() and named.endswith("="))
         if likely:
             yield SecretMatch(start, start + len(value), kind)
 
 
-def _stands_in(value: str) -> bool:
+def _is_placeholder(value: str) -> bool:
     lower = value.lower()
     return (
         lower in _PLAIN_WORDS
-        or any(word in lower for word in _STAND_INS)
+        or any(word in lower for word in _PLACEHOLDERS)
         or (_pattern(_CODE).fullmatch(value) is not None and not _is_token(value))
     )
 
 
-def _is_no_word(value: str) -> bool:
+def _has_digit_or_symbol(value: str) -> bool:
     return len(value) >= 6 and _pattern(r"[0-9@#$%^&*+=]|!.").search(value) is not None
 
 
-def _rare(word: str) -> bool:
-    """Whether a long word is unlikely to describe a password, as `compromised` does."""
+def _is_not_adjective(word: str) -> bool:
+    """Return whether a word lacks an adjective's ending, unlike "my password is compromised"."""
     return not word.endswith(("ed", "ing", "ble", "ive", "ent", "ant", "ous", "ada", "nte", "ect"))
 
 

@@ -1,6 +1,6 @@
-"""The language of time: text, now and zone in, a range out.
+"""Parse natural-language time phrases into UTC ranges or session numbers.
 
-The grammar is loaded late, since loading it is a tenth of a whole `lmem recall`.
+The grammar is imported on first use, since loading it takes a tenth of a whole `lmem recall`.
 """
 
 from indexing.timeparse.prefilter import has_no_time_word
@@ -10,7 +10,7 @@ __all__ = ["CalendarSettings", "ParsedTime", "SessionSpan", "TimeRange", "find_t
 
 
 def find_time(text: str, calendar: CalendarSettings, *, other_languages: bool = True) -> ParsedTime:
-    """Find the time phrase in a query or a whole question. Doubtful phrases stay words."""
+    """Find the time phrase in a query. An ambiguous phrase is left as ordinary words."""
     if has_no_time_word(text):
         return ParsedTime(None, "", text)
     from indexing.timeparse.finder import find_phrase
@@ -19,7 +19,7 @@ def find_time(text: str, calendar: CalendarSettings, *, other_languages: bool = 
 
 
 def read_time(text: str, calendar: CalendarSettings) -> ParsedTime:
-    """Read a text that is meant as a time and nothing else, so "may" and "2024" count."""
+    """Parse a text that is meant as a time and nothing else, so "may" and "2024" count."""
     from indexing.timeparse.finder import read_whole
 
     return read_whole(text, calendar)

@@ -1,4 +1,4 @@
-"""A bottom-up chart parser: every rule is tried on every stretch of known words."""
+"""A bottom-up chart parser, and the grammar instance that rules are registered with."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ Build = Callable[..., Any]
 
 
 class ChartEdge(NamedTuple):
-    """Tokens `start` to `end` read as a category, in the languages whose bits are set."""
+    """A parse of tokens `start` to `end` as a category. `languages` is a bit mask."""
 
     start: int
     end: int
@@ -54,6 +54,7 @@ class ChartGrammar:
         self._ending_in: dict[str, list[_Rule]] = {}
 
     def add(self, category: str, pattern: str, build: Build, cost: int = 0) -> None:
+        """Register a rule."""
         symbols = [
             _Symbol(word.rstrip("?").lower().split("|"), word.endswith("?"), word.isupper())
             for word in pattern.split()
@@ -67,6 +68,8 @@ class ChartGrammar:
             symbols = symbols[:-1]
 
     def rule(self, category: str, *patterns: str, cost: int = 0) -> Callable[[Build], Build]:
+        """Return a decorator that registers a function as the builder for these patterns."""
+
         def register(build: Build) -> Build:
             for pattern in patterns:
                 self.add(category, pattern, build, cost)
@@ -75,7 +78,7 @@ class ChartGrammar:
         return register
 
     def parse(self, words: list[ChartEdge]) -> list[ChartEdge]:
-        """The words, and every phrase that they make."""
+        """Return the word edges and every phrase edge that can be built from them."""
         ending_at: _Chart = defaultdict(dict)
         cheapest: dict[tuple[Any, ...], int] = {}
         edges: list[ChartEdge] = []
@@ -84,7 +87,7 @@ class ChartGrammar:
         agenda = sorted(words, key=lambda edge: -edge.end)
         while agenda and steps < _MAX_STEPS:
             edge = agenda.pop()
-            key = (edge.start, edge.end, edge.category, edge.languages, _likeness(edge.value))
+            key = (edge.start, edge.end, edge.category, edge.languages, _dedup_key(edge.value))
             if cheapest.get(key, edge.cost + 1) <= edge.cost:
                 continue
             cheapest[key] = edge.cost
@@ -120,10 +123,10 @@ def _preceding(symbols: list[_Symbol]) -> set[str] | None:
     return None
 
 
-def _likeness(value: Any) -> Any:
-    """Times hold functions, so two readings are the same if they combine alike."""
+def _dedup_key(value: Any) -> Any:
+    """Return a deduplication key. A `TimeValue` holds a function, so compare its attributes."""
     if isinstance(value, TimeValue):
-        return (value.grain, value.cycle, value.doubt, value.absolute, value.ranged)
+        return (value.grain, value.cycle, value.ambiguity, value.absolute, value.ranged)
     return value
 
 
@@ -135,7 +138,7 @@ def _matches(
     languages: int,
     ending_at: _Chart,
 ) -> Iterator[tuple[int, tuple[Any, ...], int, int]]:
-    """Each way for the symbols up to `index` to end at a position."""
+    """Yield each way in which the symbols up to `index` can end at a position."""
     if index < 0:
         yield position, values, languages, 0
         return

@@ -1,4 +1,7 @@
-"""Ways to make one time out of others."""
+"""Combine time values: nesting, ranges, portions and offsets.
+
+A function returns None when its arguments do not fit together.
+"""
 
 from datetime import datetime, timedelta
 from itertools import takewhile
@@ -13,14 +16,21 @@ from indexing.timeparse.periods import (
     shift,
     spanning,
 )
-from indexing.timeparse.times import Duration, TimeValue, derived, latest, occurrences, settled
+from indexing.timeparse.times import (
+    Duration,
+    TimeValue,
+    derived,
+    latest,
+    occurrences,
+    pinned_to_latest,
+)
 from indexing.timeparse.types import CalendarSettings
 
 _INSTANT = timedelta(microseconds=1)
 
 
 def _readings(time: TimeValue) -> list[TimeValue]:
-    return [time, time.twin] if time.twin else [time]
+    return [time, time.alternative] if time.alternative else [time]
 
 
 def _fits(inner: TimeValue, outer: TimeValue) -> bool:
@@ -34,7 +44,7 @@ def _fits(inner: TimeValue, outer: TimeValue) -> bool:
 
 
 def inside(inner: TimeValue, outer: TimeValue) -> TimeValue | None:
-    """Monday inside last week, 3 o'clock inside the afternoon, March inside 2024."""
+    """Nest one time in another: Monday in last week, 3 o'clock in the afternoon."""
     if not _fits(inner, outer):
         return None
 
@@ -51,12 +61,12 @@ def inside(inner: TimeValue, outer: TimeValue) -> TimeValue | None:
     return derived(outer, inner.grain, narrow)._replace(
         absolute=outer.absolute or (inner.absolute and outer.cycle is not None),
         ranged=inner.ranged,
-        ambiguous=inner.ambiguous or outer.ambiguous,
+        ambiguous_order=inner.ambiguous_order or outer.ambiguous_order,
     )
 
 
 def same_day(name: TimeValue, date: TimeValue) -> TimeValue | None:
-    """A "Friday 13th" must be a Friday; in "Friday 12 May" the date has the last word."""
+    """Combine weekday and date. "Friday 13th" must be a Friday; "Friday 12 May" need not."""
     if (
         not (name.grain is date.grain is TimeUnit.DAY)
         or name.ranged
@@ -74,11 +84,11 @@ def same_day(name: TimeValue, date: TimeValue) -> TimeValue | None:
 
 
 def _vagueness(time: TimeValue) -> tuple[int, bool]:
-    return (TimeUnit.YEAR + 1 - time.cycle if time.cycle else 0, time.twin is not None)
+    return (TimeUnit.YEAR + 1 - time.cycle if time.cycle else 0, time.alternative is not None)
 
 
 def between(first: TimeValue, last: TimeValue) -> TimeValue | None:
-    """From the start of one to the end of the other. The vaguer end leans on the other."""
+    """Return the range from one time to another, resolving the vaguer end from the other."""
     if first.ranged or last.ranged:
         return None
 
@@ -102,19 +112,19 @@ def between(first: TimeValue, last: TimeValue) -> TimeValue | None:
     return derived(lead, grain, reach)._replace(
         ranged=True,
         absolute=first.absolute or last.absolute,
-        ambiguous=first.ambiguous or last.ambiguous,
-        twin=derived(lead.twin, grain, reach) if lead.twin else None,
+        ambiguous_order=first.ambiguous_order or last.ambiguous_order,
+        alternative=derived(lead.alternative, grain, reach) if lead.alternative else None,
     )
 
 
 def enclosing(unit: TimeUnit, time: TimeValue) -> TimeValue:
-    """The week of 10 April."""
-    whole = derived(settled(time), unit, lambda p, cal: containing(p.start, unit, cal))
+    """Return the calendar unit that contains a time: the week of 10 April."""
+    whole = derived(pinned_to_latest(time), unit, lambda p, cal: containing(p.start, unit, cal))
     return whole._replace(ranged=False)
 
 
 def nth(number: int, piece: TimeValue, frame: TimeValue) -> TimeValue | None:
-    """The 2nd Tuesday, or last (-1) week, of a frame that holds most of it."""
+    """Return the nth (or last, -1) Tuesday or week of a frame, among those mostly inside it."""
     if piece.grain >= frame.grain or piece.cycle is None:
         return None
     cycle = piece.cycle
@@ -133,11 +143,12 @@ def nth(number: int, piece: TimeValue, frame: TimeValue) -> TimeValue | None:
 
 
 def each(unit: TimeUnit) -> TimeValue:
+    """Return a calendar unit as a recurring time."""
     return TimeValue(lambda anchor, calendar: containing(anchor, unit, calendar), unit, unit)
 
 
 def outer_stretch(duration: Duration, frame: TimeValue, *, at_end: bool) -> TimeValue | None:
-    """The first or last three days of a frame."""
+    """Return the first or last part of a frame: the last three days of May."""
     _, count, unit = duration
     if unit >= frame.grain:
         return None
@@ -151,7 +162,7 @@ def outer_stretch(duration: Duration, frame: TimeValue, *, at_end: bool) -> Time
 
 
 def portion(index: int, pieces: int, frame: TimeValue) -> TimeValue | None:
-    """One of a frame's halves or thirds, cut at whole months, days or hours."""
+    """Return one of a frame's halves or thirds, cut at whole months, days or hours."""
     if frame.grain < TimeUnit.PART or frame.ranged or not 0 <= index < pieces:
         return None
 
@@ -176,7 +187,7 @@ def portion(index: int, pieces: int, frame: TimeValue) -> TimeValue | None:
 
 
 def offset(duration: Duration, direction: int, time: TimeValue) -> TimeValue | None:
-    """Two weeks before (-1) or after (1) a time."""
+    """Move a time back (-1) or forward (1) by a duration: two weeks before 9 June."""
     least, most, unit = duration
     if time.ranged or (unit in SECONDS_IN and time.grain > TimeUnit.HOUR):
         return None
@@ -192,11 +203,11 @@ def offset(duration: Duration, direction: int, time: TimeValue) -> TimeValue | N
             end = shift(period.start, far, unit) + ONE_DAY
         return Period(start, end, period.point and shift(period.point, near, unit))
 
-    return derived(settled(time), min(time.grain, unit), move)
+    return derived(pinned_to_latest(time), min(time.grain, unit), move)
 
 
 def beside(unit: TimeUnit, direction: int, time: TimeValue) -> TimeValue:
-    """The week that ends where a time starts (-1), or starts where it ends (1)."""
+    """Return the unit that ends where a time starts (-1), or starts where it ends (1)."""
 
     def reach(period: Period, _: CalendarSettings) -> Period:
         edge = period.opening if direction < 0 else period.closing
@@ -205,15 +216,15 @@ def beside(unit: TimeUnit, direction: int, time: TimeValue) -> TimeValue:
         start, end = sorted((edge, shift(edge, direction, unit)))
         return Period(start, end)
 
-    return derived(settled(time), unit, reach)
+    return derived(pinned_to_latest(time), unit, reach)
 
 
 def neighbour(recurring: TimeValue, direction: int, time: TimeValue) -> TimeValue:
-    """The Sunday before (-1) or after (1) a time."""
+    """Return the occurrence just before (-1) or after (1) a time: the Sunday before 9 June."""
 
     def find(period: Period, calendar: CalendarSettings) -> Period | None:
         edge: datetime = period.start if direction < 0 else period.end
         found = occurrences(recurring, edge, direction, calendar)
         return next((p for p in found if (p.start < edge) == (direction < 0)), None)
 
-    return derived(settled(time), recurring.grain, find)._replace(ranged=False)
+    return derived(pinned_to_latest(time), recurring.grain, find)._replace(ranged=False)

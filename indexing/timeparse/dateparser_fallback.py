@@ -1,7 +1,7 @@
-"""Languages with no table, read by dateparser.
+"""Parse time phrases with dateparser, for languages that the grammar does not cover.
 
-Loading dateparser takes about half a second, and left to itself it finds dates in
-anything. So it sees only the few words around a telltale word of one language.
+Loading dateparser takes about half a second, and it finds dates in almost any text. So it is given
+only the few words around a hint word, and only that word's language.
 """
 
 import re
@@ -29,8 +29,8 @@ _PARTS = (MORNING, AFTERNOON, EVENING, NIGHT)
 _MAX_TRIES = 12
 
 
-class _Guess(NamedTuple):
-    """Where a phrase may stand, and what to ask dateparser about it."""
+class _Candidate(NamedTuple):
+    """A candidate phrase, its offsets, and how to narrow dateparser's result."""
 
     start: int
     end: int
@@ -44,31 +44,31 @@ class _Guess(NamedTuple):
 
 
 def find_foreign(text: str, calendar: CalendarSettings) -> tuple[int, int, TimeRange] | None:
-    """The offsets and range of the first time phrase in another language."""
-    for _, guess in zip(range(_MAX_TRIES), _guesses(text), strict=False):
-        if when := _parse(guess.phrase, [guess.language], calendar, guess.grain):
+    """Return the offsets and range of the first time phrase in a fallback language."""
+    for _, candidate in zip(range(_MAX_TRIES), _candidates(text), strict=False):
+        if when := _parse(candidate.phrase, [candidate.language], calendar, candidate.grain):
             today = containing(calendar.now, TimeUnit.DAY, calendar)
             # dateparser takes a bare weekday to exclude today.
-            if guess.weekday and when.start == today.start - 7 * ONE_DAY:
+            if candidate.weekday and when.start == today.start - 7 * ONE_DAY:
                 when = in_utc(today.start, today.end)
-            return guess.start, guess.end, _narrowed(when, guess, calendar)
+            return candidate.start, candidate.end, _narrowed(when, candidate, calendar)
     return None
 
 
-def _narrowed(when: TimeRange, guess: _Guess, calendar: CalendarSettings) -> TimeRange:
-    """What dateparser cannot read beside a phrase: a week's day, a day's part, "since"."""
+def _narrowed(when: TimeRange, candidate: _Candidate, calendar: CalendarSettings) -> TimeRange:
+    """Apply the modifiers that dateparser cannot parse: weekday, part of day and "since"."""
     assert when.start is not None
     day = when.start.astimezone(calendar.zone).replace(hour=0, minute=0)
-    if guess.day_of_week is not None:
-        day += ONE_DAY * ((guess.day_of_week - day.weekday()) % 7)
+    if candidate.day_of_week is not None:
+        day += ONE_DAY * ((candidate.day_of_week - day.weekday()) % 7)
         when = in_utc(day, day + ONE_DAY)
-    if guess.hours:
-        when = in_utc(*(day + timedelta(hours=hour) for hour in guess.hours))
-    return TimeRange(when.start, None) if guess.since else when
+    if candidate.hours:
+        when = in_utc(*(day + timedelta(hours=hour) for hour in candidate.hours))
+    return TimeRange(when.start, None) if candidate.since else when
 
 
 def read_foreign(text: str, calendar: CalendarSettings) -> TimeRange | None:
-    """A text that is all one time, in any language that has telltale words or a table."""
+    """Parse a text that is a time and nothing else, in any supported language."""
     found = find_foreign(text, calendar)
     if found and not text[: found[0]] + text[found[1] :]:
         return found[2]
@@ -78,7 +78,8 @@ def read_foreign(text: str, calendar: CalendarSettings) -> TimeRange | None:
 
 
 @cache
-def _telltales() -> dict[str, list[tuple[str, str | TimeUnit]]]:
+def _hint_index() -> dict[str, list[tuple[str, str | TimeUnit]]]:
+    """Map each hint word to its languages and its kind in each."""
     index: dict[str, list[tuple[str, str | TimeUnit]]] = {}
     for language, words in _HINTS.items():
         kinds: list[tuple[str | TimeUnit, str]] = [
@@ -93,31 +94,31 @@ def _telltales() -> dict[str, list[tuple[str, str | TimeUnit]]]:
     return index
 
 
-def _guesses(text: str) -> Iterator[_Guess]:
-    telltales = _telltales()
+def _candidates(text: str) -> Iterator[_Candidate]:
+    hint_index = _hint_index()
     if not text.isascii() and max(text) >= "\u2e80":
         for language, table in _PATTERNS.items():
             yield from (_unspaced(match, language) for match in re.finditer(table.pattern, text))
-    if telltales.keys().isdisjoint(re.findall(r"\w+(?:-\w+)?", text.lower())):
+    if hint_index.keys().isdisjoint(re.findall(r"\w+(?:-\w+)?", text.lower())):
         return
     for language, hints in _HINTS.items():
         for phrase, equivalent in hints.rewordings.items():
             if found := re.search(phrase.replace("'", "['’]"), text, re.IGNORECASE):
-                yield _Guess(*found.span(), equivalent, language, TimeUnit.DAY)
+                yield _Candidate(*found.span(), equivalent, language, TimeUnit.DAY)
     words = list(re.finditer(_WORD, text))
     for position, word in enumerate(words):
-        for language, kind in telltales.get(word[0].lower(), ()):
+        for language, kind in hint_index.get(word[0].lower(), ()):
             yield from _around(text, words, position, language, kind)
 
 
-def _unspaced(found: re.Match[str], language: str) -> _Guess:
+def _unspaced(found: re.Match[str], language: str) -> _Candidate:
     groups, table = found.groupdict(), _PATTERNS[language]
     phrase = groups.get("week") or found["phrase"]
     if (digit := table.digits.find(phrase[0].replace("两", "二"))) >= 0:
         phrase = f"{digit + 1}{phrase[1:]}"
     day, part = groups.get("day"), groups.get("part")
     of_a_day = day or groups["weekday"] or "天" in phrase
-    return _Guess(
+    return _Candidate(
         found.start(),
         found.end() if of_a_day else found.end("phrase"),
         f"{phrase[0]}周" if day else phrase,
@@ -130,17 +131,17 @@ def _unspaced(found: re.Match[str], language: str) -> _Guess:
 
 def _around(
     text: str, words: list[re.Match[str]], position: int, language: str, kind: str | TimeUnit
-) -> Iterator[_Guess]:
-    """The stretches around a telltale word that could be a phrase, longest first."""
+) -> Iterator[_Candidate]:
+    """Yield the candidate phrases around a hint word, longest first."""
     table = _HINTS[language]
-    markers, leads = table.markers.split(), table.prepositions.split()
+    markers, prepositions = table.markers.split(), table.prepositions.split()
     spelled = [word[0].lower() for word in words]
 
     numbers = {word: str(number) for number, word in enumerate(table.numbers.split(), 1)}
     parts = zip(_PARTS, table.parts.split(","), strict=True)
     hours_of = {word: hours for hours, spellings in parts for word in spellings.split()}
 
-    def guess(first: int, last: int, grain: TimeUnit | None) -> _Guess:
+    def candidate(first: int, last: int, grain: TimeUnit | None) -> _Candidate:
         phrase = text[words[first].start() : words[last].end()]
         phrase = re.sub(r"\w+", lambda word: numbers.get(word[0].lower(), word[0]), phrase)
         weekday = kind == "weekday" and not (first and spelled[first - 1] in markers)
@@ -148,17 +149,17 @@ def _around(
             weekday, last = False, last + 1
         hours = None
         if grain is TimeUnit.DAY:
-            beyond = last + 1 + ("".join(spelled[last + 1 : last + 2]) in leads)
+            beyond = last + 1 + ("".join(spelled[last + 1 : last + 2]) in prepositions)
             if hours := hours_of.get("".join(spelled[beyond : beyond + 1])):
                 last = beyond
-        while first and spelled[first - 1] in leads + markers:
+        while first and spelled[first - 1] in prepositions + markers:
             first -= 1
         since = bool(first) and spelled[first - 1] in table.since.split()
         start, end = words[first - since].start(), words[last].end()
-        return _Guess(start, end, phrase, language, grain, weekday, hours=hours, since=since)
+        return _Candidate(start, end, phrase, language, grain, weekday, hours=hours, since=since)
 
     if kind in ("day", "weekday"):
-        yield guess(position, position, TimeUnit.DAY)
+        yield candidate(position, position, TimeUnit.DAY)
         return
     for before, after in ((2, 2), (2, 1), (1, 2), (1, 1), (2, 0), (0, 2), (1, 0), (0, 1)):
         first, last = position - before, position + after
@@ -166,13 +167,15 @@ def _around(
             continue
         if isinstance(kind, TimeUnit):
             if spelled[first] in markers or spelled[last] in markers:
-                yield guess(first, last, kind)
+                yield candidate(first, last, kind)
         elif (not before or spelled[first].isdigit()) and (
             not after or (spelled[last].isdigit() and len(spelled[last]) == 4)
         ):
-            yield guess(first, last, None)
-    if kind == "month" and (len(words) == 1 or (position and spelled[position - 1] in leads)):
-        yield guess(position, position, TimeUnit.MONTH)
+            yield candidate(first, last, None)
+    if kind == "month" and (
+        len(words) == 1 or (position and spelled[position - 1] in prepositions)
+    ):
+        yield candidate(position, position, TimeUnit.MONTH)
 
 
 def _parse(

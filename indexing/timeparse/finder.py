@@ -1,11 +1,17 @@
-"""Choosing the phrase that says when, and cutting it out of the text."""
+"""Choose the best time phrase in a text, resolve it and remove it from the text."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from indexing.text.languages.time_words import ALONE, CUE, END, NEVER, TimeUnit
+from indexing.text.languages.time_words import (
+    NEEDS_CLAUSE_END,
+    NEEDS_CUE,
+    ONLY_ALONE,
+    ONLY_AS_PART,
+    TimeUnit,
+)
 from indexing.timeparse.chart_parser import ChartEdge
 from indexing.timeparse.dateparser_fallback import find_foreign, read_foreign
 from indexing.timeparse.grammar import GRAMMAR
@@ -17,10 +23,11 @@ from indexing.timeparse.types import CalendarSettings, ParsedTime, SessionSpan, 
 # A longer text is a paste, and only its beginning is searched.
 LONGEST_TEXT = 10_000
 _PHRASES = ("time", "open", "sessions")
-_SEAM = " \t,;、，"
+_SEPARATORS = " \t,;、，"
 
 
 def find_phrase(text: str, calendar: CalendarSettings, *, other_languages: bool) -> ParsedTime:
+    """Implement `find_time`: rank the acceptable phrases, then fall back to dateparser."""
     calendar = _local(calendar)
     context = PhraseContext(text[:LONGEST_TEXT])
     taken: set[int] = set()
@@ -31,17 +38,19 @@ def find_phrase(text: str, calendar: CalendarSettings, *, other_languages: bool)
         if not taken.isdisjoint(covered):
             continue
         if not context.accepts(edge):
-            if edge.value.doubt & END:  # "the last time I ran it" holds no "last time" either
+            if (
+                edge.value.ambiguity & NEEDS_CLAUSE_END
+            ):  # "the last time I ran it" holds no "last time" either
                 taken.update(covered)
             continue
         reading = _reading(text, context, edge, calendar)
-        unsure = edge.value.doubt & (CUE | ALONE)
+        unsure = edge.value.ambiguity & (NEEDS_CUE | ONLY_ALONE)
         if reading.when is None and (unsure or not _time_of(edge).absolute):
             continue
         taken.update(covered)
         if reading.when is None:
             notes += reading.notes
-        elif not _is_a_plan(edge, reading, calendar) and not context.is_habit(edge):
+        elif not _is_in_future(edge, reading, calendar) and not context.is_habit(edge):
             readings.append((_rank(edge), reading))
     if readings:
         best = max(readings, key=lambda pair: pair[0])[1]
@@ -53,6 +62,7 @@ def find_phrase(text: str, calendar: CalendarSettings, *, other_languages: bool)
 
 
 def read_whole(text: str, calendar: CalendarSettings) -> ParsedTime:
+    """Implement `read_time`: accept only a phrase that covers the whole text."""
     calendar = _local(calendar)
     phrase = text.strip()
     if not phrase or len(phrase) > 200:
@@ -75,19 +85,25 @@ def _local(calendar: CalendarSettings) -> CalendarSettings:
 
 
 def _candidates(context: PhraseContext) -> list[ChartEdge]:
-    """Every phrase, the longest and then the plainest first."""
+    """Return every parsed phrase, longest first, then cheapest."""
     edges = [edge for edge in GRAMMAR.parse(context.phrase_words()) if edge.category in _PHRASES]
     return sorted(edges, key=_precedence)
 
 
 def _precedence(edge: ChartEdge) -> tuple[int, ...]:
-    # Of one word's two senses, the recurring one can lie in the past: "mañana".
+    # Prefer a word's recurring meaning, which can lie in the past: "mañana".
     recurs = (
         isinstance(edge.value, TimeValue)
         and edge.value.cycle is not None
         and edge.end - edge.start == 1
     )
-    return (edge.start - edge.end, edge.value.doubt & NEVER, edge.cost, not recurs, edge.start)
+    return (
+        edge.start - edge.end,
+        edge.value.ambiguity & ONLY_AS_PART,
+        edge.cost,
+        not recurs,
+        edge.start,
+    )
 
 
 def _time_of(edge: ChartEdge) -> TimeValue:
@@ -96,7 +112,10 @@ def _time_of(edge: ChartEdge) -> TimeValue:
 
 
 def _rank(edge: ChartEdge) -> tuple[int, ...]:
-    """A date or a session says when a thing was said; "a month ago" may be what was said."""
+    """Return a sort key that prefers dates and session numbers to relative phrases.
+
+    A date says when something was said, whereas "a month ago" may be part of what was said.
+    """
     if isinstance(edge.value, SessionOrdinals):
         return (2 if edge.value.first > 0 else 1, 1, edge.end - edge.start)
     time = _time_of(edge)
@@ -105,12 +124,12 @@ def _rank(edge: ChartEdge) -> tuple[int, ...]:
     return (0 if time.cycle is TimeUnit.DAY else 1, 0, -edge.start)
 
 
-def _is_a_plan(edge: ChartEdge, reading: ParsedTime, calendar: CalendarSettings) -> bool:
-    """Nothing was said "next week": such a phrase is what the talk was about."""
+def _is_in_future(edge: ChartEdge, reading: ParsedTime, calendar: CalendarSettings) -> bool:
+    """Return whether a phrase such as "next week" lies in the future, and so is a search term."""
     if not isinstance(reading.when, TimeRange):
         return False
     time = _time_of(edge)
-    if time.absolute and not time.doubt & CUE:
+    if time.absolute and not time.ambiguity & NEEDS_CUE:
         return False
     period = latest(time, calendar.now, calendar)
     return period is not None and period.start >= midnight(calendar.now) + ONE_DAY
@@ -145,13 +164,13 @@ def _edges(period: Period, value: TimeValue | OpenTime) -> tuple[datetime | None
 
 
 def _notes(time: TimeValue, phrase: str, calendar: CalendarSettings) -> Iterator[str]:
-    if time.ambiguous:
+    if time.ambiguous_order:
         order = "day/month" if calendar.day_first else "month/day"
         yield f'"{phrase}" is ambiguous, and was read as {order}.'
 
 
 def _without(text: str, start: int, end: int) -> str:
-    before, after = text[:start].rstrip(_SEAM), text[end:].lstrip(_SEAM)
+    before, after = text[:start].rstrip(_SEPARATORS), text[end:].lstrip(_SEPARATORS)
     if before[-1:] + after[:1] in ("()", "[]", "（）"):
         before, after = before[:-1].rstrip(), after[1:].lstrip()
     if not before:

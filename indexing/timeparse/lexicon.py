@@ -1,4 +1,4 @@
-"""Text into tokens, and tokens into the words of the language tables."""
+"""Tokenize text and look the tokens up in the languages' time words."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from indexing.text.languages import FULL_LANGUAGES
-from indexing.text.languages.time_words import SIGNS, SURE
+from indexing.text.languages.time_words import SIGNS, UNAMBIGUOUS
 from indexing.timeparse import times
 from indexing.timeparse.chart_parser import ChartEdge
 from indexing.timeparse.numerals import ParsedNumber, read_digits
@@ -16,7 +16,7 @@ ANY_LANGUAGE = (1 << len(LANGUAGES)) - 1
 
 # Scripts from U+2E80 on are written without spaces, so each character is a token.
 _TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|[^ \t\r]")
-_UNSPACED = "\u2e80"
+_CJK_START = "\u2e80"
 _SPACED_LETTER = "q"
 _SAME_AS = {"’": "'", "–": "-", "—": "-", "‐": "-", "−": "-", "〜": "~", "、": ",", "°": "o"}
 
@@ -36,13 +36,15 @@ _MEANINGS: dict[str, Any] = {
 
 
 class TimeToken(NamedTuple):
+    """A lower-cased token and its offsets in the text."""
+
     start: int
     end: int
     text: str
 
 
 class _Folding(dict[int, str]):
-    """Drops accents and widths, one character for one, so that offsets hold."""
+    """A `str.translate` table that computes each character's folded form on first use."""
 
     def __missing__(self, code: int) -> str:
         char = chr(code)
@@ -51,7 +53,7 @@ class _Folding(dict[int, str]):
             folded = "\n" if char == "\n" else " "
         elif base.isascii() and char not in "…²³¹½¼¾":
             folded = base
-        elif char < _UNSPACED and char.isalpha():
+        elif char < _CJK_START and char.isalpha():
             folded = _SPACED_LETTER  # keeps "Straße" one word, and in no table
         else:
             folded = _SAME_AS.get(char, char)
@@ -62,12 +64,17 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding()
 
 
-def fold(text: str) -> str:
+def fold_keeping_offsets(text: str) -> str:
+    """Remove accents and width differences, one character for one.
+
+    Unlike `normalize.fold`, it keeps case and never changes the length, so offsets stay valid.
+    """
     return text if text.isascii() else text.translate(_FOLDING)
 
 
-def is_unspaced(char: str) -> bool:
-    return char >= _UNSPACED and char.isalpha()
+def is_cjk_letter(char: str) -> bool:
+    """Return whether a letter lies at or beyond the CJK blocks, where each is its own token."""
+    return char >= _CJK_START and char.isalpha()
 
 
 def _is_ideograph(char: str) -> bool:
@@ -75,6 +82,7 @@ def _is_ideograph(char: str) -> bool:
 
 
 def tokenize(folded: str) -> list[TimeToken]:
+    """Split folded text into runs of digits, runs of ASCII letters and single other characters."""
     tokens: list[TimeToken] = []
     accented = False
     for found in _TOKEN.finditer(folded):
@@ -90,31 +98,33 @@ def tokenize(folded: str) -> list[TimeToken]:
     return tokens
 
 
-# For each spelling, its tokens joined by spaces: (category, value, doubt) -> languages.
-# A spelling that only begins longer ones has no senses.
-_Senses = dict[tuple[str, Any, int], int]
+# For each spelling, its tokens joined by spaces: (category, value, flags) -> languages.
+# A spelling that only begins longer ones has no entries.
+_Entries = dict[tuple[str, Any, int], int]
 
 
 @cache
-def _dictionary() -> dict[str, _Senses]:
-    dictionary: dict[str, _Senses] = {}
+def _dictionary() -> dict[str, _Entries]:
+    dictionary: dict[str, _Entries] = {}
     tables = [(1 << n, table) for n, table in enumerate(LANGUAGES)]
     for bit, table in [*tables, (ANY_LANGUAGE, SIGNS)]:
-        doubts = {
-            w: doubt for doubt, words in table.ambiguous.items() for w in fold(words).split("|")
+        flags_by_word = {
+            w: ambiguity
+            for ambiguity, words in table.ambiguous.items()
+            for w in fold_keeping_offsets(words).split("|")
         }
         for category, entry in table.words.items():
             for value, words in entry.items() if isinstance(entry, dict) else [(True, entry)]:
-                for word in fold(words).split("|"):
-                    sense = (category, value, doubts.get(word, SURE))
+                for word in fold_keeping_offsets(words).split("|"):
+                    key = (category, value, flags_by_word.get(word, UNAMBIGUOUS))
                     for spelling in _spellings(word, dictionary):
-                        senses = dictionary.setdefault(spelling, {})
-                        senses[sense] = senses.get(sense, 0) | bit
+                        entries = dictionary.setdefault(spelling, {})
+                        entries[key] = entries.get(key, 0) | bit
     return dictionary
 
 
-def _spellings(word: str, dictionary: dict[str, _Senses]) -> list[str]:
-    """A word's hyphens and final dot are optional. Its beginnings enter the dictionary."""
+def _spellings(word: str, dictionary: dict[str, _Entries]) -> list[str]:
+    """Return a word's spellings with and without hyphens and final dot, and register prefixes."""
     if len(word) == 1 or (word.isascii() and word.isalpha()):
         return [word]
     forms = {word, word.replace("-", " ")} if word[0] != "-" else {word}
@@ -130,20 +140,20 @@ def _spellings(word: str, dictionary: dict[str, _Senses]) -> list[str]:
     return spellings
 
 
-def _meaning(category: str, value: Any, doubt: int) -> Any:
+def _meaning(category: str, value: Any, ambiguity: int) -> Any:
     if category in _MEANINGS:
-        return _MEANINGS[category](value).doubted(doubt)
+        return _MEANINGS[category](value).with_ambiguity(ambiguity)
     if category == "sessions":
-        return times.SessionOrdinals(value, value, doubt)
+        return times.SessionOrdinals(value, value, ambiguity)
     if category == "duration":
         return times.Duration(*value)
     if category == "nth":
         return ParsedNumber(value)
-    return doubt if category == "idiom" else value
+    return ambiguity if category == "idiom" else value
 
 
 def look_up(folded: str, tokens: list[TimeToken]) -> list[ChartEdge]:
-    """Every known word and numeral, in order of its first token."""
+    """Return an edge for every known word and numeral, ordered by first token."""
     dictionary = _dictionary()
     token_ending = {token.end: n + 1 for n, token in enumerate(tokens)}
     edges: list[ChartEdge] = []
@@ -159,26 +169,26 @@ def look_up(folded: str, tokens: list[TimeToken]) -> list[ChartEdge]:
             )
         matches = []
         spelling, end = token.text, start + 1
-        while (senses := dictionary.get(spelling)) is not None:
-            if senses:
-                matches.append((end, senses))
+        while (entries := dictionary.get(spelling)) is not None:
+            if entries:
+                matches.append((end, entries))
             if end == len(tokens):
                 break
             spelling, end = f"{spelling} {tokens[end].text}", end + 1
-        if matches and is_unspaced(token.text):
+        if matches and is_cjk_letter(token.text):
             # With no spaces to go by, the longest word wins: 時間 is not 時.
             word_end = max((e for e, s in matches if any(k[0] != "idiom" for k in s)), default=0)
-            matches = [(end, senses) for end, senses in matches if end >= word_end]
-        for end, senses in matches:
-            for (category, value, doubt), languages in senses.items():
-                if not (doubt and _in_compound(tokens, start, end)):
-                    meaning = _meaning(category, value, doubt)
+            matches = [(end, entries) for end, entries in matches if end >= word_end]
+        for end, entries in matches:
+            for (category, value, ambiguity), languages in entries.items():
+                if not (ambiguity and _in_compound(tokens, start, end)):
+                    meaning = _meaning(category, value, ambiguity)
                     edges.append(ChartEdge(start, end, category, meaning, languages))
     return edges
 
 
 def _in_compound(tokens: list[TimeToken], start: int, end: int) -> bool:
-    """Whether an ideograph runs on into one that is no time word: the 朝 of 朝食."""
+    """Return whether an ideograph begins a compound that is not a time word: the 朝 of 朝食."""
     if end == len(tokens) or tokens[end].start != tokens[end - 1].end or end - start > 1:
         return False
     following = tokens[end].text

@@ -1,11 +1,19 @@
-"""Numbers, and the dates and clock times that are written in digits in any language."""
+"""Parse numbers, numeric dates and clock times, which all languages write alike."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from indexing.text.languages.time_words import BREAK, CUE, NEVER, NOUN, SURE, WORD, TimeUnit
+from indexing.text.languages.time_words import (
+    COMMON_WORD,
+    NEEDS_BREAK,
+    NEEDS_CUE,
+    NO_NOUN_AFTER,
+    ONLY_AS_PART,
+    UNAMBIGUOUS,
+    TimeUnit,
+)
 from indexing.timeparse import times
 from indexing.timeparse.compose import inside
 from indexing.timeparse.periods import Period, spanning
@@ -23,35 +31,48 @@ _CLOCK = r"(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)?(?!\d)"
 
 
 class ParsedNumber(NamedTuple):
+    """A number and how many digits it was written with."""
+
     value: int
-    digits: int = 0  # none when spelled out
+    digits: int = 0  # 0 when spelled out
 
 
 class ClockTime(NamedTuple):
+    """A time of day as written, before am or pm is resolved."""
+
     hour: int
     minute: int
     padded: bool  # 03:00 is never the afternoon
 
 
 def full_year(number: int) -> int:
+    """Expand a two-digit year to one from 1969 to 2068."""
     return number if number > 99 else number + (1900 if number >= 69 else 2000)
 
 
 def read_digits(text: str, start: int, end: int) -> Iterator[tuple[int, str, Any]]:
-    """The end, category and value of each thing that begins with these digits."""
+    """Yield the end, category and value of each parse that begins with these digits."""
     digits = text[start:end]
     if len(digits) <= 6:
         yield end, "num", ParsedNumber(int(digits), len(digits))
     elif len(digits) == 8 and FIRST_YEAR <= int(digits[:4]) <= LAST_YEAR:
-        yield end, "time", _date(int(digits[:4]), int(digits[4:6]), int(digits[6:])).doubted(NEVER)
+        yield (
+            end,
+            "time",
+            _date(int(digits[:4]), int(digits[4:6]), int(digits[6:])).with_ambiguity(ONLY_AS_PART),
+        )
     if text[end : end + 1] == ":":
         if (found := re.compile(_CLOCK).match(text, start)) and int(found[2]) < 60:
             yield found.end(), "clock", ClockTime(int(digits), int(found[2]), digits[0] == "0")
     elif text[end : end + 1] in ("-", "/", ".") and (found := re.compile(_DATE).match(text, start)):
-        first, mark, second, third = found.groups()
-        if mark == "/" and re.fullmatch(r"\d/", text[max(start - 2, 0) : start]):
-            return  # the end of 2026/03/04 is no date of its own, to be read day first
-        time = _three_fields(first, second, third, mark) if third else _two(first, second, mark)
+        first, separator, second, third = found.groups()
+        if separator == "/" and re.fullmatch(r"\d/", text[max(start - 2, 0) : start]):
+            return  # the end of 2026/03/04 must not be parsed as a separate day-first date
+        time = (
+            _three_fields(first, second, third, separator)
+            if third
+            else _two_fields(first, second, separator)
+        )
         if time:
             yield found.end(), "time", time
         stamp = re.compile(_STAMP).match(text, start)
@@ -79,15 +100,15 @@ def _date(year: int | None, month: int, day: int) -> TimeValue:
     return TimeValue(at, TimeUnit.DAY, None if year else TimeUnit.YEAR, absolute=True)
 
 
-def _either_order(year: int | None, first: int, second: int, mark: str) -> TimeValue:
+def _either_order(year: int | None, first: int, second: int, separator: str) -> TimeValue:
     month_first, day_first = _date(year, first, second), _date(year, second, first)
     if second > 12 or first == second:
         return month_first
-    if first > 12 or mark == ".":  # those who write dots put the day first
+    if first > 12 or separator == ".":  # dotted dates are day-first by convention
         return day_first
     return month_first._replace(
         at=lambda anchor, cal: (day_first if cal.day_first else month_first).at(anchor, cal),
-        ambiguous=True,
+        ambiguous_order=True,
     )
 
 
@@ -95,36 +116,46 @@ def _is_year(field: str) -> bool:
     return len(field) == 4 and FIRST_YEAR <= int(field) <= LAST_YEAR
 
 
-def _three_fields(first: str, second: str, third: str, mark: str) -> TimeValue | None:
+def _three_fields(first: str, second: str, third: str, separator: str) -> TimeValue | None:
     if len(second) > 2:
         return None
     if _is_year(first) and len(third) <= 2:
-        like_a_version = mark == "." and len(second + third) < 4
+        like_a_version = separator == "." and len(second + third) < 4
         date = _date(int(first), int(second), int(third))
-        return date.doubted(CUE | WORD if like_a_version else SURE)
+        return date.with_ambiguity(NEEDS_CUE | COMMON_WORD if like_a_version else UNAMBIGUOUS)
     if len(first) > 2 or not (_is_year(third) or len(third) == 2):
         return None
-    date = _either_order(full_year(int(third)), int(first), int(second), mark)
+    date = _either_order(full_year(int(third)), int(first), int(second), separator)
     if len(third) == 4:
-        return date.doubted(CUE if mark == "." and len(first + second) < 3 else SURE)
+        return date.with_ambiguity(
+            NEEDS_CUE if separator == "." and len(first + second) < 3 else UNAMBIGUOUS
+        )
     if min(int(first), int(second)) not in range(1, 13) or max(int(first), int(second)) > 31:
         return None
-    return date.doubted({"/": NOUN, "-": CUE, ".": NEVER}[mark])
+    return date.with_ambiguity({"/": NO_NOUN_AFTER, "-": NEEDS_CUE, ".": ONLY_AS_PART}[separator])
 
 
-def _two(first: str, second: str, mark: str) -> TimeValue | None:
+def _two_fields(first: str, second: str, separator: str) -> TimeValue | None:
     for year, month in ((first, second), (second, first)):
         if _is_year(year) and len(month) <= 2 and 1 <= int(month) <= 12:
             whole = inside(times.month(int(month)), times.year(int(year)))
-            doubt = NEVER if mark == "." else NOUN if len(month) == 2 else CUE
-            return whole.doubted(doubt) if whole else None
+            ambiguity = (
+                ONLY_AS_PART
+                if separator == "."
+                else NO_NOUN_AFTER
+                if len(month) == 2
+                else NEEDS_CUE
+            )
+            return whole.with_ambiguity(ambiguity) if whole else None
     left, right = int(first), int(second)
     if not (1 <= min(left, right) <= 12 and max(left, right) <= 31) or len(first + second) > 4:
         return None
-    date = _either_order(None, left, right, mark)
-    if mark != "/":
-        return date.doubted(NEVER) if len(first + second) == 4 else None
+    date = _either_order(None, left, right, separator)
+    if separator != "/":
+        return date.with_ambiguity(ONLY_AS_PART) if len(first + second) == 4 else None
     fraction = left == right or (left < right and right in _DENOMINATORS)
     if first[0] != "0" and second[0] != "0" and (fraction or (left, right) in _RATIOS):
-        return date.doubted(CUE | BREAK | (WORD if right <= 7 or left > 12 else SURE))
-    return date.doubted(NOUN)
+        return date.with_ambiguity(
+            NEEDS_CUE | NEEDS_BREAK | (COMMON_WORD if right <= 7 or left > 12 else UNAMBIGUOUS)
+        )
+    return date.with_ambiguity(NO_NOUN_AFTER)

@@ -13,7 +13,7 @@ ONE_DAY = timedelta(days=1)
 
 
 class Period(NamedTuple):
-    """Local moments, the end exclusive."""
+    """A range in local time. The end is exclusive."""
 
     start: datetime
     end: datetime
@@ -22,15 +22,17 @@ class Period(NamedTuple):
 
     @property
     def opening(self) -> datetime:
+        """The moment at which a range that starts with this period begins."""
         return self.point or self.start
 
     @property
     def closing(self) -> datetime:
+        """The moment at which a range that ends with this period stops."""
         return self.point or self.end
 
 
 def shift(moment: datetime, count: int, unit: TimeUnit) -> datetime:
-    """Hours and less are elapsed time; days and more keep the wall clock."""
+    """Move a moment: by elapsed time for hours and less, by wall clock for days and more."""
     if unit in SECONDS_IN:
         elapsed = timedelta(seconds=count * SECONDS_IN[unit])
         return (moment.astimezone(UTC) + elapsed).astimezone(moment.tzinfo)
@@ -48,11 +50,12 @@ def midnight(moment: datetime) -> datetime:
 
 
 def spanning(start: datetime, count: int, unit: TimeUnit) -> Period:
+    """Return the period of `count` units from `start`."""
     return Period(start, shift(start, count, unit))
 
 
 def containing(moment: datetime, unit: TimeUnit, calendar: CalendarSettings) -> Period:
-    """The calendar day, week, month, quarter, half or year around a moment."""
+    """Return the calendar day, week, month, quarter, half or year that contains a moment."""
     start = midnight(moment)
     if unit is TimeUnit.WEEK:
         start -= (start.weekday() - calendar.week_start) % 7 * ONE_DAY
@@ -62,6 +65,7 @@ def containing(moment: datetime, unit: TimeUnit, calendar: CalendarSettings) -> 
 
 
 def in_utc(start: datetime | None, end: datetime | None) -> TimeRange:
+    """Convert local bounds to a UTC range."""
     start, end = (edge and edge.astimezone(UTC) for edge in (start, end))
-    # An hour that the clocks skipped can turn a range inside out.
+    # An hour that the clocks skipped can put the end before the start.
     return TimeRange(start, max(start, end) if start and end else end)

@@ -1,20 +1,20 @@
-"""The words around a phrase, which decide whether it is a time at all."""
+"""Decide from the surrounding words whether a parsed phrase really is a time."""
 
 from indexing.text.languages.time_words import (
-    ALONE,
-    BREAK,
-    CUE,
-    CUE_OR_BREAK,
-    END,
+    COMMON_WORD,
     HOMOGRAPH,
-    NEVER,
-    NOUN,
-    WORD,
+    NEEDS_BREAK,
+    NEEDS_CLAUSE_END,
+    NEEDS_CUE,
+    NEEDS_CUE_OR_BREAK,
+    NO_NOUN_AFTER,
+    ONLY_ALONE,
+    ONLY_AS_PART,
 )
 from indexing.timeparse.chart_parser import ChartEdge
-from indexing.timeparse.lexicon import fold, is_unspaced, look_up, tokenize
+from indexing.timeparse.lexicon import fold_keeping_offsets, is_cjk_letter, look_up, tokenize
 
-# A stretch of known words with none of these cannot hold a phrase.
+# A run of known words needs one of these categories to contain a phrase.
 _ANCHORS = frozenset(
     [
         "time",
@@ -52,11 +52,11 @@ _CLAUSE_ENDS = ".,;:!?)\n。…"
 
 
 class PhraseContext:
-    """A text, its tokens and its known words."""
+    """A tokenized text with its known words, indexed by position."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._folded = fold(text)
+        self._folded = fold_keeping_offsets(text)
         self._tokens = tokenize(self._folded)
         self._words = look_up(self._folded, self._tokens)
         self._starting: dict[int, list[ChartEdge]] = {}
@@ -70,7 +70,7 @@ class PhraseContext:
                     self._idioms.setdefault(position, []).append(word)
 
     def phrase_words(self) -> list[ChartEdge]:
-        """The words worth parsing. Most of a prompt's "the" and "of" are near no time."""
+        """Return the runs of known words that contain a time word. The rest need no parsing."""
         kept: list[ChartEdge] = []
         stretch: list[ChartEdge] = []
         reach, anchored = 0, False
@@ -85,11 +85,11 @@ class PhraseContext:
         return kept + stretch if anchored else kept
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        """Token positions as offsets in the text."""
+        """Convert token positions to offsets in the text."""
         return self._tokens[start].start, self._tokens[end - 1].end
 
     def with_particles(self, edge: ChartEdge) -> tuple[int, int]:
-        """A phrase's tokens together with the little words that tie it into the sentence."""
+        """Return a phrase's token range, extended over adjacent prepositions and particles."""
         start, end = edge.start, edge.end
         for _ in range(3):
             before = self._before(start, edge, _LEADING)
@@ -98,35 +98,36 @@ class PhraseContext:
         return start, end
 
     def is_whole(self, edge: ChartEdge) -> bool:
+        """Return whether the phrase and its particles are the entire text."""
         start, end = self.span(*self.with_particles(edge))
         return not self._folded[:start].strip(" ¿") and not self._folded[end:].strip(" \n.?!。")
 
     def is_habit(self, edge: ChartEdge) -> bool:
-        """A habit such as "every Monday" names no one day."""
+        """Return whether the phrase describes a repetition, such as "every Monday"."""
         return bool(self._before(edge.start, edge, ("every",)))
 
     def accepts(self, edge: ChartEdge) -> bool:
-        """Whether the surroundings answer each doubt about a phrase."""
-        doubt: int = edge.value.doubt
-        if doubt & NEVER or self._in_idiom(edge) or not self._stands_apart(edge):
+        """Return whether the context satisfies each of the phrase's ambiguity flags."""
+        ambiguity: int = edge.value.ambiguity
+        if ambiguity & ONLY_AS_PART or self._in_idiom(edge) or not self._stands_apart(edge):
             return False
-        if not doubt:
+        if not ambiguity:
             return True
         labelled = self._before(edge.start, edge, ("label",))
         if labelled and self._tokens[edge.start].text.isdigit():
             return False
         cued = self._is_cued(edge)
-        if self.is_whole(edge) and (cued or not doubt & WORD):
+        if self.is_whole(edge) and (cued or not ambiguity & COMMON_WORD):
             return True
         at_break = self._at_break(edge)
         return not (
-            doubt & ALONE
-            or (doubt & CUE and not cued)
-            or (doubt & BREAK and not at_break)
-            or (doubt & CUE_OR_BREAK and not (cued or at_break))
-            or (doubt & END and not self._ends_clause(edge))
-            or (doubt & NOUN and self._after(edge.end, edge, ("noun", "unit")))
-            or (doubt & HOMOGRAPH and any(w.category == "rival" for w in self._words))
+            ambiguity & ONLY_ALONE
+            or (ambiguity & NEEDS_CUE and not cued)
+            or (ambiguity & NEEDS_BREAK and not at_break)
+            or (ambiguity & NEEDS_CUE_OR_BREAK and not (cued or at_break))
+            or (ambiguity & NEEDS_CLAUSE_END and not self._ends_clause(edge))
+            or (ambiguity & NO_NOUN_AFTER and self._after(edge.end, edge, ("noun", "unit")))
+            or (ambiguity & HOMOGRAPH and any(w.category == "rival" for w in self._words))
         )
 
     def _before(
@@ -152,7 +153,7 @@ class PhraseContext:
         return bool(self._after(edge.end, edge, ("break", "particle")))
 
     def _in_idiom(self, edge: ChartEdge) -> bool:
-        """An idiom rules out the phrases that begin in it, unless they hold all of it and more."""
+        """Return whether the phrase begins in an idiom, unless it contains the idiom and more."""
         return any(
             idiom.start < edge.start or idiom.end >= edge.end
             for idiom in self._idioms.get(edge.start, ())
@@ -163,17 +164,17 @@ class PhraseContext:
         return start == 0 or self._folded[start - 1] in " \n" + _OPENERS
 
     def _stands_apart(self, edge: ChartEdge) -> bool:
-        """Not part of an identifier, a path or a version: today_total, logs/2024-05-01."""
+        """Return False inside an identifier, path or version: today_total, logs/2024-05-01."""
         start, end = self.span(edge.start, edge.end)
         text = self._folded
         before = text[max(0, start - 8) : start].rstrip(_OPENERS)
         if before and not (before[-1].isspace() or before[-1] >= "\u2e80"):
             elided = text[start - 1] == "'" and before[-1].isalpha()  # d'hier
             listed = before[-1] in ",;" and not before[-2:-1].isdigit()
-            unspaced = is_unspaced(text[end - 1]) and not before[-1].isdigit()
+            unspaced = is_cjk_letter(text[end - 1]) and not before[-1].isdigit()
             if not (elided or listed or unspaced):
                 return False
-        if is_unspaced(text[end - 1]):
+        if is_cjk_letter(text[end - 1]):
             return True
         after = text[end : end + 8].removeprefix("'s")
         if after[:1] == "," and not after[1:2].isdigit():

@@ -1,4 +1,4 @@
-"""A quick way to tell that a few plain keywords name no time."""
+"""Rule out a time phrase without loading the grammar. Kept small for start-up time."""
 
 from functools import cache
 from unicodedata import normalize
@@ -10,7 +10,7 @@ from indexing.text.languages.time_words import SIGNS
 
 
 def has_no_time_word(text: str) -> bool:
-    """True only if no table could match. A word inside a longer one counts, to stay quick."""
+    """Return True only if no word list could match. For speed, a substring counts as a match."""
     plain = len(text) < 100 and text.isascii() and text.replace(" ", "").isalpha()
     return plain and not any(word in _all_words() for word in text.lower().split())
 

@@ -1,15 +1,15 @@
-"""What phrases mean: times that are fixed, and times that come round again.
+"""Fixed and recurring time values.
 
-"March" comes round each year, "the 18th" each month, "evening" each day. Setting one
-inside another (see compose.py) gives "the evening of 18 March", which comes round each
-year. What still recurs when a phrase is complete means its most recent occurrence.
+"March" recurs each year, "the 18th" each month, "evening" each day. Nesting them (see compose.py)
+gives "the evening of 18 March", which recurs each year. A complete phrase that still recurs means
+its most recent occurrence.
 """
 
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from indexing.text.languages.time_words import SURE, TimeUnit
+from indexing.text.languages.time_words import UNAMBIGUOUS, TimeUnit
 from indexing.timeparse.periods import (
     ONE_DAY,
     SECONDS_IN,
@@ -29,53 +29,60 @@ NIGHT_ENDS = 5
 
 
 class TimeValue(NamedTuple):
-    """`at` gives the occurrence in the cycle around a moment, if that cycle has one."""
+    """A fixed or recurring time.
+
+    `at` returns the occurrence in the cycle that contains a moment, or None. `grain` is the length
+    of an occurrence, and `cycle` how often it recurs.
+    """
 
     at: Locate
     grain: TimeUnit
     cycle: TimeUnit | None = None
-    doubt: int = SURE
+    ambiguity: int = UNAMBIGUOUS
     absolute: bool = False  # names a month or a year
     ranged: bool = False
-    twin: "TimeValue | None" = None  # the other reading of an hour with no am or pm
-    ambiguous: bool = False  # 7/8
+    alternative: "TimeValue | None" = None  # the other reading of an hour with no am or pm
+    ambiguous_order: bool = False  # 7/8 can be day-first or month-first
     earlier: bool = False
 
-    def doubted(self, doubt: int) -> "TimeValue":
-        return self._replace(doubt=doubt)
+    def with_ambiguity(self, ambiguity: int) -> "TimeValue":
+        """Return a copy with these ambiguity flags."""
+        return self._replace(ambiguity=ambiguity)
 
 
 class OpenTime(NamedTuple):
-    """All that lies on one side of a time."""
+    """A range that is unbounded on one side: "since March"."""
 
     time: TimeValue
     side: str  # since, after, until or before
-    doubt: int
+    ambiguity: int
 
 
 class SessionOrdinals(NamedTuple):
+    """A parsed `SessionSpan` with its ambiguity flags."""
+
     first: int
     last: int
-    doubt: int
+    ambiguity: int
 
 
 class Duration(NamedTuple):
-    """From `least` to `most` units: "a few days" is no exact count."""
+    """A length from `least` to `most` units, since "a few days" is not an exact count."""
 
     least: int
     most: int
     unit: TimeUnit
 
 
-def with_doubt(time: TimeValue | None, doubt: int) -> TimeValue | None:
+def flag_ambiguity(time: TimeValue | None, ambiguity: int) -> TimeValue | None:
     """Return the time with these ambiguity flags, passing None through."""
-    return time.doubted(doubt) if time else None
+    return time.with_ambiguity(ambiguity) if time else None
 
 
 def occurrences(
     time: TimeValue, moment: datetime, step: int, calendar: CalendarSettings
 ) -> Iterator[Period]:
-    """Occurrences going back (-1) or on (1), from one cycle the other side of a moment."""
+    """Yield occurrences backwards (-1) or forwards (1), starting one cycle the other way."""
     if time.cycle is None:
         anchors = iter([moment])
     else:
@@ -85,30 +92,31 @@ def occurrences(
 
 
 def latest(time: TimeValue, moment: datetime, calendar: CalendarSettings) -> Period | None:
-    """The last occurrence begun by a moment. A fixed time is itself."""
+    """Return the last occurrence that has begun by a moment, or a fixed time's only one."""
     found = occurrences(time, moment, -1, calendar)
     return next((p for p in found if time.cycle is None or p.opening <= moment), None)
 
 
 def fixed(locate: Callable[[CalendarSettings], Period | None], grain: TimeUnit) -> TimeValue:
+    """Return a time that does not recur."""
     return TimeValue(lambda _, calendar: locate(calendar), grain)
 
 
 def derived(
     time: TimeValue, grain: TimeUnit, change: Callable[[Period, CalendarSettings], Period | None]
 ) -> TimeValue:
-    """A time worked out from each occurrence of another."""
+    """Return a time computed from each occurrence of another."""
 
     def at(anchor: datetime, calendar: CalendarSettings) -> Period | None:
         period = time.at(anchor, calendar)
         return change(period, calendar) if period else None
 
-    return time._replace(at=at, grain=grain, doubt=SURE, twin=None)
+    return time._replace(at=at, grain=grain, ambiguity=UNAMBIGUOUS, alternative=None)
 
 
-def settled(time: TimeValue) -> TimeValue:
-    """The most recent occurrence, as a fixed time."""
-    return time._replace(at=lambda _, cal: latest(time, cal.now, cal), cycle=None, twin=None)
+def pinned_to_latest(time: TimeValue) -> TimeValue:
+    """Return the most recent occurrence as a fixed time."""
+    return time._replace(at=lambda _, cal: latest(time, cal.now, cal), cycle=None, alternative=None)
 
 
 def year(number: int) -> TimeValue:
@@ -119,7 +127,7 @@ def year(number: int) -> TimeValue:
 
 
 def months(first: int, count: int, grain: TimeUnit) -> TimeValue:
-    """Months of a year. Month 0 is the December before, where a year's winter begins."""
+    """Return a yearly run of months. Month 0 is the previous December, where winter begins."""
 
     def at(anchor: datetime, calendar: CalendarSettings) -> Period | None:
         january = containing(anchor, TimeUnit.YEAR, calendar).start
@@ -155,7 +163,7 @@ def day_of_month(number: int) -> TimeValue:
 
 
 def weekday(number: int, days: int = 1) -> TimeValue:
-    """Monday is 0. Two days from Saturday are the weekend."""
+    """Return a weekly time. Monday is 0, and two days from Saturday are the weekend."""
 
     def at(anchor: datetime, calendar: CalendarSettings) -> Period:
         start = containing(anchor, TimeUnit.WEEK, calendar).start
@@ -173,10 +181,10 @@ def part_of_day(hours: tuple[int, int]) -> TimeValue:
 
 
 def clock(hour: int, minute: int = 0, *, either_half: bool = False) -> TimeValue:
-    """The hour from a time of day. With no am or pm, waking hours are the first guess."""
+    """Return the hour that starts at a time of day. Without am or pm, prefer waking hours."""
     if either_half and 1 <= hour <= 12:
         likely = hour + 12 if hour < 7 else hour
-        return clock(likely, minute)._replace(twin=clock((likely + 12) % 24, minute))
+        return clock(likely, minute)._replace(alternative=clock((likely + 12) % 24, minute))
 
     def at(anchor: datetime, _: CalendarSettings) -> Period:
         start = midnight(anchor) + timedelta(hours=hour, minutes=minute)
@@ -186,11 +194,12 @@ def clock(hour: int, minute: int = 0, *, either_half: bool = False) -> TimeValue
 
 
 def shifted(unit: TimeUnit, count: int) -> TimeValue:
-    """A whole calendar unit, counted from the present one: yesterday, this week."""
+    """Return the calendar unit `count` units from the current one: yesterday, this week."""
     return fixed(lambda cal: containing(shift(cal.now, count, unit), unit, cal), unit)
 
 
 def ago(duration: Duration) -> TimeValue:
+    """Return the period that long ago: whole calendar units, or a window for hours and less."""
     least, most, unit = duration
 
     def locate(calendar: CalendarSettings) -> Period:
@@ -199,7 +208,7 @@ def ago(duration: Duration) -> TimeValue:
             return Period(
                 containing(first, unit, calendar).start, containing(last, unit, calendar).end
             )
-        # Nobody means "2 hours ago" to the second.
+        # "2 hours ago" is approximate, so allow some slack.
         slack = max(300, min(most * SECONDS_IN[unit] // 2, 1800))
         end = shift(last, min(slack, least * SECONDS_IN[unit]), TimeUnit.SECOND)
         return Period(shift(first, -slack, TimeUnit.SECOND), end, first)
@@ -208,7 +217,7 @@ def ago(duration: Duration) -> TimeValue:
 
 
 def past(duration: Duration) -> TimeValue:
-    """From that long ago until now. Quarters are business terms, and so are whole."""
+    """Return the period from that long ago until now. Quarters are whole calendar quarters."""
     _, count, unit = duration
     if unit is TimeUnit.QUARTER:
         return ago(Duration(1, count, unit))
@@ -227,7 +236,7 @@ def now() -> TimeValue:
 
 
 def counted_from_now(time: TimeValue, count: int) -> TimeValue:
-    """This (0), last (-1) or next (1) Tuesday, March, summer or evening."""
+    """Return this (0), last (-1) or next (1) Tuesday, March, summer or evening."""
 
     def locate(calendar: CalendarSettings) -> Period | None:
         moment = calendar.now

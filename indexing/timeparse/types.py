@@ -1,4 +1,4 @@
-"""What goes into the time grammar, and what comes out."""
+"""The time parser's inputs and results. Kept apart from the grammar for start-up time."""
 
 from datetime import datetime, tzinfo
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class CalendarSettings(Struct, frozen=True):
-    """The moment and the habits that a phrase is read against."""
+    """The current time, zone and calendar conventions that a phrase is resolved against."""
 
     now: datetime
     zone: tzinfo
@@ -15,7 +15,7 @@ class CalendarSettings(Struct, frozen=True):
 
 
 class TimeRange(Struct, frozen=True):
-    """UTC moments. The end is exclusive, and None is an open edge."""
+    """A range in UTC. The end is exclusive, and None is unbounded."""
 
     start: datetime | None
     end: datetime | None

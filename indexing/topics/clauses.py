@@ -1,4 +1,4 @@
-"""Picking a message's own words: a headline, and the sentences worth a flag."""
+"""Extract verbatim headlines, and sentences that state a decision, promise or correction."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _CLAUSE_ENDS = (", ", "; ", ": ", " - ", " — ", " (", "、", " and ", " but ",
 
 
 def sentences(text: str) -> Iterator[str]:
-    """The prose of a text, verbatim: no code blocks, quotations, tables or pasted output."""
+    """Yield a text's prose sentences, skipping code blocks, quotations, tables and output."""
     in_code = False
     for line in text.split("\n"):
         bare = line.strip()
@@ -31,12 +31,12 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def headline(text: str) -> tuple[str, bool]:
-    """A verbatim clause that stands for a message, and whether it names a subject."""
+    """Return a verbatim clause that represents a message, and whether it names a subject."""
     best, most = "", -1
     for sentence in islice(sentences(text), _HEADLINE_SENTENCES):
         clause = _clause(sentence)
         count = 0 if _only_announces(clause) else len(subject_words(clause))
-        # People lead with their subject, so a later sentence must say clearly more.
+        # The subject usually comes first, so a later sentence needs clearly more content words.
         if count > most + (most >= _ENOUGH_WORDS):
             best, most = clause, count
         if most >= _PLENTY_OF_WORDS:
@@ -46,6 +46,7 @@ def headline(text: str) -> tuple[str, bool]:
 
 
 def flagged_sentences(text: str) -> Iterator[tuple[Kind, str]]:
+    """Yield each decision, promise and correction in a text, with its kind."""
     whole = plain(text)
     kinds = [kind for kind in KINDS if has_cue(whole, kind, anywhere=True)]
     for sentence in sentences(text) if kinds else ():
@@ -57,7 +58,7 @@ def flagged_sentences(text: str) -> Iterator[tuple[Kind, str]]:
 
 
 def shortened(text: str, length: int) -> str:
-    """The start of a text, ending with a clause or else with a word. Nothing is added."""
+    """Cut a text at a clause boundary, or else at a word boundary, without adding an ellipsis."""
     if len(text) <= length:
         return text
     for stops, earliest in ((_CLAUSE_ENDS, 0.45), ((" ",), 0.5)):
@@ -68,7 +69,7 @@ def shortened(text: str, length: int) -> str:
 
 
 def _clause(sentence: str) -> str:
-    """Without the "ok, thanks, by the way," that it opens with."""
+    """Return a sentence as a headline, without a lead-in such as "ok, thanks, by the way,"."""
     while (lead := re.match(r"(.{1,24}?)(?:[,:] +| [-—] |、)(?=\S)", sentence)) and (
         not subject_words(lead[1]) or has_cue(plain(lead[1]), "new_subject")
     ):

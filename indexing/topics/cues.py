@@ -11,13 +11,16 @@ _PUNCTUATION = dict.fromkeys(map(ord, '.!?;:()[]{}"*_¿¡«»“”—–\t\r\n\
 
 
 def plain(text: str) -> str:
-    """Text as the phrases are written, with a space on each side of every word."""
+    """Normalize text for `has_cue`: folded, unpunctuated, with a space around every word."""
     words = fold(text).translate(_PUNCTUATION).replace("’", "'").replace(",", " , ").split()
     return f" {' '.join(words)} "
 
 
 def has_cue(plain_text: str, cue: str, *, anywhere: bool = False) -> bool:
-    """`cue` names a field of Language. `anywhere` frees the phrases tied to a sentence's start."""
+    """Return whether text from `plain` contains a phrase of the `TopicCues` field named `cue`.
+
+    With `anywhere`, phrases anchored to the start of a sentence match at any position.
+    """
     for phrase, opens in _phrases(cue, plain_text.isascii()):
         if phrase in plain_text and (anywhere or not opens or plain_text.find(phrase) <= 1):
             return True
@@ -25,7 +28,7 @@ def has_cue(plain_text: str, cue: str, *, anywhere: bool = False) -> bool:
 
 
 def subject_words(text: str) -> set[str]:
-    """The words that tell one subject from another, cut short so that their forms agree."""
+    """Return a text's content words, stemmed by truncation to five letters."""
     folded = fold(text).replace("’", "'")
     filler = _filler()
     words = {

@@ -34,7 +34,7 @@ async def test_a_turn_is_archived_before_it_is_sent(server):
     assert server.requests[0]["messages"] == list(msgspec.to_builtins(sent.messages))
 
 
-async def test_only_the_last_turns_go_along(server, monkeypatch):
+async def test_only_the_last_turns_are_sent(server, monkeypatch):
     monkeypatch.setenv("LMEM_NOW", "2026-12-17T12:00:00Z")
     conversation = ChatSession(server.configure())
     texts = ["yes", "yes", "two " * 2000, "three", "four", "five"]
@@ -102,7 +102,7 @@ async def test_a_failed_turn_loses_nothing(server, reply, kept):
     assert [turn.role for turn in sent.messages[1:]] == ["user", "assistant"] * len(kept) + ["user"]
 
 
-async def test_failed_mining_keeps_the_rules_facts_and_is_made_up_for(server):
+async def test_failed_extraction_keeps_rule_facts_and_is_retried(server):
     conversation = ChatSession(server.configure())
     await say(conversation, "I live in Paris. Olives disgust me.")
     server.extract += [Reply(status=401), as_json(facts=["Olives disgust me."])]

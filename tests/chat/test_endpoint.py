@@ -38,7 +38,7 @@ async def test_shapes_of_replies(server, reply):
     assert server.requests[0]["path"] == "/v1/chat/completions"
 
 
-async def test_passing_faults_are_tried_again(server):
+async def test_transient_errors_are_retried(server):
     throttled = Reply(status=429, headers={"Retry-After": "0"})
     server.chat += [throttled, Reply(status=503), Reply(body=b'data: {"error": "busy"}\n')]
     assert await said(server.configure()) == "All right."
@@ -57,7 +57,7 @@ async def test_passing_faults_are_tried_again(server):
         (Reply(end="hang"), "chat.timeout_seconds", 1),
     ],
 )
-async def test_lasting_faults_say_what_to_do(server, reply, advice, requests):
+async def test_permanent_errors_say_what_to_do(server, reply, advice, requests):
     server.chat += [reply] * 4
     with pytest.raises(EndpointError, match=advice):
         await said(server.configure(timeout_seconds=0.5 if reply.end == "hang" else 30))
@@ -121,7 +121,7 @@ async def test_an_unusable_answer(server, text):
         await found(server.configure())
 
 
-async def test_a_server_without_schemas_is_asked_plainly(server):
+async def test_a_server_without_schemas_is_asked_without_one(server):
     server.extract += [Reply(status=400), as_json(facts=[])]
     async with ChatClient(server.configure()) as endpoint:
         for _ in range(2):

@@ -12,10 +12,10 @@ from tests.support import memory_with, message
 
 async def mine(settings):
     async with ChatClient(settings) as endpoint:
-        miner = LlmExtractor(settings, endpoint)
-        await miner.extract()
-        await miner.judge()
-    return miner
+        extractor = LlmExtractor(settings, endpoint)
+        await extractor.extract()
+        await extractor.judge()
+    return extractor
 
 
 def archive(*texts):
@@ -43,8 +43,8 @@ async def test_messages_that_always_fail_do_not_block_the_rest(server):
     server.extract += [Reply(["?"])] * 5
     with pytest.raises(EndpointError, match="JSON"):
         await mine(settings)
-    miner = await mine(settings)
-    assert (len(miner.learned), miner.unanswered) == (1, 5)
+    extractor = await mine(settings)
+    assert (len(extractor.learned), extractor.unanswered) == (1, 5)
 
 
 async def test_a_removed_fact_is_not_asked_for_again(server):
@@ -79,10 +79,10 @@ async def test_the_model_sees_no_secret_code_or_fact_that_the_rules_take(server)
 )
 async def test_verdicts(server, reply, pinned, states, open_conflicts):
     settings = server.configure()
-    book = FactStore(IndexedArchive())
-    book.pin(book.add("I live in Paris").id, pinned)
-    book.add("I live in Berlin")
+    store = FactStore(IndexedArchive())
+    store.pin(store.add("I live in Paris").id, pinned)
+    store.add("I live in Berlin")
     server.judge.append(reply)
     await mine(settings)
-    assert [fact.state for fact in book.all()] == states
-    assert len(book.conflicts()) == open_conflicts
+    assert [fact.state for fact in store.all()] == states
+    assert len(store.conflicts()) == open_conflicts

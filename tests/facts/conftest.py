@@ -19,8 +19,8 @@ def words_only(home, monkeypatch):
 
 
 @pytest.fixture
-def book_on():
-    """A newly opened book, so many days after the start, on this or another machine."""
+def open_store():
+    """Return a function that opens a store some days after the start, on any machine."""
 
     def open_book(day=0, data_dir=None):
         settings = replace(load_settings(data_dir), fixed_now=START + timedelta(days=day))

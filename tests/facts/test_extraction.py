@@ -59,7 +59,7 @@ def test_lasting_statements_are_picked_verbatim(text, expected):
     ],
     ids=lambda text: text[:20],
 )
-def test_what_is_passing_borrowed_or_secret_is_no_fact(text):
+def test_transient_third_party_or_secret_text_is_not_a_fact(text):
     assert split_statements(text)[0] == []
 
 
@@ -82,10 +82,10 @@ def test_extracting_again_from_nothing_changes_nothing():
         message("I am vegan!", ts="2026-12-16T11:00:00Z"),
     )
     vegan, oslo, _ = extract_by_rules(memory)
-    book = FactStore(memory)
-    book.remove(vegan.id)
-    book.edit(oslo.id, "Home is Bergen")
-    before = book.all()
+    store = FactStore(memory)
+    store.remove(vegan.id)
+    store.edit(oslo.id, "Home is Bergen")
+    before = store.all()
     memory.close()
     shutil.rmtree(memory.layout.index)
     memory.reindex()

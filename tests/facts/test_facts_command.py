@@ -8,7 +8,7 @@ def facts(*arguments):
     return json.loads(lmem("facts", *arguments, "--json").stdout)
 
 
-def test_a_fact_through_its_life(home):
+def test_fact_lifecycle(home):
     write_transcript(home, "s1", transcript_line("u1", "I live in Paris. Plan a walk."))
     assert "Found 1 new fact." in lmem("facts", "extract").stdout
     [paris] = facts("list")
@@ -26,7 +26,7 @@ def test_a_fact_through_its_life(home):
     assert [fact["text"] for fact in facts("top", "where do I live")] == ["I live in Paris."]
 
 
-def test_wrong_calls():
+def test_invalid_arguments():
     assert 'no fact has the id "zz"' in lmem("facts", "remove", "zz", code=1).stderr
     assert "needs some text" in lmem("facts", "add", " ", code=1).stderr
     assert facts("list") == []

@@ -16,17 +16,17 @@ from indexing.records import dumps
 from indexing.settings import load_settings
 
 
-def states(book):
-    return {fact.text: fact.state for fact in book.all()}
+def states(store):
+    return {fact.text: fact.state for fact in store.all()}
 
 
 def journal(data_dir=None):
     return Journal(IndexedArchive(load_settings(data_dir)).layout, "facts")
 
 
-def fill(book, count=30):
+def fill(store, count=30):
     for number in range(count):
-        book.add(f"topic{number} thing{number}")
+        store.add(f"topic{number} thing{number}")
 
 
 @pytest.mark.parametrize(
@@ -38,12 +38,12 @@ def fill(book, count=30):
         ("私は猫が好きです。", "猫が好き"),
     ],
 )
-def test_a_near_duplicate_reinforces_the_old_fact(book_on, first, again):
-    old = book_on().add(first)
-    same = book_on(100).add(again)
+def test_a_near_duplicate_reinforces_the_old_fact(open_store, first, again):
+    old = open_store().add(first)
+    same = open_store(100).add(again)
     assert (same.id, same.text, same.strength) == (old.id, first, 1)
     assert same.importance > old.importance
-    assert len(book_on(100).all()) == 1
+    assert len(open_store(100).all()) == 1
 
 
 @pytest.mark.parametrize(
@@ -58,50 +58,52 @@ def test_a_near_duplicate_reinforces_the_old_fact(book_on, first, again):
         ("猫が好きです", "猫が好きではありません"),
     ],
 )
-def test_a_change_is_a_conflict_that_waits_for_the_user(book_on, first, second):
-    book = book_on()
-    old, new = book.add(first), book.add(second)
-    assert [(c.old.id, c.new.id) for c in book.conflicts()] == [(old.id, new.id)]
-    assert set(states(book).values()) == {"active"}
+def test_a_change_is_a_conflict_that_waits_for_the_user(open_store, first, second):
+    store = open_store()
+    old, new = store.add(first), store.add(second)
+    assert [(c.old.id, c.new.id) for c in store.conflicts()] == [(old.id, new.id)]
+    assert set(states(store).values()) == {"active"}
 
 
-def test_unrelated_likes_do_not_conflict(book_on):
-    book = book_on()
-    book.add("I like tea")
-    book.add("I like Rust")
-    assert book.conflicts() == []
+def test_unrelated_likes_do_not_conflict(open_store):
+    store = open_store()
+    store.add("I like tea")
+    store.add("I like Rust")
+    assert store.conflicts() == []
 
 
 @pytest.mark.parametrize(
     "keep, expected",
     [("new", ["replaced", "active"]), ("old", ["active", "replaced"]), ("both", ["active"] * 2)],
 )
-def test_settling(book_on, keep, expected):
-    book = book_on()
-    book.add("I live in Paris")
-    book.add("I live in Berlin")
-    book.settle(book.conflicts()[0], keep)
-    assert [fact.state for fact in book.all()] == expected
-    assert book.conflicts() == []
-    active = {fact.id for fact in book.top("where do I live")}
-    assert active == {fact.id for fact in book.all() if fact.state == "active"}
-    assert all(fact.replaced_by in active for fact in book.all() if fact.state == "replaced")
+def test_settling(open_store, keep, expected):
+    store = open_store()
+    store.add("I live in Paris")
+    store.add("I live in Berlin")
+    store.settle(store.conflicts()[0], keep)
+    assert [fact.state for fact in store.all()] == expected
+    assert store.conflicts() == []
+    active = {fact.id for fact in store.top("where do I live")}
+    assert active == {fact.id for fact in store.all() if fact.state == "active"}
+    assert all(fact.replaced_by in active for fact in store.all() if fact.state == "replaced")
 
 
-def test_an_edit_ends_the_conflict_that_it_removes(book_on):
-    book = book_on()
-    book.add("I live in Paris")
-    book.edit(book.add("I live in Berlin").id, "My sister teaches piano")
-    assert book.conflicts() == []
+def test_an_edit_ends_the_conflict_that_it_removes(open_store):
+    store = open_store()
+    store.add("I live in Paris")
+    store.edit(store.add("I live in Berlin").id, "My sister teaches piano")
+    assert store.conflicts() == []
 
 
-def test_decay_use_pin_and_restore(book_on):
-    book = book_on()
-    unused, _, pinned = (book.add(text) for text in ("Owns a canoe", "Flies aisle", "Speaks Dutch"))
-    book.pin(pinned.id, True)
-    assert book_on(60).get(unused.id).strength == pytest.approx(0.5)
-    book_on(150).use(book_on(150).top("aisle or window?"))
-    later = book_on(300)
+def test_decay_use_pin_and_restore(open_store):
+    store = open_store()
+    unused, _, pinned = (
+        store.add(text) for text in ("Owns a canoe", "Flies aisle", "Speaks Dutch")
+    )
+    store.pin(pinned.id, True)
+    assert open_store(60).get(unused.id).strength == pytest.approx(0.5)
+    open_store(150).use(open_store(150).top("aisle or window?"))
+    later = open_store(300)
     assert list(states(later).values()).count("archived") == 1
     assert later.get(unused.id).state == "archived"
     assert unused.id not in [fact.id for fact in later.top("canoe")]
@@ -109,36 +111,36 @@ def test_decay_use_pin_and_restore(book_on):
     assert later.pin(pinned.id, False).state == "active"
 
 
-def test_a_preview_changes_nothing(book_on):
-    book = book_on()
-    book.add("Owns a canoe")
+def test_a_preview_changes_nothing(open_store):
+    store = open_store()
+    store.add("Owns a canoe")
     before = journal().read()
-    assert book.all(load_settings().now() + timedelta(days=400))[0].state == "archived"
-    assert book.all()[0].state == "active"
+    assert store.all(load_settings().now() + timedelta(days=400))[0].state == "archived"
+    assert store.all()[0].state == "active"
     assert journal().read() == before
 
 
-def test_use_is_recorded_once_a_day_and_never_waits(book_on):
-    fact = book_on().add("Owns a canoe")
+def test_use_is_recorded_once_a_day_and_never_waits(open_store):
+    fact = open_store().add("Owns a canoe")
     for day in (1, 1.1, 1.2):
-        book_on(day).use([fact])
+        open_store(day).use([fact])
     with locked(IndexedArchive().layout, JOURNAL_LOCK):
-        book_on(2).use([fact])
+        open_store(2).use([fact])
     assert [event["op"] for event in journal().read()] == ["add", "use"]
 
 
-def test_top_puts_relevance_before_importance(book_on):
-    book = book_on()
-    fill(book, 8)
-    allergy = book.add("I'm allergic to peanuts")
-    deploy = book.add("We deploy with Fly", importance=0.1)
-    best = book.top("x " * 5000 + "how is deploying done?")
+def test_top_puts_relevance_before_importance(open_store):
+    store = open_store()
+    fill(store, 8)
+    allergy = store.add("I'm allergic to peanuts")
+    deploy = store.add("We deploy with Fly", importance=0.1)
+    best = store.top("x " * 5000 + "how is deploying done?")
     assert [fact.id for fact in best[:2]] == [deploy.id, allergy.id]
     assert [fact.filler for fact in best] == [False, True, True, True, True]
 
 
-def test_top_by_words_loads_no_heavy_library(book_on):
-    book_on().add("We deploy with Fly")
+def test_top_by_words_loads_no_heavy_library(open_store):
+    open_store().add("We deploy with Fly")
     script = (
         "import sys; from indexing.indexed_archive import IndexedArchive;"
         "from indexing.facts.store import FactStore;"
@@ -148,70 +150,70 @@ def test_top_by_words_loads_no_heavy_library(book_on):
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_by_meaning(book_on, monkeypatch):
+def test_by_meaning(open_store, monkeypatch):
     try:
         load_embedder(Config(), download=False)
     except ModelUnavailableError:
         pytest.skip("the embedding model is not downloaded")
     monkeypatch.delenv("LMEM_CONFIG")
-    book = book_on()
-    book.add("We deploy with Fly", importance=1)
-    diet = book.add("I'm vegetarian")
+    store = open_store()
+    store.add("We deploy with Fly", importance=1)
+    diet = store.add("I'm vegetarian")
     for _ in range(2):  # embedding, then from the file
-        best = book_on().top("what should I cook for dinner?", by_meaning=True)
+        best = open_store().top("what should I cook for dinner?", by_meaning=True)
         assert (best[0].id, best[0].filler, best[1].filler) == (diet.id, False, True)
-    book.add("I eat meat now")
-    assert [conflict.old.id for conflict in book.conflicts()] == [diet.id]
+    store.add("I eat meat now")
+    assert [conflict.old.id for conflict in store.conflicts()] == [diet.id]
 
 
-def test_two_machines_fold_to_one_state_in_any_order(book_on, tmp_path):
-    here, there = book_on(), book_on(-3, str(tmp_path / "there"))
+def test_two_machines_converge_in_any_order(open_store, tmp_path):
+    here, there = open_store(), open_store(-3, str(tmp_path / "there"))
     canoe = here.add("Owns a canoe")
     here.add("I live in Paris")
     here.add("I live in Berlin")
     journal(str(tmp_path / "there")).extend(journal().read())
     here.settle(here.conflicts()[0], "new")
     there.settle(there.conflicts()[0], "old")
-    for book, text in ((here, "Owns a red canoe"), (there, "Owns a blue canoe")):
-        book.edit(canoe.id, text)
-        book.remove(canoe.id)
-        book.pin(canoe.id, book is here)
+    for store, text in ((here, "Owns a red canoe"), (there, "Owns a blue canoe")):
+        store.edit(canoe.id, text)
+        store.remove(canoe.id)
+        store.pin(canoe.id, store is here)
     there.restore(canoe.id)
     events = journal().read() + journal(str(tmp_path / "there")).read()
     results = []
     for seed in range(20):
         random.Random(seed).shuffle(events)
         journal(str(tmp_path / str(seed))).extend(events)
-        results.append(book_on(5, str(tmp_path / str(seed))).all())
+        results.append(open_store(5, str(tmp_path / str(seed))).all())
     assert all(result == results[0] for result in results)
     assert results[0][0].state == "active"
     assert sorted(fact.state for fact in results[0][1:]) == ["active", "replaced"]
 
 
-def test_a_blanked_fact_vanishes_despite_the_snapshot(book_on):
-    book = book_on()
-    book.edit(book.add("My locker is by the pool", message_id="m1").id, "My locker is upstairs")
-    fill(book)
-    assert len(book_on().all()) == 31
+def test_a_blanked_fact_vanishes_despite_the_snapshot(open_store):
+    store = open_store()
+    store.edit(store.add("My locker is by the pool", message_id="m1").id, "My locker is upstairs")
+    fill(store)
+    assert len(open_store().all()) == 31
     snapshot = Path(IndexedArchive().layout.index, "facts.snapshot")
     assert b"locker" in snapshot.read_bytes()
     events = [e | {"text": ""} if e.get("message_id") == "m1" else e for e in journal().read()]
     Path(journal().path).write_bytes(b"".join(dumps(event) + b"\n" for event in events))
-    assert len(book_on().all()) == len(book.all()) == 30
+    assert len(open_store().all()) == len(store.all()) == 30
     assert b"locker" not in snapshot.read_bytes() + Path(journal().path).read_bytes()
 
 
-def test_damage_costs_only_the_damaged_line(book_on):
-    fill(book_on())
-    whole = book_on().all()
+def test_only_a_corrupt_line_is_skipped(open_store):
+    fill(open_store())
+    whole = open_store().all()
     snapshot = Path(IndexedArchive().layout.index, "facts.snapshot")
     snapshot.write_bytes(snapshot.read_bytes().replace(b"topic1", b"tropic"))
     with open(journal().path, "ab") as file:
         file.write(b'[1]\n{"event": "e", "op": "add", "order": "x"}\n{"event": "torn')
-    book = book_on()
-    assert book.all() == whole
-    book.add("Odd \ud83d text \x00")
-    assert len(book_on().all()) == 31
+    store = open_store()
+    assert store.all() == whole
+    store.add("Odd \ud83d text \x00")
+    assert len(open_store().all()) == 31
 
 
 @pytest.mark.parametrize(
@@ -223,7 +225,7 @@ def test_damage_costs_only_the_damaged_line(book_on):
         ("Fine", {"category": "mood"}, "unknown category"),
     ],
 )
-def test_bad_facts_are_refused(book_on, text, options, problem):
+def test_bad_facts_are_refused(open_store, text, options, problem):
     with pytest.raises(LmemError, match=problem):
-        book_on().add(text, **options)
-    assert book_on().all() == []
+        open_store().add(text, **options)
+    assert open_store().all() == []

@@ -168,7 +168,7 @@ il y a 3 erreurs | 今日は | 一日中 | 日本の朝食 | 1日3回 | 毎週�
 
 
 @pytest.mark.parametrize("text", WORDS.strip().replace("\n", " | ").split(" | "))
-def test_what_is_no_date_stays_words(text):
+def test_non_dates_stay_search_terms(text):
     reading = find_time(text, CALENDAR)
     assert (reading.when, reading.phrase, reading.rest, reading.notes) == (None, "", text, ())
 

@@ -1,4 +1,4 @@
-"""Choosing and cutting a phrase, zones and settings, and whatever can be typed."""
+"""Phrase selection and removal, zones and settings, and arbitrary input."""
 
 import subprocess
 import sys
@@ -135,7 +135,7 @@ SOUP = st.one_of(
 
 @settings(max_examples=400)
 @given(SOUP, st.sampled_from([UTC, ZoneInfo("Pacific/Apia"), ZoneInfo("America/Havana")]))
-def test_any_text_has_a_sound_reading(text, zone):
+def test_any_text_parses_to_a_valid_result(text, zone):
     reading = find_time(text, CalendarSettings(NOW, zone))
     assert reading.phrase in text
     assert bool(reading.phrase) == (reading.when is not None)

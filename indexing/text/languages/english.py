@@ -12,26 +12,26 @@ from indexing.text.languages.schema import (
 )
 from indexing.text.languages.time_words import (
     AFTERNOON,
-    ALONE,
     AUTUMN,
-    BREAK,
+    COMMON_WORD,
     COUPLE,
-    CUE,
     EARLY,
-    END,
     EVENING,
     FEW,
     LATE,
     MID,
     MIDDAY,
     MORNING,
-    NEVER,
+    NEEDS_BREAK,
+    NEEDS_CLAUSE_END,
+    NEEDS_CUE,
     NIGHT,
     ONE,
+    ONLY_ALONE,
+    ONLY_AS_PART,
     SPRING,
     SUMMER,
     WINTER,
-    WORD,
     TimeUnit,
     TimeWords,
     series,
@@ -197,15 +197,17 @@ _TIME_WORDS = TimeWords(
         " it|last time zone|last time step|last time stamp|ago format|back-off",
     },
     ambiguous={
-        CUE: "march|april|june|august|jan.|feb.|apr.|jun.|jul.|aug.|sep.|sept.|oct.|nov.|dec."
+        NEEDS_CUE: "march|april|june|august|jan.|feb.|apr.|jun.|jul.|aug.|sep.|sept.|oct.|nov.|dec."
         "|tue.|tues.|thu.|thur.|thurs.|fri.|weds.",
-        CUE | WORD: "may|mar.",
-        CUE | WORD | BREAK: "mon.|wed.|sat.|sun.",
-        CUE | BREAK: "weekend|week-end|winter|summer|autumn|the spring|the fall",
-        ALONE: "morning|afternoon|evening|night|at night|noon|midday|midnight|12 noon|lunchtime"
+        NEEDS_CUE | COMMON_WORD: "may|mar.",
+        NEEDS_CUE | COMMON_WORD | NEEDS_BREAK: "mon.|wed.|sat.|sun.",
+        NEEDS_CUE | NEEDS_BREAK: "weekend|week-end|winter|summer|autumn|the spring|the fall",
+        ONLY_ALONE: "morning|afternoon|evening|night|at night|noon"
+        "|midday|midnight|12 noon|lunchtime"
         "|lunch time|at lunch|at lunchtime|overnight|ytd",
-        END: "the last time|just now",
-        NEVER: "now|right now|present|the present|spring|fall|springs|summers|winters|weekends"
+        NEEDS_CLAUSE_END: "the last time|just now",
+        ONLY_AS_PART: "now|right now|present|the present|spring|fall"
+        "|springs|summers|winters|weekends"
         "|mornings|afternoons|evenings|nights|mondays|tuesdays|wednesdays|thursdays|fridays"
         "|saturdays|sundays",
     },

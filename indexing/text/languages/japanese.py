@@ -3,19 +3,19 @@
 from indexing.text.languages.schema import FactPatterns, FactWords, Language, TopicCues
 from indexing.text.languages.time_words import (
     AFTERNOON,
-    ALONE,
     AUTUMN,
-    CUE,
     EARLY,
-    END,
     EVENING,
     FEW,
     LATE,
     MID,
     MIDDAY,
     MORNING,
-    NEVER,
+    NEEDS_CLAUSE_END,
+    NEEDS_CUE,
     NIGHT,
+    ONLY_ALONE,
+    ONLY_AS_PART,
     SMALL_HOURS,
     SPRING,
     SUMMER,
@@ -148,11 +148,12 @@ _TIME_WORDS = TimeWords(
         "|手前|きょうだい|きょうみ|きょうと",
     },
     ambiguous={
-        CUE: "週末|土日",
-        ALONE: "冬|春|夏|秋|朝|午前|午前中|早朝|昼|お昼|午後|昼間|昼過ぎ|夕方|晩|夜|夜間|深夜|夜中"
+        NEEDS_CUE: "週末|土日",
+        ONLY_ALONE: "冬|春|夏|秋|朝|午前|午前中|早朝|昼|お昼|午後"
+        "|昼間|昼過ぎ|夕方|晩|夜|夜間|深夜|夜中"
         "|未明|正午",
-        END: "今日は|今晩は",
-        NEVER: "今|現在|(月)|(火)|(水)|(木)|(金)|(土)|(日)",
+        NEEDS_CLAUSE_END: "今日は|今晩は",
+        ONLY_AS_PART: "今|現在|(月)|(火)|(水)|(木)|(金)|(土)|(日)",
     },
 )
 

@@ -33,19 +33,19 @@ from msgspec import Struct
 
 # Ambiguity flags: what a phrase needs before a query reads it as a time. They are plain
 # integers because the parser combines them in its inner loop.
-SURE = 0
-CUE = 1  # a preposition, or to be the whole query: "in March", not "long march"
-BREAK = 2  # no content word after it: "on the 3rd we", not "on the 3rd floor"
-NOUN = 4  # no unit or compound's head after it: not "in 2000 lines", "last session cookie"
-END = 8  # the end of a clause: not "the last time I ran it"
-CUE_OR_BREAK = 16  # either will do: "9 may", not "step 9 may fail"
-ALONE = 32  # to be the whole query: "morning"
-WORD = 64  # so common a word that being the whole query is not enough: "may", "sat"
-NEVER = 128  # to be part of a longer phrase: "now", "the first"
+UNAMBIGUOUS = 0
+NEEDS_CUE = 1  # a preposition, or to be the whole query: "in March", not "long march"
+NEEDS_BREAK = 2  # no content word after it: "on the 3rd we", not "on the 3rd floor"
+NO_NOUN_AFTER = 4  # no unit or compound's head after it: not "in 2000 lines", "last session cookie"
+NEEDS_CLAUSE_END = 8  # the end of a clause: not "the last time I ran it"
+NEEDS_CUE_OR_BREAK = 16  # either will do: "9 may", not "step 9 may fail"
+ONLY_ALONE = 32  # to be the whole query: "morning"
+COMMON_WORD = 64  # so common a word that being the whole query is not enough: "may", "sat"
+ONLY_AS_PART = 128  # to be part of a longer phrase: "now", "the first"
 HOMOGRAPH = 256  # no sign of the language that has the same word: German "hier"
 
 # Flags about the following words, which a phrase inherits from its last part.
-TRAILING = BREAK | NOUN | END | CUE_OR_BREAK
+TRAILING_FLAGS = NEEDS_BREAK | NO_NOUN_AFTER | NEEDS_CLAUSE_END | NEEDS_CUE_OR_BREAK
 
 MORNING, AFTERNOON, EVENING, NIGHT = (5, 12), (12, 18), (18, 24), (18, 29)
 SMALL_HOURS, MIDDAY = (0, 6), (11, 14)

@@ -1,7 +1,7 @@
-"""The rules that build phrases out of words. They are the same for every language.
+"""The time grammar's rules, shared by all languages. Importing a module registers its rules.
 
-Word order is a matter of category: "hace" is an `ago_first` and "ago" an `ago`.
-text/languages/time_words.py lists the categories.
+Categories express word order: "hace" is an `ago_first` and "ago" an `ago`.
+text/languages/time_words.py lists them.
 """
 
 from indexing.timeparse.chart_parser import GRAMMAR

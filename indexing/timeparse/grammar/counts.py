@@ -1,4 +1,4 @@
-"""Numbers in words, ordinals and durations."""
+"""Rules for spelled-out numbers, ordinals and durations."""
 
 from indexing.text.languages.time_words import TimeUnit
 from indexing.timeparse.chart_parser import add, rule
@@ -14,7 +14,7 @@ _SMALLER = {
 
 
 def _sum(large: int, small: int) -> int | None:
-    """Twenty and five, a hundred and twelve, dix and sept."""
+    """Add the parts of a compound number: twenty-five, a hundred and twelve, dix-sept."""
     place = next((p for p in (1000, 100, 10) if large and large % p == 0), 0)
     return large + small if 0 < small < (20 if large in (60, 80) else place) else None
 

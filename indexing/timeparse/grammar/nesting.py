@@ -1,56 +1,64 @@
-"""One time inside another: Tuesday evening, the first week of May, late 2025."""
+"""Rules for one time inside another: Tuesday evening, the first week of May, late 2025."""
 
 from indexing.text.languages.time_words import (
-    ALONE,
-    BREAK,
-    CUE,
-    CUE_OR_BREAK,
-    NEVER,
-    NOUN,
-    SURE,
-    TRAILING,
-    WORD,
+    COMMON_WORD,
+    NEEDS_BREAK,
+    NEEDS_CUE,
+    NEEDS_CUE_OR_BREAK,
+    NO_NOUN_AFTER,
+    ONLY_ALONE,
+    ONLY_AS_PART,
+    TRAILING_FLAGS,
+    UNAMBIGUOUS,
     TimeUnit,
 )
 from indexing.timeparse import compose, times
 from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.periods import shift, spanning
-from indexing.timeparse.times import Duration, TimeValue, with_doubt
+from indexing.timeparse.times import Duration, TimeValue, flag_ambiguity
 
 
 def is_only_digits(time: TimeValue) -> bool:
-    """Whether this is a time only when nothing else is typed: "3 days", "12-25", "10.11"."""
+    """Return whether this is a time only if nothing else is typed: "3 days", "12-25"."""
     bare_date = time.absolute and time.grain in (TimeUnit.DAY, TimeUnit.MONTH)
-    return bool(time.doubt & NEVER and (time.doubt & ALONE or bare_date))
+    return bool(time.ambiguity & ONLY_AS_PART and (time.ambiguity & ONLY_ALONE or bare_date))
 
 
 def _joined(first: TimeValue, second: TimeValue) -> TimeValue | None:
-    """Two times side by side, in whichever order makes sense."""
+    """Nest two adjacent times, in whichever order fits."""
     if is_only_digits(first) or is_only_digits(second):
         return None
     for inner, outer in ((first, second), (second, first)):
-        if outer.doubt & NEVER and outer.grain is not TimeUnit.YEAR:
+        if outer.ambiguity & ONLY_AS_PART and outer.grain is not TimeUnit.YEAR:
             continue
-        if inner.cycle is TimeUnit.MONTH and outer.doubt and not inner.ranged:
-            continue  # "second may": the rules for dates know better
+        if inner.cycle is TimeUnit.MONTH and outer.ambiguity and not inner.ranged:
+            continue  # "second may": left to the rules in dates.py
         if time := compose.inside(inner, outer) or compose.same_day(inner, outer):
-            return time.doubted(_joint_doubt(first, second, time))
+            return time.with_ambiguity(_joint_ambiguity(first, second, time))
     return None
 
 
-def _joint_doubt(first: TimeValue, second: TimeValue, whole: TimeValue) -> int:
-    doubt = second.doubt & TRAILING
-    if second.grain is TimeUnit.YEAR or (second.grain is TimeUnit.PART and not first.doubt):
-        doubt = doubt and NOUN
-    if second.doubt & WORD and second.grain >= TimeUnit.DAY and second.grain is not TimeUnit.YEAR:
-        doubt |= BREAK  # "error 2024 may occur"
-    if first.ranged and first.doubt & NEVER:
-        doubt |= ALONE  # "scaled from 2 to 4 yesterday"
+def _joint_ambiguity(first: TimeValue, second: TimeValue, whole: TimeValue) -> int:
+    ambiguity = second.ambiguity & TRAILING_FLAGS
+    if second.grain is TimeUnit.YEAR or (second.grain is TimeUnit.PART and not first.ambiguity):
+        ambiguity = ambiguity and NO_NOUN_AFTER
+    if (
+        second.ambiguity & COMMON_WORD
+        and second.grain >= TimeUnit.DAY
+        and second.grain is not TimeUnit.YEAR
+    ):
+        ambiguity |= NEEDS_BREAK  # "error 2024 may occur"
+    if first.ranged and first.ambiguity & ONLY_AS_PART:
+        ambiguity |= ONLY_ALONE  # "scaled from 2 to 4 yesterday"
     elif whole.cycle is TimeUnit.DAY:  # still no day named
-        doubt |= ALONE if first.doubt and second.doubt else SURE
-    elif whole.cycle is TimeUnit.MONTH and first.doubt and second.doubt & (NEVER | ALONE):
-        doubt |= first.doubt & (CUE | NEVER)  # "the second night"
-    return doubt
+        ambiguity |= ONLY_ALONE if first.ambiguity and second.ambiguity else UNAMBIGUOUS
+    elif (
+        whole.cycle is TimeUnit.MONTH
+        and first.ambiguity
+        and second.ambiguity & (ONLY_AS_PART | ONLY_ALONE)
+    ):
+        ambiguity |= first.ambiguity & (NEEDS_CUE | ONLY_AS_PART)  # "the second night"
+    return ambiguity
 
 
 @rule("time", "TIME comma|dash|slash|dot|t|s? TIME", "TIME comma? in|of TIME")
@@ -67,10 +75,14 @@ def _narrowed(first: TimeValue, second: TimeValue) -> TimeValue | None:
 add(
     "frame",
     "TIME",
-    lambda time: None if time.doubt & NEVER and time.grain is not TimeUnit.SEASON else time,
+    lambda time: (
+        None if time.ambiguity & ONLY_AS_PART and time.grain is not TimeUnit.SEASON else time
+    ),
 )
 add(
-    "frame", "the? UNIT", lambda u: times.shifted(u, 0).doubted(ALONE) if u > TimeUnit.DAY else None
+    "frame",
+    "the? UNIT",
+    lambda u: times.shifted(u, 0).with_ambiguity(ONLY_ALONE) if u > TimeUnit.DAY else None,
 )
 add("piece", "UNIT", lambda unit: compose.each(unit) if unit >= TimeUnit.DAY else None)
 add("piece", "WEEKDAY|WEEKEND", lambda time: time)
@@ -79,12 +91,12 @@ add("place", "final", lambda: -1)
 
 
 def _framed(time: TimeValue | None, frame: TimeValue) -> TimeValue | None:
-    doubt = frame.doubt & TRAILING
-    if frame.doubt & ALONE and frame.grain is not TimeUnit.YEAR:
-        doubt |= ALONE  # "the first Monday of the month" is a schedule
-    elif frame.doubt & WORD and frame.grain is not TimeUnit.YEAR:
-        doubt |= CUE_OR_BREAK
-    return with_doubt(time, doubt)
+    ambiguity = frame.ambiguity & TRAILING_FLAGS
+    if frame.ambiguity & ONLY_ALONE and frame.grain is not TimeUnit.YEAR:
+        ambiguity |= ONLY_ALONE  # "the first Monday of the month" is a schedule
+    elif frame.ambiguity & COMMON_WORD and frame.grain is not TimeUnit.YEAR:
+        ambiguity |= NEEDS_CUE_OR_BREAK
+    return flag_ambiguity(time, ambiguity)
 
 
 @rule("time", "PLACE PIECE of|in FRAME", "PLACE PIECE YEAR")
@@ -106,7 +118,7 @@ def _half_of(place: int, frame: TimeValue) -> TimeValue | None:
 @rule("time", "PORTION dash|of|in? FRAME")
 def _portion_of(portion: tuple[int, int], frame: TimeValue) -> TimeValue | None:
     time = _framed(compose.portion(*portion, frame), frame)
-    return with_doubt(time, ALONE) if frame.doubt & ALONE else time
+    return flag_ambiguity(time, ONLY_ALONE) if frame.ambiguity & ONLY_ALONE else time
 
 
 add("time", "TIME s? PLACE s? PIECE", lambda frame, place, piece: _nth_of(place, piece, frame))
@@ -116,16 +128,20 @@ add("time", "TIME s? PORTION_LAST", lambda frame, portion: _portion_of(portion, 
 
 @rule("time", "UNIT|WEEKEND of TIME")
 def _whole(unit: TimeUnit | TimeValue, time: TimeValue) -> TimeValue | None:
-    """The week of the 18th, the weekend of 4 July, the month of May."""
-    if time.doubt & NEVER or time.ranged:
+    """Build "the week of the 18th", "the weekend of 4 July" or "the month of May"."""
+    if time.ambiguity & ONLY_AS_PART or time.ranged:
         return None
     if isinstance(unit, TimeValue):
         weekend = compose.inside(unit, compose.enclosing(TimeUnit.WEEK, time))
-        return with_doubt(weekend, time.doubt & TRAILING) if time.grain is TimeUnit.DAY else None
+        return (
+            flag_ambiguity(weekend, time.ambiguity & TRAILING_FLAGS)
+            if time.grain is TimeUnit.DAY
+            else None
+        )
     if unit is time.grain and time.absolute:
-        return time.doubted(time.doubt & TRAILING)
+        return time.with_ambiguity(time.ambiguity & TRAILING_FLAGS)
     if unit in (TimeUnit.WEEK, TimeUnit.MONTH) and time.grain is TimeUnit.DAY:
-        return compose.enclosing(unit, time).doubted(time.doubt & TRAILING)
+        return compose.enclosing(unit, time).with_ambiguity(time.ambiguity & TRAILING_FLAGS)
     return None
 
 
@@ -134,11 +150,11 @@ add("time", "TIME s UNIT|WEEKEND", lambda time, unit: _whole(unit, time))
 
 @rule("time", "UNIT BOUNDED in? TIME")
 def _bounded(unit: TimeUnit, direction: int, time: TimeValue) -> TimeValue | None:
-    """The week beginning, or ending, on a day."""
-    if time.grain is not TimeUnit.DAY or unit <= TimeUnit.DAY or time.doubt & NEVER:
+    """Build "the week beginning" or "the week ending" on a day."""
+    if time.grain is not TimeUnit.DAY or unit <= TimeUnit.DAY or time.ambiguity & ONLY_AS_PART:
         return None
     return times.derived(
-        times.settled(time),
+        times.pinned_to_latest(time),
         unit,
         lambda day, _: spanning(day.start if direction > 0 else shift(day.end, -1, unit), 1, unit),
     )

@@ -1,15 +1,15 @@
-"""Times counted from another time: the Sunday before 9 June."""
+"""Rules for times relative to another time: the Sunday before 9 June."""
 
-from indexing.text.languages.time_words import ALONE, NEVER, TRAILING, TimeUnit
+from indexing.text.languages.time_words import ONLY_ALONE, ONLY_AS_PART, TRAILING_FLAGS, TimeUnit
 from indexing.timeparse import compose
 from indexing.timeparse.chart_parser import add, rule
-from indexing.timeparse.times import Duration, TimeValue, with_doubt
+from indexing.timeparse.times import Duration, TimeValue, flag_ambiguity
 
 
 def _anchored(time: TimeValue | None, anchor: TimeValue) -> TimeValue | None:
-    if anchor.doubt & (NEVER | ALONE):
+    if anchor.ambiguity & (ONLY_AS_PART | ONLY_ALONE):
         return None
-    return with_doubt(time, anchor.doubt & TRAILING)
+    return flag_ambiguity(time, anchor.ambiguity & TRAILING_FLAGS)
 
 
 @rule("time", "DURATION DIRECTION TIME")
@@ -47,5 +47,5 @@ def _not_that_time(time: TimeValue) -> TimeValue | None:
 
 @rule("time", "DURATION ago SHIFTED")
 def _anniversary(duration: Duration, day: TimeValue) -> TimeValue | None:
-    """A year ago today."""
+    """Build phrases like "a year ago today"."""
     return compose.offset(duration, -1, day) if day.grain is TimeUnit.DAY else None

@@ -1,6 +1,14 @@
-"""Times counted from now: last week, 3 days ago, this Friday."""
+"""Rules for times relative to now: last week, 3 days ago, this Friday."""
 
-from indexing.text.languages.time_words import ALONE, BREAK, CUE, NEVER, SURE, WORD, TimeUnit
+from indexing.text.languages.time_words import (
+    COMMON_WORD,
+    NEEDS_BREAK,
+    NEEDS_CUE,
+    ONLY_ALONE,
+    ONLY_AS_PART,
+    UNAMBIGUOUS,
+    TimeUnit,
+)
 from indexing.timeparse import times
 from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.periods import SECONDS_IN
@@ -8,7 +16,12 @@ from indexing.timeparse.times import Duration, TimeValue
 
 add("time", "about? DURATION ago", times.ago)
 add("time", "ago_first about? DURATION", times.ago)
-add("time", "DURATION", lambda duration: times.ago(duration).doubted(NEVER | ALONE), cost=3)
+add(
+    "time",
+    "DURATION",
+    lambda duration: times.ago(duration).with_ambiguity(ONLY_AS_PART | ONLY_ALONE),
+    cost=3,
+)
 add("time", "past|last|these s? DURATION", lambda d: times.past(d) if d.most else None)
 add("time", "DURATION past_after", lambda d: times.past(d) if d.most > 1 else None)
 add(
@@ -44,21 +57,27 @@ add("time", "past RECURRING", lambda time: _relative(time, -1))
 def _relative(what: TimeUnit | TimeValue, count: int) -> TimeValue | None:
     if isinstance(what, TimeValue):
         # "This may fail" and "the last sun rays" are words; "last May taxes" is not.
-        wary = what.doubt & (WORD | NEVER) and (count == 0 or what.grain is TimeUnit.DAY)
-        return times.counted_from_now(what, count).doubted(BREAK if wary else SURE)
+        may_be_words = what.ambiguity & (COMMON_WORD | ONLY_AS_PART) and (
+            count == 0 or what.grain is TimeUnit.DAY
+        )
+        return times.counted_from_now(what, count).with_ambiguity(
+            NEEDS_BREAK if may_be_words else UNAMBIGUOUS
+        )
     if what in SECONDS_IN:
         return _past_unit(what) if count < 0 else None
-    return times.shifted(what, count).doubted(CUE | BREAK if what is TimeUnit.DAY else SURE)
+    return times.shifted(what, count).with_ambiguity(
+        NEEDS_CUE | NEEDS_BREAK if what is TimeUnit.DAY else UNAMBIGUOUS
+    )
 
 
 @rule("time", "past UNIT", cost=1)  # a unit has no number, so "recent days" is in the tables
 def _past_unit(unit: TimeUnit) -> TimeValue:
-    """The phrases "at the last minute" and "on the last day" are seldom about now."""
-    return times.past(Duration(1, 1, unit)).doubted(
-        SURE if unit > TimeUnit.DAY or unit is TimeUnit.HOUR else ALONE
+    """Build "the past week". "The last minute" and "the last day" count only as a whole query."""
+    return times.past(Duration(1, 1, unit)).with_ambiguity(
+        UNAMBIGUOUS if unit > TimeUnit.DAY or unit is TimeUnit.HOUR else ONLY_ALONE
     )
 
 
 @rule("time", "earlier in? TIME", "TIME s? earlier_last")
 def _earlier(time: TimeValue) -> TimeValue | None:
-    return None if time.doubt else time._replace(earlier=time.grain <= TimeUnit.DAY)
+    return None if time.ambiguity else time._replace(earlier=time.grain <= TimeUnit.DAY)

@@ -1,6 +1,6 @@
-"""Sessions by order: our third conversation, 2 sessions ago."""
+"""Rules for sessions by number: our third conversation, 2 sessions ago."""
 
-from indexing.text.languages.time_words import BREAK, NOUN
+from indexing.text.languages.time_words import NEEDS_BREAK, NO_NOUN_AFTER
 from indexing.timeparse.chart_parser import add, rule
 from indexing.timeparse.numerals import FIRST_YEAR, ParsedNumber
 from indexing.timeparse.times import SessionOrdinals
@@ -9,7 +9,7 @@ Count = tuple[int, int]
 
 
 def _sessions(first: int, last: int) -> SessionOrdinals:
-    return SessionOrdinals(min(first, last), max(first, last), NOUN)
+    return SessionOrdinals(min(first, last), max(first, last), NO_NOUN_AFTER)
 
 
 def _numbered_sessions(
@@ -18,13 +18,15 @@ def _numbered_sessions(
     numbers = (first.value, (last or first).value)
     if min(numbers) < 1 or max(numbers) >= FIRST_YEAR:
         return None
-    return _sessions(*numbers)._replace(doubt=NOUN if max(numbers) < 400 else BREAK)  # HTTP codes
+    return _sessions(*numbers)._replace(
+        ambiguity=NO_NOUN_AFTER if max(numbers) < 400 else NEEDS_BREAK
+    )  # HTTP codes
 
 
 @rule("sessions", "from|between? SESSIONS to SESSIONS", "between SESSIONS and SESSIONS")
 def _session_range(first: SessionOrdinals, last: SessionOrdinals) -> SessionOrdinals | None:
     if (first.first > 0) != (last.last > 0):
-        return SessionOrdinals(first.first, last.last, NOUN) if first.first > 0 else None
+        return SessionOrdinals(first.first, last.last, NO_NOUN_AFTER) if first.first > 0 else None
     return _sessions(min(first.first, last.first), max(first.last, last.last))
 
 
@@ -37,7 +39,7 @@ def _latest_sessions(count: Count) -> SessionOrdinals | None:
     return _sessions(-count[1], -1) if count[1] else None
 
 
-add("sessions", "the|our SESSIONS", lambda sessions: sessions if sessions.doubt else None)
+add("sessions", "the|our SESSIONS", lambda sessions: sessions if sessions.ambiguity else None)
 add("sessions", "SESSIONS range_end", lambda sessions: sessions)
 add("sessions", "SESSIONS s session", lambda sessions: sessions)
 add("sessions", "NTH counter? s? session", _numbered_sessions)
