@@ -1,0 +1,1 @@
+"""Find, detect and read the transcripts and exports of each assistant."""

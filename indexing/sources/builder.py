@@ -26,6 +26,10 @@ COMPACTION = "compaction"
 ATTACHMENT = "attachment"
 NOTICE = "notice"
 UNKNOWN = "unknown"
+QUEUED = "queued"
+
+QUEUED_AT = "queued_at"
+"""The key in `extra` for the time at which a queued prompt was typed."""
 
 FENCE = f"<{FENCE_TAG}"
 _FENCED = rf"(?s)({FENCE}\b(?:(?!{FENCE}).)*?</{FENCE_TAG}>\s*)"

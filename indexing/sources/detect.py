@@ -1,39 +1,27 @@
-"""Reading any file: tell its format, and hand it to that format's importer."""
+"""Detect which source a file or folder belongs to, and read it with that source's reader."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, tzinfo
 from importlib import import_module
-from typing import Any
+from itertools import islice
+from typing import TypeVar
 
 from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
-from indexing.sources.inputs import SQLITE, SourceInput
+from indexing.sources.inputs import SQLITE_MAGIC, SourceInput
+from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, samples, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
 from indexing.sources.readers.json_values import shown
+from indexing.sources.registry import format_names, specs
+from indexing.sources.spec import Confidence, JsonObject, SourceSpec
 
-# A format's module, which has `read(source)`, and sets of keys that mark an object as its own.
-_IMPORTERS: dict[str, tuple[str, tuple[str, ...]]] = {
-    "claude-code": (
-        "claude_code",
-        (
-            *("type uuid message", "type parentUuid", "type leafUuid", "type messageId snapshot"),
-            *("type sessionId operation", "type sessionId message", "type agentId key"),
-            *("type aiTitle", "type customTitle", "type permissionMode"),
-        ),
-    ),
-    "claude-code-history": ("claude_code_history", ("display timestamp",)),
-    "codex": ("codex", ("type payload", "id instructions", "record_type", "id thread_name")),
-    "gemini": ("gemini", ("sessionId projectHash", "sessionId startTime", "$set")),
-    "opencode": ("opencode", ("info messages",)),
-    "chatgpt": ("chatgpt", ("mapping",)),
-    "claude-ai": ("claude_ai", ("chat_messages",)),
-    "generic": ("generic", ()),
-    "lossless-memory": ("generic", ()),
-}
-FORMATS: tuple[str, ...] = tuple(_IMPORTERS)
+Evidence = TypeVar("Evidence")
+FORMATS = tuple(format_names())
 
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+# How many more JSON objects are rated when several sources recognise the first.
+_TIE_BREAK_SAMPLES = 20
 
 
 def read(
@@ -44,92 +32,125 @@ def read(
     cursor: bytes | None = None,
     day_first: bool | None = None,
 ) -> Iterator[SourceEvent]:
-    """What a file holds beyond `cursor`. Bad input gives a Problem, and the rest is taken."""
+    """Yield the events of a file or folder after `cursor`, detecting the format unless it is given.
+
+    Bad input yields a `ReadProblem`, and the rest is still read.
+    """
     source = SourceInput(path, zone, cursor, day_first)
+    forced = None if format is None else specs().get(format)
     try:
-        if format is not None and format not in _IMPORTERS:
-            yield ReadProblem(path, None, f"no format {format!r}; there are {', '.join(FORMATS)}")
+        if format is not None and forced is None:
+            yield source.problem(None, f"no format {format!r}; there are {', '.join(specs())}")
         elif os.path.isdir(path):
-            os.scandir(path).close()  # to report one that may not be read
-            yield from _import("opencode", source)
-        elif (head := _head(path)).startswith(_ZIP):
+            yield from _read_folder(source, forced)
+        elif (magic := _magic(path)).startswith(_ZIP_MAGIC):
             from indexing.sources.readers import zips
 
-            yield from zips.read(source, lambda member: _read_member(member, format))
-        elif head == SQLITE:
-            yield from _import("opencode", source)
-        elif head:
-            format = format or _detect(source)
-            yield from _import(format, source) if format else _explain(source)
+            yield from zips.read(source, lambda member: _read_zip_member(member, forced))
+        elif magic == SQLITE_MAGIC:
+            yield from _read_database(source, forced)
+        elif magic:
+            spec = forced or _detect_file(source)
+            yield from _run_reader(spec, source) if spec else _explain_refusal(source)
     except (OSError, UnicodeError) as error:
-        yield ReadProblem(path, None, getattr(error, "strerror", None) or str(error))
+        yield source.problem(None, getattr(error, "strerror", None) or error)
 
 
-def is_other_json(path: str) -> bool:
-    """Whether a file is sound JSON that holds no conversation, such as settings."""
+def is_unrelated_json(path: str) -> bool:
+    """Return True for valid JSON that no source recognises, such as a settings file."""
     source = SourceInput(path, UTC)
     try:
-        return not _detect(source) and not _first_fault(source)
+        return not _detect_file(source) and not _first_json_error(source)
     except (OSError, UnicodeError):
         return False
 
 
-def _head(path: str) -> bytes:
+def _magic(path: str) -> bytes:
     with open(path, "rb", 0) as file:
-        return file.read(len(SQLITE))
+        return file.read(len(SQLITE_MAGIC))
 
 
-def _import(format: str, source: SourceInput) -> Iterator[SourceEvent]:
-    events: Iterator[SourceEvent] = import_module(
-        f"{__package__}.formats.{_IMPORTERS[format][0]}"
-    ).read(source)
+def _run_reader(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
+    events: Iterator[SourceEvent] = import_module(spec.reader).read(source)
     return events
 
 
-def _read_member(member: SourceInput, format: str | None) -> Iterator[SourceEvent]:
-    """An export holds more than conversations: what is sound but something else is passed over."""
-    if detected := _detect(member):
-        yield from _import(format or detected, member)
-    elif fault := _first_fault(member):
-        yield fault
+def _read_folder(source: SourceInput, forced: SourceSpec | None) -> Iterator[SourceEvent]:
+    os.scandir(source.name).close()  # raises if the folder is not readable
+    spec = forced or _most_confident(lambda spec: spec.sniff_folder, [source.name])
+    if spec and spec.sniff_folder:
+        yield from _run_reader(spec, source)
+    else:
+        yield source.problem(None, "a folder, not a file")
 
 
-def _detect(source: SourceInput) -> str | None:
-    layout = shape_of(source)
-    for fields in samples(source, layout):
-        if format := _format_of(fields):
-            return format
-    if layout is FileShape.OTHER:
-        from indexing.sources.formats import generic
+def _read_database(source: SourceInput, forced: SourceSpec | None) -> Iterator[SourceEvent]:
+    from indexing.sources.readers.sqlite import open_database, read_schema
 
-        return "generic" if generic.is_table(source) else None
-    return None
-
-
-def _format_of(fields: dict[str, Any]) -> str | None:
-    if {"ts", "role", "text"} <= fields.keys():
-        return "generic"  # whatever else it holds
-    for format, (_, marks) in _IMPORTERS.items():
-        if any(fields.keys() >= set(mark.split()) for mark in marks):
-            return format
-    from indexing.sources.formats import generic
-
-    return "generic" if generic.recognises(fields) else None
+    if forced and not forced.sniff_database:
+        yield source.problem(None, f"an SQLite database, which is not a {forced.name} file")
+    elif forced:
+        yield from _run_reader(forced, source)
+    else:
+        with open_database(source.name) as connection:
+            schema = read_schema(connection)
+        if spec := _most_confident(lambda spec: spec.sniff_database, [schema]):
+            yield from _run_reader(spec, source)
+        else:
+            tables = f" (its tables: {shown(', '.join(schema))})" if schema else ""
+            reason = f"unknown format: an SQLite database of no known assistant{tables}"
+            yield source.problem(None, reason)
 
 
-def _first_fault(source: SourceInput) -> ReadProblem | ReadNote | None:
-    """Why a file that begins like JSON gave no object at all."""
-    layout = shape_of(source)
-    if next(samples(source, layout), None) is not None:
+def _read_zip_member(member: SourceInput, forced: SourceSpec | None) -> Iterator[SourceEvent]:
+    """Read one file of a zip. Exports hold unrelated files too, which are skipped if valid."""
+    if detected := _detect_file(member):
+        yield from _run_reader(forced or detected, member)
+    elif error := _first_json_error(member):
+        yield error
+
+
+def _detect_file(source: SourceInput) -> SourceSpec | None:
+    shape = shape_of(source)
+    if shape is FileShape.OTHER:
+        return _most_confident(lambda spec: spec.sniff_text, [source.head_text()])
+    objects: Iterator[JsonObject] = samples(source, shape)
+    return _most_confident(lambda spec: spec.sniff_json, objects)
+
+
+def _most_confident(
+    sniffer_of: Callable[[SourceSpec], Callable[[Evidence], Confidence] | None],
+    evidence: Iterable[Evidence],
+) -> SourceSpec | None:
+    """Return the source that rates the evidence highest; of equals, the first in the registry.
+
+    Only sources that recognise the first recognised item compete, so one stray line further down
+    cannot hand a file to another source.
+    """
+    sniffers = {name: sniff for name, spec in specs().items() if (sniff := sniffer_of(spec))}
+    items = iter(evidence)
+    for first in items:
+        if ratings := {
+            name: rating for name, sniff in sniffers.items() if (rating := sniff(first))
+        }:
+            break
+    else:
         return None
-    if layout is FileShape.DOCUMENT:
-        from indexing.sources.readers import json_documents
+    if len(ratings) > 1 and Confidence.CERTAIN not in ratings.values():
+        for item in islice(items, _TIE_BREAK_SAMPLES):
+            ratings = {name: max(best, sniffers[name](item)) for name, best in ratings.items()}
+    return specs()[max(ratings, key=ratings.__getitem__)]
 
-        found = (
-            piece for piece in json_documents.objects(source) if isinstance(piece, ReadProblem)
-        )
-        return next(found, None)
-    if layout is FileShape.LINES:
+
+def _first_json_error(source: SourceInput) -> ReadProblem | ReadNote | None:
+    """Return the reason why a file that starts like JSON holds no readable object, if so."""
+    shape = shape_of(source)
+    if next(samples(source, shape), None) is not None:
+        return None
+    if shape is FileShape.DOCUMENT:
+        pieces = json_documents.objects(source)
+        return next((piece for piece in pieces if isinstance(piece, ReadProblem)), None)
+    if shape is FileShape.LINES:
         with source.open() as file:
             lines = JsonLinesReader(source, file)
             for event in lines.objects():
@@ -141,14 +162,15 @@ def _first_fault(source: SourceInput) -> ReadProblem | ReadNote | None:
     return None
 
 
-def _explain(source: SourceInput) -> Iterator[SourceEvent]:
-    layout = shape_of(source)
-    first = next(samples(source, layout), None)
-    if fault := _first_fault(source):
-        yield fault
+def _explain_refusal(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the reason why no source recognises a file."""
+    shape = shape_of(source)
+    first = next(samples(source, shape), None)
+    if error := _first_json_error(source):
+        yield error
     elif first is not None and "data_files" in first:
         yield source.problem(None, "a list of links: download the conversations zip that it names")
-    elif first is not None or layout is FileShape.OTHER:
-        needs = "an assistant's log or export, nor JSON or CSV with ts, role and text"
-        has = f" (its fields: {shown(', '.join(first))})" if first else ""
-        yield source.problem(None, f"unknown format: not {needs}{has}")
+    elif first is not None or shape is FileShape.OTHER:
+        expected = "an assistant's log or export, nor JSON or CSV with ts, role and text"
+        fields = f" (its fields: {shown(', '.join(first))})" if first else ""
+        yield source.problem(None, f"unknown format: not {expected}{fields}")

@@ -21,8 +21,8 @@ SourcePath: TypeAlias = "Path | zipfile.Path"
 MAX_ITEM_BYTES = 128 << 20
 MAX_UNPACKED_BYTES = 16 << 30
 CHUNK = 1 << 20
-SQLITE = b"SQLite format 3\0"
-_ZSTD = b"\x28\xb5\x2f\xfd"
+SQLITE_MAGIC = b"SQLite format 3\0"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class SourceInput(msgspec.Struct, frozen=True):
@@ -46,13 +46,18 @@ class SourceInput(msgspec.Struct, frozen=True):
         head = file.peek(4)[:4]
         if head.startswith(codecs.BOM_UTF8):
             file.read(3)
-        elif head == _ZSTD:
+        elif head == _ZSTD_MAGIC:
             return io.BufferedReader(_Converted(file, _unpacked(file)))
         elif encoding := _wide_encoding(head):
             return io.BufferedReader(_Converted(file, _narrowed(file, encoding)))
         if self.member:
             return io.BufferedReader(_Converted(file, iter(lambda: file.read(CHUNK), b"")))
         return file
+
+    def head_text(self) -> str:
+        """Return the first 64 KB as text, for detection."""
+        with self.open() as file:
+            return file.read(1 << 16).decode("utf-8", "replace")
 
     def modified(self) -> float:
         return time.time() if self.member else os.stat(self.name).st_mtime

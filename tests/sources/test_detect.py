@@ -13,8 +13,8 @@ from indexing.clock import parse_stamp
 from indexing.message import Message
 from indexing.records import decode_record, dumps
 from indexing.sources import inputs
-from indexing.sources.detect import FORMATS
 from indexing.sources.events import Blob
+from indexing.sources.registry import format_names
 from tests.sources.logs import EVERY, GENERIC, Reading, claude, jsonl, save
 
 APPEND_ONLY = [format for format, (name, _) in EVERY.items() if name.endswith(".jsonl")]
@@ -37,7 +37,7 @@ def example_of(format, folder):
 
 
 def test_every_format_has_an_example():
-    assert {*EVERY, "lossless-memory"} == set(FORMATS)
+    assert {*EVERY, "lossless-memory"} == set(format_names())
 
 
 @pytest.mark.parametrize("format", EVERY)
@@ -94,7 +94,7 @@ def test_line_numbers_go_on_after_a_cursor(tmp_path):
     assert f"{path}:4" in second.notes[0]
 
 
-@pytest.mark.parametrize("format", [None, *FORMATS])
+@pytest.mark.parametrize("format", [None, *format_names()])
 def test_nothing_and_nonsense(tmp_path, format):
     for empty in (b"", b"\xef\xbb\xbf"):
         reading = Reading(save(tmp_path / "x", empty), format)

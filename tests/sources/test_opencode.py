@@ -101,6 +101,7 @@ def test_a_closed_database_is_left_as_it_was(path, database):
 def test_other_and_damaged_databases(path, database):
     database.execute("DROP TABLE session")
     database.close()
-    assert "not OpenCode's" in Reading(path).problems[0].reason
+    assert "no known assistant" in Reading(path).problems[0].reason
+    assert "not OpenCode's" in Reading(path, "opencode").problems[0].reason
     path.write_bytes(path.read_bytes()[:200])
     assert "cannot read the database" in Reading(path).problems[0].reason

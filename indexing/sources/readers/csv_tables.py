@@ -14,12 +14,8 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
 
 
-def find_header(
-    source: SourceInput, is_header: Callable[[list[str]], bool]
-) -> tuple[int, str, bool] | None:
+def find_header(head: str, is_header: Callable[[list[str]], bool]) -> tuple[int, str, bool] | None:
     """The number of lines above the header, the separator, and whether spaces follow it."""
-    with source.open() as file:
-        head = file.read(1 << 16).decode("utf-8", "replace")
     for above, line in enumerate(islice(io.StringIO(head, newline=""), _HEADER_WITHIN_LINES)):
         for separator in _SEPARATORS:
             if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):

@@ -11,8 +11,8 @@ from typing import IO
 import msgspec
 
 from indexing.sources import inputs
-from indexing.sources.discovery import may_be_log
 from indexing.sources.events import SourceEvent
+from indexing.sources.filesystem import may_be_log
 from indexing.sources.inputs import SourceInput
 
 # RuntimeError is how zipfile refuses a password or a method of compression that it lacks.

@@ -15,6 +15,7 @@ from indexing.clock import stamp_ms
 from indexing.message import Message, Role, make_id
 from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
 from indexing.sources.events import Blob, SourceEvent
+from indexing.sources.formats.codex import SPEC
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.file_shape import first_time
 from indexing.sources.readers.json_lines import JsonLinesReader
@@ -29,7 +30,7 @@ from indexing.sources.readers.json_values import (
     without,
 )
 
-SOURCE = "codex"
+SOURCE = SPEC.name
 
 _ITEMS, _EVENTS = 0, 1
 # Counters, settings, and second copies of response items.

@@ -10,21 +10,28 @@ import msgspec
 from msgspec.structs import replace
 
 from indexing.message import TITLE, Message, Role, hashed_id, make_id
-from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
+from indexing.sources.builder import (
+    COMPACTION,
+    CONTEXT,
+    NOTICE,
+    QUEUED,
+    QUEUED_AT,
+    UNKNOWN,
+    MessageBuilder,
+)
 from indexing.sources.events import SourceEvent
 from indexing.sources.formats.claude_blocks import (
     COMMAND,
-    QUEUED,
-    QUEUED_AT,
     block_blob,
     result_content,
     split_prompt,
 )
+from indexing.sources.formats.claude_code import SPEC
 from indexing.sources.inputs import SourceInput, folder_of, side_file
 from indexing.sources.readers.json_lines import JsonLinesReader, checksum, parse_object
 from indexing.sources.readers.json_values import listed, mapping, render, string, utc_stamp, without
 
-SOURCE = "claude-code"
+SOURCE = SPEC.name
 
 _BOOKKEEPING = {"progress", "file-history-snapshot", "last-prompt", "permission-mode", "mode"}
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}

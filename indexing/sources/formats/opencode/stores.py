@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +10,16 @@ import msgspec
 
 from indexing.message import make_id
 from indexing.sources.events import ReadProblem, SourceCursor
-from indexing.sources.inputs import SQLITE, SourceInput, children
+from indexing.sources.formats.opencode import SESSION_TABLES
+from indexing.sources.inputs import SQLITE_MAGIC, SourceInput, children
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_lines import parse_object
 from indexing.sources.readers.json_values import listed, mapping, render
+from indexing.sources.readers.sqlite import open_database, read_schema
 
 Fields = dict[str, Any]
 OpenCodeMessage = tuple[Fields, list[Any]]
 """A message and its parts."""
-
-_BUSY_MS = 5000
 
 
 class OpenCodeSession(msgspec.Struct, frozen=True):
@@ -33,7 +32,7 @@ def sessions(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem | So
         yield _stored_session(source)
         return
     with source.open() as file:
-        is_database = file.read(len(SQLITE)) == SQLITE
+        is_database = file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
     yield from _database(source) if is_database else _exported(source)
 
 
@@ -87,17 +86,8 @@ def _files(paths: Iterable[Path]) -> tuple[list[Fields], list[ReadProblem]]:
 
 
 def _database(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
-    path = Path(source.name).resolve()
-    # Without a write-ahead log nobody has it open, and even a reader would create one.
-    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
-    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-    try:
-        with closing(apsw.Connection(f"{path.as_uri()}?{mode}", flags=flags)) as connection:
-            connection.set_busy_timeout(_BUSY_MS)
-            connection.execute("BEGIN")
-            yield from _Database(source, connection).sessions()
-    except apsw.Error as error:
-        yield source.problem(None, f"cannot read the database: {error}")
+    with open_database(source.name) as connection:
+        yield from _Database(source, connection).sessions()
 
 
 class _Database:
@@ -106,16 +96,15 @@ class _Database:
     def __init__(self, source: SourceInput, connection: apsw.Connection) -> None:
         self.source = source
         self.connection = connection
-        names = connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
-        self.tables = {name for (name,) in names}
+        self.tables = set(read_schema(connection))
 
     def sessions(self) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
         """Those whose rows changed since the cursor, which holds a short hash for each."""
-        if self.tables.isdisjoint(("session", "session_v2")):
+        if self.tables.isdisjoint(SESSION_TABLES):
             yield self.source.problem(None, "unknown format: a database, but not OpenCode's")
             return
         described: dict[Any, Fields] = {}
-        for table in ("session", "session_v2"):
+        for table in SESSION_TABLES:
             columns = "id, parent_id, directory, CAST(title AS BLOB), time_created"
             for id, parent, directory, title, created in self._rows(table, columns):
                 described[id] = {

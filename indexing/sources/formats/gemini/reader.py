@@ -9,6 +9,7 @@ import msgspec
 from indexing.message import Message, Role, make_id
 from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
 from indexing.sources.events import Blob, ReadProblem, SourceEvent
+from indexing.sources.formats.gemini import SPEC
 from indexing.sources.inputs import SourceInput, folder_of, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, first_time, shape_of
@@ -23,7 +24,7 @@ from indexing.sources.readers.json_values import (
     without,
 )
 
-SOURCE = "gemini"
+SOURCE = SPEC.name
 
 _INJECTED = {
     "<session_context>": CONTEXT,

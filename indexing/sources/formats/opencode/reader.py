@@ -17,7 +17,8 @@ from indexing.sources.builder import (
     MessageBuilder,
 )
 from indexing.sources.events import Blob, SourceEvent
-from indexing.sources.formats.opencode_stores import OpenCodeSession, sessions
+from indexing.sources.formats.opencode import SPEC
+from indexing.sources.formats.opencode.stores import OpenCodeSession, sessions
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.json_values import (
     blob,
@@ -29,7 +30,7 @@ from indexing.sources.readers.json_values import (
     without,
 )
 
-SOURCE = "opencode"
+SOURCE = SPEC.name
 
 _BOOKKEEPING = {"step-start", "step-finish", "snapshot"}
 _ENVELOPE = ("id", "sessionID", "messageID", "type", "time")

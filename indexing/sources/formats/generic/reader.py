@@ -1,9 +1,7 @@
 """Messages with a time, a role and a text: anyone's, lossless-memory's, and lmem's own records."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -11,6 +9,12 @@ import msgspec
 from indexing.message import Message, Role, make_id
 from indexing.records import from_fields, written_id
 from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
+from indexing.sources.formats.generic.columns import (
+    is_header,
+    match_columns,
+    normalize_name,
+    unwrap_messages,
+)
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.file_shape import FileShape, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
@@ -19,24 +23,6 @@ from indexing.sources.readers.timestamps import TimestampParser
 
 Row = tuple[int, dict[str, Any]]
 
-# Other names for our fields, the best first, without case, spaces or punctuation.
-_NAMES = {
-    "ts": (
-        "ts",
-        "timestamp",
-        "datetime",
-        "createdat",
-        "createtime",
-        "created",
-        "sentat",
-        "time",
-        "date",
-    ),
-    "role": ("role", "sender", "speaker", "author", "from"),
-    "text": ("text", "content", "message", "body"),
-    "session": ("session", "sessionid", "conversationid", "conversation", "threadid", "chatid"),
-    **{name: (name,) for name in ("actor", "type", "model", "project")},
-}
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "me", "you"), "user"),
     **dict.fromkeys(("assistant", "ai", "bot", "model", "agent", "gpt"), "assistant"),
@@ -45,17 +31,6 @@ _ROLES: dict[str, Role] = {
 }
 _LOSSLESS_MEMORY = {"ts", "actor", "role", "type", "text", "model", "session"}
 _MAX_NESTING = 100
-
-
-def recognises(fields: dict[str, Any]) -> bool:
-    fields = (_wrapped(fields) or [fields])[0]
-    return {"role", "text"} <= _columns(tuple(fields)).keys()
-
-
-def is_table(source: SourceInput) -> bool:
-    from indexing.sources.readers import csv_tables
-
-    return csv_tables.find_header(source, _is_header) is not None
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
@@ -92,7 +67,7 @@ def _rows(source: SourceInput, layout: FileShape) -> Iterator[Row | ReadProblem 
     elif layout is FileShape.OTHER:
         from indexing.sources.readers import csv_tables
 
-        if header := csv_tables.find_header(source, _is_header):
+        if header := csv_tables.find_header(source.head_text(), is_header):
             yield from csv_tables.rows(source, *header)
         else:
             yield source.problem(None, "neither JSON nor a table with columns ts, role and text")
@@ -112,7 +87,7 @@ class _Reader:
         self._notes: dict[str, int] = {}
 
     def take(self, line: int, fields: dict[str, Any]) -> list[SourceEvent]:
-        if inner := _wrapped(fields):
+        if inner := unwrap_messages(fields):
             return [event for message in inner for event in self.take(line, message)]
         try:
             _check_nesting(fields)
@@ -137,12 +112,12 @@ class _Reader:
 
     def _message(self, line: int, fields: dict[str, Any]) -> Message | None:
         """None while no line has had a time. Raises ValueError."""
-        ours, extra = _sorted_out(fields)
+        ours, extra = _split_fields(fields)
         if ours.get("text") is None:
             raise ValueError('no "text"')
         if not isinstance(ours.get("role"), str) or not ours["role"].strip():
             raise ValueError('no "role"')
-        role_name = _plain(ours["role"])
+        role_name = normalize_name(ours["role"])
         if role_name not in _ROLES:
             raise ValueError(f"the role {shown(ours['role'])} is not user, assistant or system")
         if ours.get("ts") in (None, ""):
@@ -207,9 +182,9 @@ def _own_record(fields: dict[str, Any]) -> Message | None:
     return record if record.id == fields["id"] and abs(record.seq or 0) < 1 << 62 else None
 
 
-def _sorted_out(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _split_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Our fields under our names, and the others."""
-    names = _columns(tuple(fields))
+    names = match_columns(tuple(fields))
     ours = {name: fields[written] for name, written in names.items()}
     if "date" in ours and (day := ours.pop("date")):
         whole = len(str(ours["ts"])) > len("12:00:00.000000 PM") or str(day) in str(ours["ts"])
@@ -218,48 +193,11 @@ def _sorted_out(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     return ours, {name: value for name, value in fields.items() if name not in used and value != ""}
 
 
-@lru_cache(maxsize=64)
-def _columns(written: tuple[str, ...]) -> dict[str, str]:
-    plain = {_plain(name): name for name in reversed(written)}
-    plain |= {name: name for name in written if name in _NAMES}
-    found = {}
-    for name, spellings in _NAMES.items():
-        if spelling := next((spelling for spelling in spellings if spelling in plain), None):
-            found[name] = plain[spelling]
-    if "date" in plain and "time" in plain and found["ts"] == plain["time"]:
-        found["date"] = plain["date"]
-    return found
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
-
-
-def _is_header(names: list[str]) -> bool:
-    found = _columns(tuple(names))
-    return "text" in found and ("role" in found or "ts" in found)
-
-
-def _wrapped(fields: dict[str, Any]) -> list[dict[str, Any]]:
-    """The messages of `{"messages": [...]}`, each with the session that the wrapper names."""
-    inner = fields.get("messages")
-    if not isinstance(inner, list) or not all(isinstance(item, dict) for item in inner):
-        return []
-    names = _columns(tuple(fields))
-    if "text" in names:
-        return []
-    shared = {name: fields[names[name]] for name in ("session", "ts", "project") if name in names}
-    return [
-        {name: value for name, value in shared.items() if name not in _columns(tuple(item))} | item
-        for item in inner
-    ]
-
-
 def _every_time(rows: Iterator[Row | ReadProblem | ReadNote]) -> Iterator[object]:
     for row in rows:
         if isinstance(row, tuple):
-            for fields in _wrapped(row[1]) or [row[1]]:
-                yield _sorted_out(fields)[0].get("ts")
+            for fields in unwrap_messages(row[1]) or [row[1]]:
+                yield _split_fields(fields)[0].get("ts")
 
 
 def _text(value: object) -> str:

@@ -8,12 +8,12 @@ from indexing.message import make_id
 from indexing.records import written_id
 from indexing.sources.builder import UNKNOWN, MessageBuilder
 from indexing.sources.events import SourceEvent
-from indexing.sources.formats.claude_blocks import PLACEHOLDER
+from indexing.sources.formats.claude_code_history import PASTE_PLACEHOLDER, SPEC
 from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
 from indexing.sources.readers.json_lines import JsonLinesReader
 from indexing.sources.readers.json_values import blob, mapping, render, string, utc_stamp
 
-SOURCE = "claude-code-history"
+SOURCE = SPEC.name
 
 
 class _Run(NamedTuple):
@@ -81,7 +81,7 @@ def _prompt(
         builder.partial = True
         return placeholder[0]
 
-    yield from builder.prompt(id, re.sub(PLACEHOLDER, pasted, display))
+    yield from builder.prompt(id, re.sub(PASTE_PLACEHOLDER, pasted, display))
     builder.partial = False
     for number, paste in pastes.items():
         image = mapping(paste)

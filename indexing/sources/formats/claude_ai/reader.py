@@ -7,13 +7,14 @@ from typing import Any
 from indexing.message import Role, make_id
 from indexing.sources.builder import ATTACHMENT, UNKNOWN, MessageBuilder
 from indexing.sources.events import ReadProblem, SourceEvent
+from indexing.sources.formats.claude_ai import SPEC
 from indexing.sources.formats.claude_blocks import block_blob, result_content
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_values import lasting_key, listed, mapping, render, string
 from indexing.sources.readers.trees import ConversationNode, open_conversation, own_time, walk
 
-SOURCE = "claude-ai"
+SOURCE = SPEC.name
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:

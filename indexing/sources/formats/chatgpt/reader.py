@@ -8,6 +8,7 @@ from typing import Any
 from indexing.message import Role, make_id
 from indexing.sources.builder import ATTACHMENT, CONTEXT, UNKNOWN, MessageBuilder
 from indexing.sources.events import Blob, ReadProblem, SourceEvent
+from indexing.sources.formats.chatgpt import SPEC
 from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_values import (
@@ -21,7 +22,7 @@ from indexing.sources.readers.json_values import (
 )
 from indexing.sources.readers.trees import ConversationNode, open_conversation, own_time, walk
 
-SOURCE = "chatgpt"
+SOURCE = SPEC.name
 
 # The field that holds the text, for content without `parts`. Other content is kept whole.
 _TEXT_FIELDS = {

@@ -1,0 +1,16 @@
+"""ChatGPT's data export."""
+
+from indexing.sources.spec import SourceSpec, has_keys
+
+SPEC = SourceSpec(
+    name="chatgpt",
+    assistant="ChatGPT",
+    reader=f"{__name__}.reader",
+    sniff_json=has_keys("mapping"),
+    tools={
+        "shell": ("container.exec",),
+        "search": ("file_search", "file_search.msearch", "myfiles_browser"),
+        "web": ("browser", "web", "web.run", "web.search"),
+    },
+    resume_url="https://chatgpt.com/c/{}",
+)

@@ -1,0 +1,52 @@
+"""Codex CLI's rollouts and its index of titles."""
+
+import os
+from collections.abc import Iterator, Set
+
+from indexing.sources.filesystem import env_folder, scan_tree, stat_file
+from indexing.sources.spec import SourceFile, SourceSpec, has_keys
+
+
+def _home() -> str:
+    return env_folder("CODEX_HOME", "~/.codex")
+
+
+def _discover() -> Iterator[SourceFile]:
+    home = _home()
+    rollouts = [
+        file
+        for folder in ("sessions", "archived_sessions")
+        for file in scan_tree(os.path.join(home, folder), SPEC.name, (".jsonl", ".jsonl.zst"))
+    ]
+    # Oldest first (names start with the time), since a fork repeats its parent under later times.
+    yield from sorted(rollouts, key=lambda file: os.path.basename(file.path))
+    yield from stat_file(os.path.join(home, "session_index.jsonl"), SPEC.name)
+
+
+def _redundant_files(names: Set[str], is_home: bool) -> list[str]:
+    # With `projects` beside it, history.jsonl is Claude Code's.
+    return ["history.jsonl"] if is_home and "sessions" in names and "projects" not in names else []
+
+
+SPEC: SourceSpec = SourceSpec(
+    name="codex",
+    assistant="Codex",
+    reader=f"{__name__}.reader",
+    roots=lambda: [_home()],
+    discover=_discover,
+    home_name=".codex",
+    redundant_files=_redundant_files,
+    sniff_json=has_keys("type payload", "id instructions", "record_type", "id thread_name"),
+    tools={
+        "shell": ("shell", "shell_command", "local_shell", "exec_command", "write_stdin"),
+        "edit": ("apply_patch",),
+        "read": ("read_file", "view_image"),
+        "search": ("grep_files", "list_dir"),
+        "web": ("web_search",),
+        "todo": ("update_plan",),
+        "question": ("request_user_input",),
+        "subagent": ("spawn_agent",),
+    },
+    resume_command="codex resume {}",
+    has_utc_timestamps=True,
+)
