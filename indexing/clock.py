@@ -1,4 +1,4 @@
-"""Moments as the archive writes them and as the index counts them."""
+"""Converting between datetimes, archive timestamps (ISO-8601) and epoch milliseconds."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
@@ -16,20 +16,21 @@ def from_ms(ms: int) -> datetime:
 
 
 def stamp(moment: datetime) -> str:
-    """The archive's spelling of an aware moment: ISO-8601 in UTC, as precise as it needs."""
+    """Format an aware datetime as ISO-8601 in UTC, without trailing zero fractions."""
     micro = moment.microsecond
     precision = "microseconds" if micro % 1000 else "milliseconds" if micro else "seconds"
     return moment.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
 def parse_stamp(text: str) -> datetime:
-    """An ISO-8601 moment, taken as UTC when it names no zone. Raises ValueError."""
+    """Parse an ISO-8601 timestamp, assuming UTC if it has no zone. Raises ValueError."""
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def stamp_ms(text: str) -> int:
-    moment = datetime.fromisoformat(text)  # not through parse_stamp: this runs for every message
+    """Parse an ISO-8601 timestamp into epoch milliseconds."""
+    moment = datetime.fromisoformat(text)  # parse_stamp is inlined: this runs for every message
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MILLISECOND
 
 
@@ -38,6 +39,6 @@ def local_day(ms: int, zone: tzinfo) -> date:
 
 
 def day_bounds(day: date, zone: tzinfo) -> tuple[int, int]:
-    """The start and exclusive end of a local day, which is not always 24 hours long."""
+    """Return the start and exclusive end of a local day, which may not be 24 hours long."""
     start = datetime.combine(day, time(), zone)
     return to_ms(start), to_ms(start + timedelta(days=1))

@@ -1,4 +1,4 @@
-"""The settings file. config.example.json lists every setting with its default."""
+"""The config file: its schema and loader. config.example.json lists every default."""
 
 from typing import Annotated, Any, Literal, get_args
 
@@ -49,6 +49,7 @@ class FactsConfig(_Section, frozen=True):
 
 
 class Config(_Section, frozen=True):
+    """The contents of config.json."""
     timezone: str | None = None
     week_starts: Weekday = "monday"
     date_order: DateOrder | None = None
@@ -61,6 +62,7 @@ class Config(_Section, frozen=True):
 
 
 def load_config(path: str, *, required: bool) -> Config:
+    """Read and validate a config file. A missing one gives the defaults unless `required`."""
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)
@@ -73,7 +75,7 @@ def load_config(path: str, *, required: bool) -> Config:
     try:
         fields = _parse(data)
         _check_names(fields, Config(), "")
-        return msgspec.convert(_with_choices(fields), Config, strict=False)
+        return msgspec.convert(_normalize_choices(fields), Config, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
 
@@ -81,7 +83,7 @@ def load_config(path: str, *, required: bool) -> Config:
 def _parse(data: bytes) -> Any:
     import json
 
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         names = [name for name, _ in pairs]
         for name in names:
             if names.count(name) > 1:
@@ -91,7 +93,7 @@ def _parse(data: bytes) -> Any:
     # Windows editors save UTF-16 or a BOM.
     text = data.decode(json.detect_encoding(data))
     try:
-        return json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
+        return json.loads(text, object_pairs_hook=reject_duplicate_keys) if text.strip() else {}
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         reason, rest = error.msg, text[error.pos :].lstrip()
@@ -104,8 +106,8 @@ def _parse(data: bytes) -> Any:
         raise ValueError(f"not valid JSON at {place}: {reason}") from None
 
 
-def _with_choices(fields: Any) -> Any:
-    """A setting that is one of a few words takes it in any letter case."""
+def _normalize_choices(fields: Any) -> Any:
+    """Lower-case and validate the settings that take one of a few words."""
     for name, kind in _CHOICES.items() if isinstance(fields, dict) else ():
         if isinstance(written := fields.get(name), str):
             fields[name] = written.strip().lower()
@@ -115,6 +117,7 @@ def _with_choices(fields: Any) -> Any:
 
 
 def _check_names(fields: Any, section: _Section, prefix: str) -> None:
+    """Raise ValueError, with a suggestion, for an unknown setting."""
     if not isinstance(fields, dict):
         return
     for name, value in fields.items():

@@ -1,8 +1,8 @@
-"""Failures whose message is written for the person who will read it."""
+"""Exceptions whose message is meant for the user."""
 
 
 class LmemError(Exception):
-    """Something could not be done. The message names the cause and the place."""
+    """An operation failed. The message names the cause and the place."""
 
 
 class ConfigError(LmemError):

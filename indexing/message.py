@@ -1,6 +1,6 @@
 """The archive record. Its fields and ids are a stored format: see docs/archive.md."""
 
-from _blake2 import blake2b  # hashlib's own, without the 3 ms that it spends loading OpenSSL
+from _blake2 import blake2b  # importing it through hashlib loads OpenSSL, which costs 3 ms
 from typing import Any, Literal
 
 import msgspec
@@ -8,7 +8,7 @@ import msgspec
 Role = Literal["user", "assistant", "system"]
 Type = Literal["text", "action", "meta"]
 
-# Values of `Message.kind` that lmem acts on. Importers may use others, such as a source's own
+# Values of `Message.kind` that lmem acts on. Source readers may use others, such as a source's own
 # name for a line of an unknown kind.
 TOOL_CALL = "tool_call"
 TOOL_RESULT = "tool_result"
@@ -17,7 +17,7 @@ TITLE = "title"
 SHARED = "shared"
 RECALLED = "recalled"  # lmem's own output, echoed by a transcript: kept, never searched
 
-# Opens every block that lmem hands to a model, so that importers can tell it from speech.
+# Opens every block that lmem hands to a model, so that readers can tell it from conversation.
 FENCE_TAG = "lmem-history"
 
 
@@ -50,7 +50,7 @@ class Message(
     partial: bool = False
     """The source held only part of the text, so this never replaces a stored version."""
     placed: str | None = None
-    """Where the timeline puts it, when its session's clock stepped backwards."""
+    """Its time on the timeline, if that differs because the session's clock went backwards."""
     supersedes: str | None = None
     shares: tuple[str, ...] = ()
     forgotten: bool = False
@@ -68,9 +68,10 @@ class Message(
 
 
 def make_id(*parts: object) -> str:
-    """A lasting id from what identifies a message, such as (source, its own id, block number)."""
+    """Return a stable id from what identifies a message, such as (source, source id, block)."""
     return hashed_id("\x1f".join(map(str, parts)))
 
 
 def hashed_id(joined: str) -> str:
+    """Return the id for parts that are already joined with U+001F."""
     return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()

@@ -1,4 +1,4 @@
-"""Messages as JSON lines, for any text that Python can hold."""
+"""The JSON codec for messages. It round-trips any Python string, lone surrogates included."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _decode_message = msgspec.json.Decoder(Message).decode
 
 
 def dumps(value: object) -> bytes:
-    """Compact UTF-8 JSON. Lone surrogates, which msgspec refuses, are written as escapes."""
+    """Encode compact UTF-8 JSON. Lone surrogates, which msgspec rejects, become escapes."""
     try:
         return _encode(value)
     except UnicodeEncodeError:
@@ -39,11 +39,11 @@ def loads(data: bytes) -> Any:
 
 
 class LineIdGenerator:
-    """Gives ids to the lines of one file that have none, so that identical lines stay apart."""
+    """Generates ids for the lines of one file that have none; identical lines get distinct ids."""
 
     def __init__(self) -> None:
         self.forgotten: set[str] = set()
-        """A forgotten line carries its id, and no longer looks like those that repeat it."""
+        """Ids to skip: a forgotten line keeps its id but no longer equals its duplicates."""
         self._counts: dict[str, int] = {}
 
     def next_id(self, fields: dict[str, Any]) -> str:
@@ -56,7 +56,7 @@ class LineIdGenerator:
 
 
 def decode_record(line: bytes, numbering: LineIdGenerator | None = None) -> Message:
-    """One line of a day file. Raises ValueError when it is no record."""
+    """Decode one line of a day file. Raises ValueError if it is not a record."""
     try:
         message = _decode_message(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -67,7 +67,7 @@ def decode_record(line: bytes, numbering: LineIdGenerator | None = None) -> Mess
 
 
 def from_fields(fields: Any, numbering: LineIdGenerator | None = None) -> Message:
-    """A record from its fields, of which only `ts`, `role` and `text` are needed."""
+    """Build a message from JSON fields, of which `ts`, `role` and `text` are required."""
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")
     for name in ("ts", "role", "text"):
@@ -90,6 +90,6 @@ def from_fields(fields: Any, numbering: LineIdGenerator | None = None) -> Messag
 
 
 def written_id(fields: dict[str, Any], identical_before: int) -> str:
-    """The id of a message that came without one: its fields as written, and a count."""
+    """Return the id for a message without one, from its fields and its duplicate count."""
     names = ("ts", "actor", "role", "type", "text", "session")
     return make_id("written", *(fields.get(name) or "" for name in names), identical_before)

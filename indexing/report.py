@@ -1,4 +1,4 @@
-"""What a sync or an import tells its caller, during and after."""
+"""The progress callback and the result of a sync or import. Kept light for start-up."""
 
 from collections.abc import Callable
 
@@ -9,14 +9,16 @@ from indexing.sources.events import ReadProblem
 MAX_PROBLEMS = 1000
 
 Progress = Callable[[str, int, int], None]
-"""Called with the name of the work, how much is done and how much there is."""
+"""Called with the name of the task, the amount done and the total."""
 
 
 def no_progress(work: str, done: int, total: int) -> None:
+    """Ignore progress."""
     pass
 
 
 class SyncReport(msgspec.Struct):
+    """Counts, problems and notes from a sync or import."""
     added: int = 0
     already_there: int = 0
     unreadable: int = 0
@@ -24,6 +26,7 @@ class SyncReport(msgspec.Struct):
     notes: list[str] = []
 
     def problem(self, problem: ReadProblem) -> None:
+        """Count an unreadable line, and list it unless the list is full."""
         self.unreadable += 1
         if len(self.problems) < MAX_PROBLEMS:
             self.problems.append(problem)
@@ -31,5 +34,6 @@ class SyncReport(msgspec.Struct):
             self.note(f"Only the first {MAX_PROBLEMS} problems are listed.")
 
     def note(self, text: str) -> None:
+        """Add a note, once."""
         if text not in self.notes:
             self.notes.append(text)

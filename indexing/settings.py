@@ -1,4 +1,4 @@
-"""Where the data is, which zone it is shown in and what time it is: options, variables, config."""
+"""Effective settings, resolved from options, environment variables and the config file."""
 
 import os
 import sys
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class Settings(msgspec.Struct, frozen=True):
+    """The data folder, config, time zone and clock that one run uses."""
     data_dir: str
     config_path: str
     config: Config
@@ -25,6 +26,7 @@ class Settings(msgspec.Struct, frozen=True):
         return self.fixed_now or datetime.now(UTC)
 
     def calendar(self, now: datetime | None = None) -> "CalendarSettings":
+        """Return the settings that the time parser needs."""
         from indexing.timeparse import CalendarSettings
 
         week_start = get_args(Weekday).index(self.config.week_starts)
@@ -38,7 +40,7 @@ def load_settings(
     tz: str | None = None,
     now: str | None = None,
 ) -> Settings:
-    """Each argument falls back to its LMEM_ variable, then to the config or the platform."""
+    """Resolve settings. Each argument falls back to its LMEM_ variable, then to the default."""
     data_dir = data_dir or os.environ.get("LMEM_DATA_DIR")
     named_config = config or os.environ.get("LMEM_CONFIG")
     config_path = _absolute(named_config or os.path.join(_platform_dir("config"), "config.json"))
@@ -60,6 +62,7 @@ def load_settings(
 
 
 def parse_zone(name: str, place: str = "") -> tzinfo:
+    """Parse a zone name or UTC offset. `place` prefixes the error message."""
     if name.upper() in ("UTC", "Z"):
         return UTC
     from zoneinfo import ZoneInfo
@@ -73,12 +76,13 @@ def parse_zone(name: str, place: str = "") -> tzinfo:
 
 
 def parse_now(text: str, zone: tzinfo) -> datetime:
+    """Parse a `--now` value into UTC, reading it in `zone` if it has no offset."""
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = None
     if moment is None or not 1900 <= moment.year <= 9000:
-        raise ConfigError(f'"{text}" is not a moment; write it as 2026-12-17T15:30:00Z')
+        raise ConfigError(f'"{text}" is not a date and time; write it as 2026-12-17T15:30:00Z')
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
@@ -91,7 +95,7 @@ def _platform_dir(kind: str) -> str:
         sys.platform == "linux"
         and not {"XDG_DATA_HOME", "XDG_CONFIG_HOME", "ANDROID_DATA"} & os.environ.keys()
     ):
-        # What platformdirs says too, after a tenth of the time that a whole recall takes.
+        # Same result as platformdirs, whose import would add a tenth to a recall.
         return "~/.local/share/lmem" if kind == "data" else "~/.config/lmem"
     import platformdirs
 
@@ -103,7 +107,7 @@ def _machine_zone() -> tzinfo:
     from zoneinfo import ZoneInfo
 
     if "TZ" not in os.environ and os.path.exists("/etc/localtime"):
-        # tzlocal would find the same, after importing the logging package.
+        # Same result as tzlocal, which imports the slow logging package.
         with open("/etc/localtime", "rb") as file:
             return ZoneInfo.from_file(file)
     import tzlocal
