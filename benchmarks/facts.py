@@ -24,7 +24,7 @@ FACTS, DAYS, USES_A_DAY = 1000, 365, 50
 
 
 def score(path: Path) -> None:
-    """A pick is right if it holds a labelled statement; each label counts once."""
+    """Print precision and recall. A hit holds a labelled statement; each label counts once."""
     lines = [x for x in path.read_text("utf-8").splitlines() if not x.startswith("#")]
     right = picked = labelled = 0
     for line in lines:
@@ -42,7 +42,7 @@ def score(path: Path) -> None:
 
 
 def time_top(folder: str) -> None:
-    """As in the hook: a new book for each prompt, which finds the snapshot of an earlier one."""
+    """Time a new store per prompt, as in the hook, with the snapshot already written."""
     config = Path(folder, "config.json")
     config.write_text("{}")
     chance = random.Random(1)

@@ -1,4 +1,4 @@
-"""Fit the weights of indexing/recall/weights.py, and check them on conversations left out.
+"""Fit the weights of indexing/retrieval/weights.py, and check them on held-out conversations.
 
     python -m benchmarks.fit_ranking DATA
 
@@ -32,7 +32,7 @@ class Example(msgspec.Struct):
     conversation: str
     signals: np.ndarray
     wanted: np.ndarray
-    """For each candidate, its share of the question's evidence."""
+    """Each candidate's share of the question's evidence."""
 
 
 def examples(data: Path) -> dict[int, list[Example]]:
@@ -74,7 +74,7 @@ def candidates(memory, case):
 
 
 def fit(some: list[Example]) -> np.ndarray:
-    """Projected gradient descent with momentum, on standardised signals."""
+    """Fit weights by projected gradient descent with momentum, on standardised features."""
     signals = np.concatenate([e.signals - e.signals.mean(axis=0) for e in some])
     scale = signals.std(axis=0) + 1e-9
     signals /= scale

@@ -1,4 +1,4 @@
-"""The least that each job could cost: `python -m benchmarks.floors empty|repaint|fts DATA_DIR`."""
+"""Lower bounds for each job: `python -m benchmarks.floors empty|repaint|fts DATA_DIR`."""
 
 import sys
 
@@ -15,7 +15,7 @@ def empty() -> None:
 
 
 def repaint() -> None:
-    """Every key changes every cell of a screen of unstyled lines."""
+    """Run an app that redraws every cell of an unstyled screen on each key."""
     from rich.segment import Segment
     from textual.app import App, ComposeResult
     from textual.strip import Strip

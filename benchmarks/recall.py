@@ -1,4 +1,4 @@
-"""Repeat the figures of docs/recall.md.
+"""Reproduce the figures of docs/recall.md.
 
     python -m benchmarks.recall DATA [SET ...] [--words-only]
 
@@ -40,7 +40,7 @@ def conversations(folder: Path) -> Iterator[tuple[Path, list[dict]]]:
 
 
 def open_conversation(folder: str, log: Path, *, vectors: bool = True) -> IndexedArchive:
-    """A fresh archive with the default settings. Its timeline is in the order of the log."""
+    """Import a log into a new archive with default settings, keeping the log's order."""
     memory = IndexedArchive(Settings(folder, "", Config(), UTC))
     if log.exists():
         memory.import_paths([str(log)])

@@ -44,7 +44,7 @@ class Bench:
         self.env |= {"LMEM_NOW": NOW}
 
     def run(self, *command: str, stdin: str = "") -> tuple[float, float, str]:
-        """A whole process: its seconds, its peak megabytes and its output."""
+        """Run a process and return its seconds, peak megabytes and output."""
         started, pipe = time.perf_counter(), subprocess.PIPE
         with subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env=self.env, text=True
@@ -59,7 +59,7 @@ class Bench:
         return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6, output
 
     def in_turn(self, rounds: int, *jobs: Callable[[], float]) -> list[float]:
-        """Medians of jobs that take turns, so that a busy moment slows them alike."""
+        """Return median times of jobs run in turns, so that load affects all alike."""
         return [
             median(x) for x in zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)
         ]
@@ -109,7 +109,7 @@ class Bench:
         transcript = self.home / ".claude" / "projects" / "-srv-project0" / "live.jsonl"
 
         def prompt(text: str) -> float:
-            """With a new line to archive each time."""
+            """Run the hook with a new transcript line to archive."""
             line = {
                 "type": "user",
                 "uuid": os.urandom(8).hex(),

@@ -33,7 +33,7 @@ class Terminal:
         os.close(self._master)
 
     def shown(self, pattern: str) -> float:
-        """Seconds from the start, or the last key, until this is drawn."""
+        """Return the seconds from the start, or the last key, until this is drawn."""
         output = b""
         while not re.search(pattern.encode(), output):
             if not select.select([self._master], [], [], _PATIENCE_SECONDS)[0]:
@@ -42,7 +42,7 @@ class Terminal:
         return time.perf_counter() - self._since
 
     def settled(self, pattern: str = ".", quiet: float = _QUIET_SECONDS) -> float:
-        """The same, but until the drawing that follows has ended too."""
+        """Return the seconds until this is drawn and the output after it has ended."""
         seconds = self.shown(pattern) if pattern else 0
         while select.select([self._master], [], [], quiet)[0]:
             os.read(self._master, 1 << 16)

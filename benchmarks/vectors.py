@@ -71,7 +71,7 @@ def build(layout: ArchivePaths, real: np.ndarray, size: int) -> apsw.Connection:
 
 
 def search(layout: ArchivePaths, query: np.ndarray) -> list[int]:
-    """As recall does it, opening the file each time."""
+    """Search as recall does, opening the file each time."""
     db = vector_store.open_vectors(layout, "benchmark")
     found = VectorSearch(db, database.index_path(layout)).nearest(query, KeyRange(), 10)
     db.close()

@@ -50,6 +50,7 @@ class FactsConfig(_Section, frozen=True):
 
 class Config(_Section, frozen=True):
     """The contents of config.json."""
+
     timezone: str | None = None
     week_starts: Weekday = "monday"
     date_order: DateOrder | None = None

@@ -1,4 +1,4 @@
-"""The one object that front ends open."""
+"""An archive together with its index: what engine modules work on. Front ends use `Memory`."""
 
 import os
 import time
@@ -30,7 +30,7 @@ BUSY_NOTE = "Another lmem process is writing, so the newest messages may be miss
 
 
 class IndexedArchive:
-    """An archive with its index. Each thread opens its own."""
+    """Day files, their index, and the write operations on both. Each thread opens its own."""
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or load_settings()
@@ -65,7 +65,7 @@ class IndexedArchive:
         )
 
     def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
-        """What a reader does first. It takes the lock only for work, and never waits for it."""
+        """Update before a read. Takes the lock only if there is work, and never waits for it."""
         found = list(source_changes.known_sources(self.settings)) if sync else []
         try:
             return self.sync_files(found, wait=0, progress=progress, requests=sync)
@@ -95,10 +95,13 @@ class IndexedArchive:
         progress: Progress = no_progress,
         requests: bool = True,
     ) -> SyncReport:
-        """Read what is new in these files and the day files. With nothing new it takes no lock."""
+        """Read what is new in these files and the day files, locking only if there is any.
+
+        With `requests`, transcripts that hooks left pending also count as new.
+        """
         files = list(found)
 
-        def behind() -> bool:
+        def is_behind() -> bool:
             if self.refresh()[0] is None or is_unfinished(self.layout):
                 return True
             return (
@@ -107,7 +110,7 @@ class IndexedArchive:
                 or (requests and bool(source_changes.pending(self.layout)))
             )
 
-        if not self.with_index_recovery(behind, wait=wait, rebuild=False):
+        if not self.with_index_recovery(is_behind, wait=wait, rebuild=False):
             return SyncReport()
         return self.write(lambda writer: writer.sync(files), wait=wait, progress=progress)
 
@@ -119,20 +122,20 @@ class IndexedArchive:
         progress: Progress = no_progress,
         passphrase: Callable[[], str] | None = None,
     ) -> tuple[SyncReport, list[str]]:
-        """Import files, folders, zips and backups. Also lists the paths that gave nothing readable.
+        """Import files, folders, zips and backups; return the report and the unreadable paths.
 
-        `passphrase` is asked once, before the lock is taken, if a backup is encrypted.
+        `passphrase` is called once, before the lock is taken, if a backup is encrypted.
         """
         from indexing.archive.backup import is_encrypted
         from indexing.ingest.importing import import_path
 
         key = passphrase() if passphrase and any(map(is_encrypted, paths)) else None
-        barren: list[str] = []
+        unreadable: list[str] = []
 
         def work(writer: "WriteSession") -> None:
-            barren[:] = [path for path in paths if not import_path(writer, path, format, key)]
+            unreadable[:] = [path for path in paths if not import_path(writer, path, format, key)]
 
-        return self.write(work, progress=progress), barren
+        return self.write(work, progress=progress), unreadable
 
     def add(self, messages: Iterable[Message], *, wait: float = FOREVER) -> SyncReport:
         """Archive messages that no source file holds."""
@@ -140,7 +143,7 @@ class IndexedArchive:
         return self.write(lambda writer: writer.take("added messages", kept), wait=wait)
 
     def archive_transcript(self, path: str, *, seconds: float) -> None:
-        """For hooks: read a transcript for at most about this long, or leave it to the writer."""
+        """Read a transcript for about `seconds` at most; the next writer reads the rest."""
         from indexing.sources.discovery import with_subagents
 
         def work() -> None:
@@ -154,6 +157,7 @@ class IndexedArchive:
             self.with_index_recovery(work, wait=0, rebuild=False)
 
     def reindex(self, *, rebuild: bool = False, progress: Progress = no_progress) -> SyncReport:
+        """Bring the index up to date with the day files, or with `rebuild` build it anew."""
         return self.write(lambda w: w.store.rebuild() if rebuild else None, progress=progress)
 
     def write(
@@ -163,6 +167,7 @@ class IndexedArchive:
         wait: float = FOREVER,
         progress: Progress = no_progress,
     ) -> SyncReport:
+        """Run `work` in a write session, retrying if the index is damaged or a day file changed."""
         from indexing.ingest.archive_writer import DayChangedError
 
         reports: list[SyncReport] = []
@@ -171,7 +176,7 @@ class IndexedArchive:
             with self.writing(wait=wait, progress=progress) as writer:
                 reports.append(writer.report)
                 work(writer)
-            # What an attempt added before it failed is found again by the next.
+            # A retry counts what a failed attempt added as already there, so correct the totals.
             earlier = sum(report.added for report in reports[:-1])
             writer.report.added += earlier
             writer.report.already_there = max(0, writer.report.already_there - earlier)
@@ -184,15 +189,21 @@ class IndexedArchive:
     def writing(
         self, *, wait: float, progress: Progress = no_progress, deadline: float | None = None
     ) -> AbstractContextManager["WriteSession"]:
+        """Take the write lock and open a write session."""
         from indexing.ingest.write_session import writing
 
         self.close()
-        return writing(self.settings, self._purge, wait=wait, progress=progress, deadline=deadline)
+        return writing(
+            self.settings, self._purge_vectors, wait=wait, progress=progress, deadline=deadline
+        )
 
     def with_index_recovery(
         self, work: Callable[[], T], *, wait: float = 0, rebuild: bool = True
     ) -> T:
-        """Do some work; if the index turns out to be corrupt, replace it and do the work again."""
+        """Run `work`; if the index proves damaged, replace it and run `work` again.
+
+        Without `rebuild`, the new index stays empty until the next write.
+        """
         used = self._index.file_in_use()
         try:
             return work()
@@ -207,7 +218,7 @@ class IndexedArchive:
                 pass
         return work()
 
-    def _purge(self, keys: list[int]) -> None:
+    def _purge_vectors(self, keys: list[int]) -> None:
         from indexing.embeddings.vector_store import purge
 
         self.close()

@@ -14,11 +14,11 @@ Progress = Callable[[str, int, int], None]
 
 def no_progress(work: str, done: int, total: int) -> None:
     """Ignore progress."""
-    pass
 
 
 class SyncReport(msgspec.Struct):
     """Counts, problems and notes from a sync or import."""
+
     added: int = 0
     already_there: int = 0
     unreadable: int = 0

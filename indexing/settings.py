@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 class Settings(msgspec.Struct, frozen=True):
     """The data folder, config, time zone and clock that one run uses."""
+
     data_dir: str
     config_path: str
     config: Config

@@ -46,6 +46,7 @@ class BackgroundJobs:
         self._updates: SimpleQueue[JobUpdate] = SimpleQueue()
         self._embedding = settings.config.embedding.enabled
         self._vectors_wanted = False
+        self._reindex_wanted = False
         self._next_embedding = 0.0
 
     def start(self) -> None:
@@ -54,9 +55,9 @@ class BackgroundJobs:
             self._spawn(self._archive_job)
 
     def reindex(self) -> None:
-        """Start a job that indexes the day files, unless one is running."""
-        if not self._running(CATCH_UP):
-            self._spawn(CATCH_UP)
+        """Index the day files, after any such job that is running: it may have missed the cause."""
+        self._reindex_wanted = True
+        self._start_reindex()
 
     def want_vectors(self) -> None:
         """Schedule an embedding run."""
@@ -69,6 +70,7 @@ class BackgroundJobs:
             self._vectors_wanted |= update.synced and EMBED not in self._children
             self._embedding &= not update.gave_up
             yield update
+        self._start_reindex()
         if (
             self._embedding
             and self._vectors_wanted
@@ -86,6 +88,11 @@ class BackgroundJobs:
         for child in self._children.values():
             child.kill()
             child.wait()
+
+    def _start_reindex(self) -> None:
+        if self._reindex_wanted and not self._running(CATCH_UP):
+            self._reindex_wanted = False
+            self._spawn(CATCH_UP)
 
     def _running(self, job: str) -> bool:
         return job in self._children and self._children[job].poll() is None

@@ -85,9 +85,7 @@ class IngestApi(MemoryArea):
 
     def archived_size(self, path: str) -> int | None:
         """Return a source file's size when it was last read, or None if it never was."""
-        sql, key = "SELECT size FROM cursors WHERE path = ?", os.fsencode(os.path.abspath(path))
-        size: int | None = self._run(lambda archive: archive.catalog.db.execute(sql, (key,)).get)
-        return size
+        return self._run(lambda archive: archive.catalog.archived_size(os.path.abspath(path)))
 
     def has_pending_transcripts(self) -> bool:
         """Return True if a hook left a transcript for the next writer."""

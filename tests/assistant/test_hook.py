@@ -53,7 +53,7 @@ def logged(home):
 
 
 @pytest.mark.parametrize("name", ["Stop", "PreCompact", "SessionEnd"])
-def test_archives_in_silence(name, transcript, home):
+def test_archives_without_output(name, transcript, home):
     assert hook(name, transcript) is None
     assert archived() == ["Plan the launch budget", "The budget is 4,200 euros."]
     assert logged(home) == []
@@ -76,7 +76,7 @@ def test_a_session_from_start_to_compaction(transcript, home):
     assert logged(home) == []
 
 
-def test_keeps_to_the_project_unless_configured(transcript, configure):
+def test_context_is_limited_to_the_project_unless_configured(transcript, configure):
     hook("Stop", transcript)
     elsewhere = {"session_id": "s2", "cwd": "/srv/bank"}
     assert "launch" not in hook("SessionStart", "none-yet.jsonl", **elsewhere)
@@ -146,7 +146,7 @@ def test_bad_input_is_logged_and_exits_0(stdin, home):
     assert "private" not in fault["error"]
 
 
-def test_fields_of_the_wrong_kind_are_passed_over(home):
+def test_fields_of_the_wrong_kind_are_ignored(home):
     odd = {"session_id": "../\ud83d", "cwd": 7, "prompt": "remember \ud83d\x00 yesterday?"}
     assert "Now:" in hook("UserPromptSubmit", home, **odd)
     assert logged(home) == []

@@ -40,7 +40,7 @@ def block(memory, prompt, **options):
     ],
     ids=range(9),
 )
-def test_looking_back_quotes_the_lines(prompt):
+def test_a_prompt_about_the_past_quotes_the_lines(prompt):
     reply = shop("The budget is capped at 4,200 euros.", "2026-12-16T10:01:00Z", "assistant")
     elsewhere = shop("Tidy the garden", "2026-12-16T20:00:00Z", session="s9", project="/srv/x")
     text = block(memory_with(shop("Plan the launch"), reply, elsewhere), prompt).text
@@ -54,7 +54,7 @@ def test_other_prompts_get_no_excerpts(prompt):
     assert "4,200" not in block(memory, prompt).text
 
 
-def test_finding_nothing_is_said():
+def test_an_empty_result_is_reported():
     assert "Nothing found in this project (budget" in block(memory_with(), ASKING).text
 
 
@@ -103,7 +103,7 @@ def test_the_budget_holds_and_what_is_left_out_is_counted(budget):
         assert left_out + len(re.findall(r"^- \w+ 2026", text, re.MULTILINE)) == 128
 
 
-def test_no_cut_exposes_part_of_a_key():
+def test_truncation_never_exposes_part_of_a_key():
     lines = [
         shop(f"We decided budget {'x ' * n}{KEY} {'and so on ' * 90}", session=f"s{n}")
         for n in range(20, 260, 8)
@@ -162,7 +162,7 @@ def test_widening_a_session_phrase_stays_in_the_project():
     assert "merger" not in block(memory, "What did we say about the budget last session?").text
 
 
-def test_a_misremembered_day_is_said_to_be_one():
+def test_hits_outside_the_named_day_are_labelled():
     memory = memory_with(shop("The budget is 4,200.", "2026-12-10T10:00:00Z"))
     assert "outside the time asked for]\nThe budget is 4,200." in block(memory, ASKING).text
 
@@ -178,7 +178,7 @@ def test_old_messages_are_searched_when_recent_ones_hold_nothing(monkeypatch):
     assert "4,200" not in block(memory, "Do you remember the budget?").text
 
 
-def test_the_projects_last_session_is_taken_up_from_its_end():
+def test_the_projects_last_session_is_quoted_from_its_end():
     steps = [shop(f"Step {n} is done.", f"2026-12-15T10:{n:02}:00Z") for n in range(40)]
     memory = memory_with(*steps, shop("The merger", session="s9", project="/srv/bank"))
     excerpts = block(memory, "Continue where we left off last session").text.split("Said before")[1]

@@ -124,7 +124,7 @@ def test_refuses_a_file_it_cannot_parse(content, cause, settings, home):
     assert not (home / ".claude.json").exists()
 
 
-def test_keeps_a_link_its_mode_its_mark_and_its_line_ends(settings, home):
+def test_keeps_a_link_its_mode_its_bom_and_its_line_ends(settings, home):
     target = home / "dotfiles.json"
     original = b'\xef\xbb\xbf{\r\n\t"model": "x"\r\n}\r\n'
     target.write_bytes(original)

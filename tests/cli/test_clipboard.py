@@ -25,7 +25,7 @@ def install(home, monkeypatch):
     return write
 
 
-def test_a_failing_command_gives_way_to_the_next(install, monkeypatch):
+def test_a_failing_command_falls_back_to_the_next(install, monkeypatch):
     monkeypatch.setenv("DISPLAY", ":99")
     install("xclip", "exit 1")
     got = install("xsel")
@@ -39,7 +39,7 @@ def test_windows_gets_utf_16(install):
     assert got.read_text(encoding="utf-16") == "東京"
 
 
-def test_over_ssh_the_far_machines_clipboard_is_not_used(install, monkeypatch):
+def test_over_ssh_the_remote_clipboard_is_not_used(install, monkeypatch):
     monkeypatch.setenv("SSH_CONNECTION", "made up")
     got, sent = install("pbcopy"), []
     assert "OSC 52" in clipboard.copy("hi", sent.append)

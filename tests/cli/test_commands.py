@@ -61,7 +61,7 @@ def test_no_sync_leaves_the_sources_unread(history):
     assert json.loads(lmem("--no-sync", "recall", "budget", "--json").stdout)["hits"] == []
 
 
-def test_a_batch_keeps_in_step_past_a_bad_line(history):
+def test_a_batch_answers_every_line_despite_a_bad_line(history):
     lines = (
         '{"query": "today", "now": "2026-12-16T23:00:00Z", "limit": 1}\nnope\n{"query": "cache"}\n'
     )
@@ -122,7 +122,7 @@ def test_a_closed_pipe_is_quiet():
     ],
     ids=" ".join,
 )
-def test_a_wrong_call_exits_2(call):
+def test_a_usage_error_exits_2(call):
     assert "Error" in lmem(*call, code=2).stderr
 
 

@@ -28,7 +28,7 @@ def test_the_manual_describes_every_setting():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
-def test_it_reads_as_editors_save_it(home, encoding):
+def test_config_encodings_that_editors_use_are_read(home, encoding):
     (home / "c.json").write_bytes('{\r\n"theme": "Light"\r\n}\r\n'.encode(encoding))
     assert load_config(str(home / "c.json"), required=True).theme == "light"
 
