@@ -1,17 +1,10 @@
-"""Cache files derived from the facts journal. Any of them can be deleted."""
+"""The checksummed file format shared by the facts snapshot and the fact embeddings."""
 
-import os
 from zlib import crc32
 
 from indexing.archive import files
-from indexing.archive.paths import ArchivePaths
 
 _CHECKSUM_BYTES = 4
-
-
-def cache_path(paths: ArchivePaths, name: str) -> str:
-    """Return a cache file's path. `forget` deletes these files by their prefix, "facts"."""
-    return os.path.join(paths.index, f"facts.{name}")
 
 
 def read_checksummed(path: str) -> bytes | None:

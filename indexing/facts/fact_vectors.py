@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from indexing.errors import LmemError
-from indexing.facts.cache_files import cache_path, read_checksummed, write_checksummed
+from indexing.facts.cache_files import read_checksummed, write_checksummed
 from indexing.indexed_archive import IndexedArchive
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class FactVectors:
     def __init__(self, archive: IndexedArchive, embedder: "Embedder") -> None:
         self._embedder = embedder
         self._model = archive.settings.config.embedding.model
-        self._path = cache_path(archive.layout, "vectors")
+        self._path = archive.layout.journal_cache("vectors")
         self._known: dict[bytes, np.ndarray] = {}
 
     def cosines(self, text: str, facts: Sequence[str]) -> list[float]:

@@ -14,7 +14,7 @@ from indexing.archive.journal import Journal
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp_ms
 from indexing.errors import LmemError
-from indexing.facts.cache_files import cache_path, read_checksummed, write_checksummed
+from indexing.facts.cache_files import read_checksummed, write_checksummed
 from indexing.facts.fact import Category
 from indexing.facts.similarity import terms
 from indexing.records import loads
@@ -139,7 +139,7 @@ class FactLedgerReader:
 
     def __init__(self, paths: ArchivePaths, journal: Journal) -> None:
         self._journal = journal.path
-        self._snapshot = cache_path(paths, "snapshot")
+        self._snapshot = paths.journal_cache("snapshot")
         self._ledger: FactLedger | None = None
 
     def current(self) -> FactLedger:

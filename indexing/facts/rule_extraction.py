@@ -6,7 +6,6 @@ from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp_ms
 from indexing.facts import rules
-from indexing.facts.cache_files import cache_path
 from indexing.facts.fact import USUAL_IMPORTANCE, Fact, FactCandidate, guess_category
 from indexing.facts.store import ID_LENGTH, FactStore
 from indexing.index.catalog import ArchiveScope, MessageRef
@@ -24,7 +23,7 @@ class ProcessedMessages:
     """
 
     def __init__(self, paths: ArchivePaths, name: str) -> None:
-        self._path = cache_path(paths, name)
+        self._path = paths.journal_cache(name)
         try:
             with open(self._path, "rb") as file:
                 self._keys = set(file.read().split())
