@@ -17,11 +17,7 @@ _NOT_PROSE = (
     r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)"
     r"|<([A-Za-z][\w-]*)[^<>\n]*>.*?</\2>|^(?: {4}|\t|[ \t]*(?:>|\$ |#|//|\|))[^\n]*"
 )
-# Where a pasted letter or log begins.
-_PASTED = (
-    r"(?m)^(?i:(?:from|subject|de|objet|asunto|件名) ?:|(?:dear|cher|chère|estimad[oa]) \w)"
-    r"|^.{0,40}\b(?:WARN|WARNING|ERR|ERROR|INFO|DEBUG|FATAL|Traceback)\b"
-)
+_LOG_LINE = r"^.{0,40}\b(?:WARN|WARNING|ERR|ERROR|INFO|DEBUG|FATAL|Traceback)\b"
 # A call, an identifier or a line of the code at hand.
 _CODE = r"\w\(\)|[^\W_]_(?!case\b)[^\W_]|\bline \d"
 _SHORT_STATEMENT = 4
@@ -65,7 +61,8 @@ def _may_be_pasted_profile(sentences: list[str], statements: list[str | None]) -
 def _own_sentences(text: str) -> Iterator[str]:
     """Yield the sentences that the author wrote, skipping code and stopping at pasted text."""
     prose = re.sub(_NOT_PROSE, "\n\n", text[: 10 * _TYPED_LENGTH])
-    if pasted := re.search(_PASTED, prose):
+    letter = pattern_source("letter_opening")
+    if pasted := re.search(f"(?m)^(?i:{letter})|{_LOG_LINE}", prose):
         prose = prose[: pasted.start()]
     if len(prose) > _TYPED_LENGTH:
         prose = re.split(r"\n\s*\n", prose.strip(), maxsplit=1)[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from indexing.topics.cues import has_cue, plain, subject_words
+from indexing.topics.cues import CONJUNCTIONS, has_cue, plain, subject_words
 
 Kind = Literal["decision", "promise", "correction"]
 KINDS: tuple[Kind, ...] = ("correction", "decision", "promise")
@@ -13,7 +13,7 @@ HEADLINE_LENGTH = 100
 FLAG_LENGTH = 160
 _ENOUGH_WORDS, _PLENTY_OF_WORDS = 2, 3
 _HEADLINE_SENTENCES = 4
-_CLAUSE_ENDS = (", ", "; ", ": ", " - ", " — ", " (", "、", " and ", " but ", " mais ", " pero ")
+_CLAUSE_ENDS = (", ", "; ", ": ", " - ", " — ", " (", "、", *(f" {w} " for w in CONJUNCTIONS))
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from indexing.text.languages import FULL_LANGUAGES
 from indexing.text.normalize import fold
 
 _CUES = [language.topic_cues for language in FULL_LANGUAGES if language.topic_cues]
+CONJUNCTIONS = [word for cues in _CUES for word in cues.conjunctions.split()]
 _PUNCTUATION = dict.fromkeys(map(ord, '.!?;:()[]{}"*_¿¡«»“”—–\t\r\n\u00a0'), " ")
 
 

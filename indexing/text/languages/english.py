@@ -301,6 +301,7 @@ _TOPIC_CUES = TopicCues(
     "like we did|as we did|how we did|what was the|"
     "our conversation|our discussion|our chat|previous session|previous conversation",
     resuming="left off|leave off|continue|resume|pick up|carry on|were we|stop|stopped",
+    conjunctions="and but",
     filler="a about above actually add after again ahead all already also an and another any "
     "anything are as at back be because been before being better both but by can can't cannot "
     "check continue cool could did didn't do does doesn't doing don't done each else even "
@@ -470,6 +471,7 @@ def _fact_patterns() -> FactPatterns:
         goal=r"\b(goal|aim|dream|training for|saving|learning|studying|planning)\b",
         preference=r"\b(prefer\w*|like|love|hate|dislike|enjoy|favou?rit[eoa]s?|always"
         r"|usually|rather|from now on)\b",
+        letter_opening=r"(?:from|subject) ?:|dear \w",
         self_introduction=r"remember|about me|in mind|\bmy (preferences|rules)|ground rules",
     )
 

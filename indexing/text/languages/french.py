@@ -226,6 +226,7 @@ _TOPIC_CUES = TopicCues(
     "on a dit|on avait|a-t-on|avons-nous|avait-on|on a parle|on a decide|on a discute|j'ai dit|"
     "t'ai dit|ai-je|tu as dit|m'as dit|tu avais|la derniere fois|l'autre jour|en etions",
     resuming="reprends|reprenons|continue|continuons|en etions|en etait|arretes",
+    conjunctions="mais",
     filler="alors au aussi autre aux avec avoir bien bon bonjour c'est ca ce cela ces cette comme "
     "comment d'accord dans de des dois donc du elle en encore est et etre faire fais fait faut il "
     "ils j'ai je la le les leur maintenant mais merci mes moi mon ne non nos notre nous on ou oui "
@@ -308,6 +309,7 @@ def _fact_patterns() -> FactPatterns:
         r"|\b(jamais|dois|doit|peux pas|ne (mange|bois))\b",
         goal=r"\b(objectif|mon but|apprends|m.entraine)\b",
         preference=r"\b(prefer\w*|aime|adore|deteste|toujours|desormais)\b",
+        letter_opening=r"(?:de|objet) ?:|(?:cher|chère) \w",
         self_introduction="retiens|sur moi|de moi",
     )
 

@@ -218,6 +218,7 @@ def _fact_patterns() -> FactPatterns:
         "|られ(ない|ません)|飲め(ない|ません)",
         goal="目標|目指|勉強|夢は",
         preference="好き|嫌い|苦手|好み|いつも|常に|必ず|今後|派",
+        letter_opening="件名 ?:",
         self_introduction="覚えて|私について",
     )
 

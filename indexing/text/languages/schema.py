@@ -74,6 +74,8 @@ class TopicCues(Struct, frozen=True):
     resuming: str
     filler: str
     """Stop words, separated by spaces."""
+    conjunctions: str = ""
+    """Words before which a long headline may be cut, separated by spaces."""
     spaced: bool = True
     """Whether the language puts spaces between words."""
 
@@ -118,6 +120,8 @@ class FactPatterns(Struct, frozen=True):
     """Signals this category of fact, as do `goal` and `preference`."""
     goal: str
     preference: str
+    letter_opening: str
+    """The first line of a pasted letter. Matched on unfolded text, ignoring case."""
     self_introduction: str
     """Announces that statements about the user follow."""
 

@@ -231,6 +231,7 @@ _TOPIC_CUES = TopicCues(
     "acordamos|comentamos|dijiste|dije|mencione|mencionaste|sugeriste|la ultima vez|el otro dia|"
     "la otra vez|nos quedamos ayer",
     resuming="sigue|sigamos|continua|continuemos|retoma|retomemos|dejamos|quedamos",
+    conjunctions="pero",
     filler="ahora al algo aqui bien buenas bueno buenos como con cual cuando del dias donde el "
     "ella entonces era es esa ese eso esta estan este esto favor gracias hace hacer hay haz hola "
     "las lo los mas mis muy necesito nos otra otro para pero perfecto podemos por porque puede "
@@ -311,6 +312,7 @@ def _fact_patterns() -> FactPatterns:
         r"|\b(nunca|debo|no puedo|no (como|bebo))\b",
         goal=r"\b(objetivo|meta|aprendiendo|ahorrando|entrenando)\b",
         preference=r"\b(prefer\w*|prefier\w+|gustan?|encantan?|odio|siempre)\b",
+        letter_opening=r"(?:de|asunto) ?:|estimad[oa] \w",
         self_introduction="recuerda|sobre mi",
     )
 
