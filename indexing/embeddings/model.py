@@ -16,8 +16,20 @@ if TYPE_CHECKING:
 
     Vectors = NDArray[np.float32]
 
-__all__ = ["Embedder", "ModelUnavailableError", "load_embedder", "model_name"]
+__all__ = [
+    "CHUNK_SIZE",
+    "Embedder",
+    "ModelUnavailableError",
+    "OnnxEmbedder",
+    "chunk_spans",
+    "load_embedder",
+    "model_name",
+    "normalised",
+]
 
+CHUNK_SIZE = 800  # characters: about 200 of the model's 256 tokens, in prose
+MAX_CHUNKS = 1024
+_BREAKS = ("\n\n", "\n", ". ", "。", "? ", "! ", ", ", " ")
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * _MAX_TOKENS  # more could only be cut off after it was tokenized
 _loaded: dict[str, "Embedder"] = {}
@@ -159,6 +171,28 @@ def normalised(rows: "Vectors") -> "Vectors":
 
     lengths = np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
     return np.asarray(rows / lengths, np.float32)
+
+
+def chunk_spans(text: str) -> list[tuple[int, int]]:
+    """The parts that are not blank, cut at the strongest break in each one's second half."""
+    spans: list[tuple[int, int]] = []
+    start = 0
+    while start < len(text) and len(spans) < MAX_CHUNKS:
+        end = min(start + _chunk_length(text[start : start + CHUNK_SIZE]), len(text))
+        if end < len(text):
+            breaks = (
+                (text.rfind(separator, (start + end) // 2, end), separator) for separator in _BREAKS
+            )
+            end = next((place + len(separator) for place, separator in breaks if place >= 0), end)
+        if not text[start:end].isspace():
+            spans.append((start, end))
+        start = end
+    return spans
+
+
+def _chunk_length(ahead: str) -> int:
+    """Other scripts take about a token per character, and two or three bytes."""
+    return CHUNK_SIZE * len(ahead) // len(ahead.encode("utf-8", "surrogatepass"))
 
 
 def _tokenizer(path: str) -> Any:

@@ -7,13 +7,12 @@ ORDER BY … LIMIT cost O(n log k), and a time range is a range of their primary
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import apsw
 import msgspec
-import numpy as np
 import sqlite_vec
 
-from indexing.embeddings.vector_store import CHUNK_BITS, chunk_ids
+from indexing.embeddings.vector_store import CHUNK_BITS, VectorDb, as_bits, as_int8, chunk_ids
 from indexing.index.catalog import sql_int_list
+from indexing.index.embeddable import JOIN_CURRENT_TEXT, attach_index, range_filter
 from indexing.index.fts import KeyRange
 
 if TYPE_CHECKING:
@@ -29,28 +28,19 @@ class ChunkSimilarity(msgspec.Struct, frozen=True, gc=False):
     span: tuple[int, int]
 
 
-def as_bits(vector: "Vectors") -> bytes:
-    return np.packbits(vector > 0).tobytes()
-
-
-def as_int8(vector: "Vectors") -> bytes:
-    # Cosines ignore length, so each vector may use the whole range.
-    return bytes(np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12))).astype(np.int8).data)
-
-
 class VectorSearch:
-    def __init__(self, db: apsw.Connection, index_path: str) -> None:
+    def __init__(self, db: VectorDb, index_path: str) -> None:
         db.enable_load_extension(True)
         db.load_extension(sqlite_vec.loadable_path())
         db.enable_load_extension(False)
-        db.execute("ATTACH ? AS catalog", (index_path,))
+        attach_index(db, index_path)
         self._db = db
 
     def nearest(self, vector: "Vectors", area: KeyRange, count: int) -> dict[int, ChunkSimilarity]:
         """An area's closest messages by key, closest first. The area applies before the cut."""
-        join = f"CROSS JOIN messages NOT INDEXED ON key = id >> {CHUNK_BITS}"
-        shortlist = f"""SELECT id FROM signs {join if area.condition != "1" else ""}
-            WHERE id BETWEEN ? AND ? AND {area.condition}
+        join, condition = range_filter(area, f"id >> {CHUNK_BITS}")
+        shortlist = f"""SELECT id FROM signs {join}
+            WHERE id BETWEEN ? AND ? AND {condition}
             ORDER BY vec_distance_hamming(vec_bit(bits), vec_bit(?)) LIMIT {RESCORED}"""
         values = (*chunk_ids(area.low, area.high), as_bits(vector))
         ids = [chunk for (chunk,) in self._db.execute(shortlist, values)]
@@ -67,7 +57,7 @@ class VectorSearch:
         sql = f"""SELECT key, 1 - min(distance) AS cosine, start, stop FROM (
                 SELECT id >> {CHUNK_BITS} AS key, start, stop,
                     vec_distance_cosine(vec_int8(vector), vec_int8(?)) AS distance FROM {source}
-            ) CROSS JOIN embedded USING (key) CROSS JOIN messages USING (key, digest)
+            ) CROSS JOIN embedded USING (key) {JOIN_CURRENT_TEXT}
             GROUP BY key ORDER BY cosine DESC"""
         rows = self._db.execute(sql, (as_int8(vector),))
         return {

@@ -17,6 +17,7 @@ from indexing.records import decode_record
 
 _ENTRY = "key, at, at - lag, session, agent, attr_id, offset, length, id_hash, digest"
 _SESSION = "id, name, source, project, first, last, coalesce(title, opening, '')"
+_ATTR_COLUMNS = "role, type, kind, actor, model, source, tool, is_error, forgotten"
 # Messages that came without a session are grouped by day, under a name with this prefix.
 NO_SESSION = "\x1f"
 
@@ -53,6 +54,11 @@ class MessageAttrs(msgspec.Struct, frozen=True):
     tool: str | None
     is_error: bool
     forgotten: bool
+
+    @property
+    def is_speech(self) -> bool:
+        """True for conversation text, as opposed to tool activity and metadata."""
+        return self.type == "text"
 
     @property
     def typed(self) -> bool:
@@ -103,6 +109,11 @@ class MessageCatalog:
     def __init__(self, db: apsw.Connection, days: DayFiles) -> None:
         self.db = db
         self._days = days
+
+    @property
+    def path(self) -> str:
+        """The index file's path; empty for the in-memory stand-in."""
+        return self.db.filename
 
     def condition(self, scope: ArchiveScope) -> str:
         """SQL that selects the scope's rows of `messages`. It holds nothing but integers."""
@@ -175,7 +186,8 @@ class MessageCatalog:
         return None
 
     def message_attrs(self) -> dict[int, MessageAttrs]:
-        return {row[0]: MessageAttrs(*row[1:]) for row in self._rows("SELECT * FROM message_attrs")}
+        rows = self._rows(f"SELECT id, {_ATTR_COLUMNS} FROM message_attrs")
+        return {attr_id: MessageAttrs(*fields) for attr_id, *fields in rows}
 
     def attr_ids_of_type(self, *types: str) -> tuple[int, ...]:
         return tuple(
@@ -196,6 +208,31 @@ class MessageCatalog:
         sql = f"SELECT {_SESSION} FROM sessions WHERE name = ?"
         rows = self._rows(sql, (escape_surrogates(name),))
         return SessionRow(*rows[0]) if rows else None
+
+    def replaced_hashes(self, hashes: Iterable[int]) -> list[int]:
+        """Return those of the id hashes whose message another has replaced."""
+        sql = f"SELECT id_hash FROM replaced WHERE id_hash IN {sql_int_list(hashes)}"
+        return [hashed for (hashed,) in self._rows(sql)]
+
+    def start_of_newest(self, count: int) -> int | None:
+        """Return the day boundary after which at least `count` lines lie; None if that is all."""
+        total = 0
+        for day, lines in self.db.execute("SELECT day, lines FROM days ORDER BY day DESC"):
+            if total >= count:
+                return int(day + 1) * DAY_MS
+            total += lines
+        return None
+
+    def raise_if_unreadable(self) -> None:
+        """Scan the message table, so that damage to it raises here."""
+        self._rows("SELECT count(*) FROM messages")
+
+    def stems(self, words: list[str]) -> list[str]:
+        """Return the Porter stem of each plain ASCII word, using SQLite's tokenizer."""
+        porter = self.db.fts5_tokenizer("porter", ["ascii"])
+        text, reason = " ".join(words).encode(), apsw.FTS5_TOKENIZE_QUERY
+        found = porter(text, reason, None, include_offsets=False, include_colocated=False)
+        return list(map(str, found))
 
     def archived_size(self, path: str) -> int | None:
         """Return a source file's size when it was last read, or None if it never was."""

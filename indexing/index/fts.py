@@ -13,7 +13,7 @@ from weakref import WeakSet
 import apsw
 import msgspec
 
-from indexing.index.catalog import sql_int_list
+from indexing.index.catalog import MessageCatalog, sql_int_list
 from indexing.index.keys import FIRST_KEY, LAST_KEY, LINE_BITS, key_day
 from indexing.index.terms import SearchTerm, quoted
 from indexing.index.vocabulary import Vocabulary
@@ -32,6 +32,11 @@ class KeyRange(msgspec.Struct, frozen=True):
     high: int = LAST_KEY
     condition: str = "1"
 
+    @property
+    def is_filtered(self) -> bool:
+        """True if each key needs a look-up in the catalog."""
+        return self.condition != "1"
+
     def before(self, key: int) -> "KeyRange":
         return KeyRange(self.low, key - 1, self.condition)
 
@@ -39,7 +44,8 @@ class KeyRange(msgspec.Struct, frozen=True):
 class FtsTable:
     """Made for one query: it remembers what it has looked up."""
 
-    def __init__(self, db: apsw.Connection, name: str) -> None:
+    def __init__(self, catalog: MessageCatalog, name: str) -> None:
+        db = catalog.db
         self.name = name
         self.vocabulary = Vocabulary(db, name)
         self._db = db
@@ -66,6 +72,10 @@ class FtsTable:
         wanted = " AND ".join(f"({self.any_of([term])})" for term in terms)
         unwanted = self.any_of(without)
         return f"({wanted}) NOT ({unwanted})" if unwanted else wanted
+
+    def both(self, first: str, second: str) -> str:
+        """Return an expression that matches where two expressions do."""
+        return f"({first}) AND ({second})"
 
     def keys(self, expression: str, area: KeyRange, limit: int = -1) -> list[int]:
         """The newest matches, newest first."""
@@ -152,7 +162,7 @@ class FtsTable:
         return self._db.execute(sql, (*values, expression)).fetchall()
 
     def _source(self, area: KeyRange, *, joined: bool = False) -> str:
-        joined = joined or area.condition != "1"
+        joined = joined or area.is_filtered
         join = "CROSS JOIN messages NOT INDEXED ON key = t.rowid" if joined else ""
         return (
             f"FROM {self.name} AS t {join} WHERE {self.name} MATCH ? "

@@ -2,7 +2,9 @@
 
 from indexing.clock import to_ms
 from indexing.errors import LmemError
-from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef, sql_int_list
+from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
+from indexing.index.conversation_queries import ThreadQuery
+from indexing.index.session_queries import sessions_with_prefix
 from indexing.indexed_archive import IndexedArchive
 from indexing.llm_context.quoting import ContextFormatter, fenced, quoted, room_inside, size
 from indexing.message import Message
@@ -29,11 +31,7 @@ def read_page(
     catalog, quoter = archive.catalog, ContextFormatter(archive.settings)
     anchor = _entry(catalog, message_id) if message_id else None
     scope = ArchiveScope(sessions=(anchor.session,)) if anchor else _scope(archive, day, session)
-    everything = catalog.condition(scope)
-    types = ("text", "action") if tools else ("text",)
-    voices = sql_int_list(catalog.attr_ids_of_type(*types))
-    shown = f"attr_id IN {voices} AND agent = {anchor.agent if anchor else 0}"
-    where = f"{everything} AND ({shown}{f' OR key = {anchor.key}' if anchor else ''})"
+    thread = ThreadQuery(catalog, scope, ("text", "action") if tools else ("text",), anchor)
 
     lines = [f"{quoter.now(to_ms(archive.settings.now()))}.", *notes]
     room = room_inside(archive.settings.config.assistant.mcp_budget) - _FOOTER_ROOM - size(lines)
@@ -44,15 +42,14 @@ def read_page(
             raise LmemError("the cursor is not one that `read` gave")
         first, skip = _entry(catalog, name), int(offset)
     elif anchor:
-        first, remark = _lead_in(catalog, where, anchor, room // 3)
+        first, remark = _lead_in(catalog, thread, anchor, room // 3)
         lines += remark
         room -= size(remark)
-    ahead = f"{where} AND (at, key) >= ({first.at}, {first.key})" if first else where
-    left = _count(catalog, ahead)
+    left = thread.count_from(first)
     if not left:
         lines.append("No messages there.")
     last_session, written = None, 0
-    for entry in _entries(catalog, f"{ahead} ORDER BY at, key LIMIT {_MAX_PER_PAGE}"):
+    for entry in thread.page_from(first, _MAX_PER_PAGE):
         if not (message := catalog.message(entry)):
             continue
         opening = [] if entry.session == last_session else [_session_line(message, quoter)]
@@ -71,27 +68,22 @@ def read_page(
         lines += [*opening, text]
         room -= size([*opening, text])
         last_session, skip, left, written = entry.session, 0, left - 1, written + 1
-    if not tools:
-        actions = sql_int_list(catalog.attr_ids_of_type("action"))
-        if hidden := _count(catalog, f"{everything} AND agent = 0 AND attr_id IN {actions}"):
-            lines.append(f"{hidden:,} tool calls and results left out; tools=true shows them.")
+    if not tools and (hidden := ThreadQuery(catalog, scope, ["action"]).count_from()):
+        lines.append(f"{hidden:,} tool calls and results left out; tools=true shows them.")
     return fenced(lines)
 
 
 def _lead_in(
-    catalog: MessageCatalog, where: str, anchor: MessageRef, room: int
+    catalog: MessageCatalog, thread: ThreadQuery, anchor: MessageRef, room: int
 ) -> tuple[MessageRef, list[str]]:
     """Where to start so that a few messages come before the anchor, and how to go further back."""
-    before = f"{where} AND (at, key) < ({anchor.at}, {anchor.key})"
     first, taken = anchor, 0
-    for entry in _entries(catalog, f"{before} ORDER BY at DESC, key DESC LIMIT {_BEFORE + 1}")[
-        ::-1
-    ]:
+    for entry in reversed(thread.page_before(anchor, _BEFORE + 1)):
         # A record's length covers its text and its heading.
         if taken < _BEFORE and (room := room - entry.length) >= 0:
             first, taken = entry, taken + 1
         elif message := catalog.message(entry):
-            earlier = _count(catalog, before) - taken
+            earlier = thread.count_before(anchor) - taken
             return first, [f'{earlier:,} earlier in this session, the last at id="{message.id}".']
     return first, []
 
@@ -105,10 +97,9 @@ def _scope(archive: IndexedArchive, day: str | None, session: str | None) -> Arc
         start, end = (to_ms(edge) if edge else None for edge in (when.start, when.end))
     if not session:
         return ArchiveScope(start, end)
-    sql = "SELECT id FROM sessions WHERE substr(name, 1, length(?1)) = ?1"
     if exact := archive.catalog.session_named(session):
         return ArchiveScope(start, end, (exact.id,))
-    found = [row[0] for row in archive.catalog.db.execute(sql, (session,))]
+    found = list(sessions_with_prefix(archive.catalog, session).values())
     if len(found) != 1:
         problem = f"{len(found)} sessions' ids begin with" if found else "no session has the id"
         raise LmemError(f'{problem} "{session[:80]}"')
@@ -124,12 +115,3 @@ def _entry(catalog: MessageCatalog, message_id: str) -> MessageRef:
     if entry := catalog.by_id(message_id.strip()):
         return entry
     raise LmemError(f'no message has the id "{message_id[:80]}"; recall and now give ids')
-
-
-def _entries(catalog: MessageCatalog, condition: str) -> list[MessageRef]:
-    keys = [row[0] for row in catalog.db.execute(f"SELECT key FROM messages WHERE {condition}")]
-    return sorted(catalog.by_keys(keys), key=lambda entry: entry.order)
-
-
-def _count(catalog: MessageCatalog, condition: str) -> int:
-    return int(catalog.db.execute(f"SELECT count(*) FROM messages WHERE {condition}").get)

@@ -4,7 +4,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from indexing.clock import DAY_MS, to_ms
+from indexing.clock import to_ms
 from indexing.index.catalog import ArchiveScope
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.answer import ParsedQuery, SearchResult
@@ -68,7 +68,8 @@ def recall_for_prompt(
             total=answer.total - (len(answer.hits) - len(hits)),
         )
 
-    scope, horizon = query.scope, _horizon(archive)
+    # Search recent messages first: a common word costs 50 ms per million messages.
+    scope, horizon = query.scope, archive.catalog.start_of_newest(RECENT_MESSAGES)
     if not query.phrase:
         answer = search(horizon, None, scope.sessions)
         if horizon is not None and not _is_solid(answer) and _older_helps(archive, answer, horizon):
@@ -103,16 +104,6 @@ def _older_helps(archive: IndexedArchive, recent: SearchResult, horizon: int) ->
 
 def _is_question(text: str) -> bool:
     return "?" in text or "？" in text
-
-
-def _horizon(archive: IndexedArchive) -> int | None:
-    """Where the newest RECENT_MESSAGES begin. A common word costs 50 ms a million messages."""
-    count = 0
-    for day, lines in archive.catalog.db.execute("SELECT day, lines FROM days ORDER BY day DESC"):
-        if count >= RECENT_MESSAGES:
-            return int(day + 1) * DAY_MS
-        count += lines
-    return None
 
 
 def _within(

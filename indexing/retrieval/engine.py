@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from indexing.clock import DAY_MS, local_day
 from indexing.index.catalog import ArchiveScope, MessageRef
+from indexing.index.search_queries import cancellable, snapshot
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.answer import ParsedQuery, RankedRef, SearchHit, SearchResult
 from indexing.retrieval.exact import ExactMatches, exact_matches, range_messages
@@ -147,7 +148,7 @@ class _Search:
             entries |= {entry.key: entry for entry in exact_matches(around, _MAX_OUTSIDE).entries}
 
         def distance(entry: MessageRef) -> tuple[bool, int]:
-            return voices[entry.attr_id].type != "text", max(start - entry.ts, entry.ts - end)
+            return not voices[entry.attr_id].is_speech, max(start - entry.ts, entry.ts - end)
 
         return ExactMatches(sorted(entries.values(), key=distance), len(entries))
 
@@ -157,17 +158,13 @@ def _searching(
     archive: IndexedArchive, cancelled: Cancelled, effort: SearchLimits = DEFAULT_LIMITS
 ) -> Iterator[SearchContext]:
     """One view of the index throughout, even while a writer commits."""
-    db = archive.catalog.db
     # Outside the transaction: it creates tables, and cancelling that would end the transaction.
     context = SearchContext(archive.catalog, cancelled, effort)
-    with db:
+    with snapshot(archive.catalog):
         context.message_attrs = archive.catalog.message_attrs()
         context.raise_if_cancelled()
-        db.set_progress_handler(cancelled, _STEPS_BETWEEN_CHECKS)
-        try:
+        with cancellable(archive.catalog, cancelled, _STEPS_BETWEEN_CHECKS):
             yield context
-        finally:
-            db.set_progress_handler(None)
 
 
 def _as_pasted(
@@ -191,7 +188,7 @@ def _unquoted(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
     for quote in quotes:
         alone = ParsedQuery(query.text, _at_any_time(query), terms=(quote,))
         if not exact_matches(ExactSelection(context, alone), 1).entries:
-            words = parse_terms(context.catalog.db, quote.text, (), may_be_empty=True).terms
+            words = parse_terms(context.catalog, quote.text, (), may_be_empty=True).terms
             terms = tuple(dict.fromkeys([*words, *(t for t in query.terms if t != quote)]))
             note = f'No message has "{quote.text}" word for word.'
             query = query.with_terms(terms, note)

@@ -3,9 +3,10 @@
 import msgspec
 from msgspec.structs import replace
 
-from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageRef
+from indexing.index.catalog import MessageAttrs, MessageRef
 from indexing.index.database import FTS_TEXT
 from indexing.index.fts import FtsTable
+from indexing.index.search_queries import count_up_to, newest_keys
 from indexing.index.terms import SearchTerm, tokens_of
 from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.languages import LANGUAGES
@@ -62,31 +63,24 @@ def range_messages(selection: ExactSelection, limit: int) -> ExactMatches:
         return _by_reading(ExactSelection(context, replace(query, scope=scope)), limit)
 
     def preference(voice: MessageAttrs) -> tuple[bool, bool]:
-        return voice.type != "text", bool(query.speakers) and fold(
-            voice.actor
-        ) not in query.speakers
+        other_speaker = bool(query.speakers) and fold(voice.actor) not in query.speakers
+        return not voice.is_speech, other_speaker
 
     groups: dict[tuple[bool, bool], list[int]] = {}
     for number in scope.attr_ids or ():
         groups.setdefault(preference(context.message_attrs[number]), []).append(number)
     newest = scope.start is None
     entries: list[MessageRef] = []
-    for _, voices in sorted(groups.items()):
+    for _, attr_ids in sorted(groups.items()):
         if (room := limit - len(entries)) > 0 or not limit:
-            part = replace(scope, attr_ids=tuple(voices))
+            part = replace(scope, attr_ids=tuple(attr_ids))
             some = context.catalog.entries(part, limit=room if limit else -1, newest=newest)
             entries += some[::-1] if newest else some
     if len(entries) < limit or not limit:
         return ExactMatches(entries, len(entries))
     most = context.effort.counted
-    total = _count(selection, scope, most)
+    total = count_up_to(context.catalog, scope, most)
     return ExactMatches(entries, max(total, len(entries)), total == most)
-
-
-def _count(selection: ExactSelection, scope: ArchiveScope, most: int) -> int:
-    catalog = selection.context.catalog
-    rows = f"SELECT 1 FROM messages WHERE {catalog.condition(scope)} LIMIT {most:d}"
-    return int(catalog.db.execute(f"SELECT count(*) FROM ({rows})").get)
 
 
 def _table_matches(
@@ -113,7 +107,7 @@ def _table_matches(
         found.total += len(entries)
         found.more |= not exhausted
     else:
-        most = max(effort.counted // (1 if area.condition == "1" else 5), len(entries))
+        most = max(effort.counted // (5 if area.is_filtered else 1), len(entries))
         count = table.count(expression, selection.area, most)
         found.total += count
         found.more |= count == most
@@ -157,8 +151,7 @@ def _by_reading(selection: ExactSelection, limit: int) -> ExactMatches:
     """Where the index cannot help, read the scope's messages, newest first."""
     catalog, voices = selection.context.catalog, selection.context.message_attrs
     effort = selection.context.effort
-    sql = f"SELECT key FROM messages WHERE {selection.area.condition} ORDER BY at DESC, key DESC"
-    keys = [key for (key,) in catalog.db.execute(f"{sql} LIMIT {effort.read + 1 if limit else -1}")]
+    keys = newest_keys(catalog, selection.area, effort.read + 1 if limit else -1)
     entries: list[MessageRef] = []
     more = bool(limit) and len(keys) > effort.read
     for start in range(0, len(keys), effort.ranked):
@@ -166,5 +159,5 @@ def _by_reading(selection: ExactSelection, limit: int) -> ExactMatches:
             more = True
             break
         entries += selection.confirmed(catalog.by_keys(keys[start : start + effort.ranked]))
-    entries.sort(key=lambda e: (voices[e.attr_id].type == "text", e.order), reverse=True)
+    entries.sort(key=lambda e: (voices[e.attr_id].is_speech, e.order), reverse=True)
     return ExactMatches(entries, len(entries), more)

@@ -38,9 +38,9 @@ def loose_matches(
 ) -> LooseMatches:
     """`exact` is ranked by words. Without `memory`, meaning is not searched."""
     context, query = selection.context, selection.query
-    said = [entry for entry in exact if context.message_attrs[entry.attr_id].type == "text"]
+    said = [entry for entry in exact if context.message_attrs[entry.attr_id].is_speech]
     output = [
-        RankedRef(e, "exact") for e in exact if context.message_attrs[e.attr_id].type != "text"
+        RankedRef(e, "exact") for e in exact if not context.message_attrs[e.attr_id].is_speech
     ]
     result = LooseMatches([], [])
     if context.said in selection.tables():

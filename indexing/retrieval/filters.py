@@ -4,11 +4,17 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from indexing.clock import to_ms
-from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog, sql_int_list
+from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog
 from indexing.index.keys import id_hash
+from indexing.index.session_queries import (
+    SessionsByProject,
+    StartedSessions,
+    sessions_time_range,
+    sessions_with_prefix,
+)
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Role, Type
 from indexing.text.normalize import fold
@@ -126,52 +132,43 @@ class FilterBuilder:
     ) -> tuple[int | None, int | None, Sessions]:
         from indexing.timeparse import SessionSpan
 
-        when, db = reading.when, self._archive.catalog.db
+        when = reading.when
         assert when is not None
         if isinstance(when, SessionSpan):
             begun = self._begun(allowed, among)
             if not (ids := self._by_order(begun, when)):
-                count = db.execute(f"SELECT count(*) {begun}").get
+                count = begun.count()
                 self.notes.append(
                     f'"{reading.phrase}" names no session: the archive has {count:,} here.'
                 )
-            source = f"FROM messages WHERE session IN {sql_int_list(ids)}"
-            first, last = db.execute(f"SELECT min(at - lag), max(at - lag) + 1 {source}").get
+            first, last = sessions_time_range(self._archive.catalog, ids)
             return first, last, ids
         start, end = (None if edge is None else to_ms(edge) for edge in (when.start, when.end))
         if reading.earlier and start is not None and end is not None:
-            inside = f"{self._begun(allowed, among)} AND last >= {start:d} AND first < {end:d}"
-            count, latest = db.execute(f"SELECT count(*), max(first) {inside}").get
+            count, latest = self._begun(allowed, among).overlapping(start, end)
             if count > 1:
                 end = max(start, latest)
         return start, end, None
 
-    def _begun(self, allowed: Sessions, among: Callable[[], Sessions] | None) -> str:
-        """SQL for the sessions that can be counted. There may be too many to load."""
-        sql = f"FROM sessions WHERE first <= {to_ms(self._now):d}"
-        for ids in (allowed, among() if among else None):
-            sql += "" if ids is None else f" AND id IN {sql_int_list(ids)}"
-        return sql
+    def _begun(self, allowed: Sessions, among: Callable[[], Sessions] | None) -> StartedSessions:
+        catalog = self._archive.catalog
+        return StartedSessions(catalog, to_ms(self._now), allowed, among() if among else None)
 
-    def _by_order(self, begun: str, span: "SessionSpan") -> tuple[int, ...]:
-        def ids(condition: str, order: str, skip: int = 0, limit: int = -1) -> list[int]:
-            # The plus keeps SQLite from walking the index on `last`, which a scan beats.
-            sql = f"SELECT id {begun} AND +{condition} ORDER BY first {order}, id {order}"
-            rows = self._archive.catalog.db.execute(f"{sql} LIMIT {limit:d} OFFSET {skip:d}")
-            return sorted(number for (number,) in rows)
-
+    def _by_order(self, begun: StartedSessions, span: "SessionSpan") -> tuple[int, ...]:
+        """Return the ids of sessions named by position: 1 is the first, -1 the last finished."""
         first, last = span.first, span.last
         if first > 0 and last > 0:
-            return tuple(ids("1", "ASC", first - 1, max(last - first + 1, 0)))
+            return tuple(begun.ids(skip=first - 1, limit=max(last - first + 1, 0)))
         recent = to_ms(self._now) - CURRENT_SESSION_MS
-        finished, after = f"last < {recent:d}", max(-last - 1, 0)
-        found = ids(finished, "DESC", after, -1 if first > 0 else max(-first - after, 0))
+        skip = max(-last - 1, 0)
+        limit = -1 if first > 0 else max(-first - skip, 0)
+        found = begun.ids(newest=True, skip=skip, limit=limit, ended_before=recent)
         if first > 1:
-            found = sorted({*found} - {*ids(finished, "ASC", 0, first - 1)})
+            found = sorted({*found} - {*begun.ids(limit=first - 1, ended_before=recent)})
         if last < 0:
             return tuple(found)
-        # With nothing going on, "this session" is the one that was going on last.
-        return tuple(found + ids(f"last >= {recent:d}", "ASC") or ids("1", "DESC", 0, 1))
+        # If no session is active, "this session" means the latest one.
+        return tuple(found + begun.ids(active_since=recent) or begun.ids(newest=True, limit=1))
 
 
 def _voices_with(voices: dict[int, MessageAttrs], field: str, value: str) -> set[int]:
@@ -184,19 +181,17 @@ def _voices_with(voices: dict[int, MessageAttrs], field: str, value: str) -> set
 
 def _in_project(catalog: MessageCatalog, value: str) -> set[int]:
     """By folder, with what lies under it; then by folder name; then by any part of the path."""
-    from indexing.topics.projects import sessions_by_folder
-
     if value in (".", "..") or value.startswith(("~", "./", "../")):
         value = os.path.abspath(os.path.expanduser(value))
     wanted = _plain_path(value)
-    sessions = sessions_by_folder(catalog)
-    paths = {project: _plain_path(project) for project in sessions if project}
+    sessions = SessionsByProject(catalog)
+    paths = {project: _plain_path(project) for project in sessions.folders if project}
     found = (
         {project for project, path in paths.items() if path.startswith(wanted)}
         or {project for project, path in paths.items() if f"/{wanted}" in path}
         or {project for project, path in paths.items() if wanted[:-1] in path}
     )
-    return {int(number) for project in found for number in sessions[project].split(",")}
+    return sessions.ids(found.__contains__)
 
 
 def _plain_path(path: str) -> str:
@@ -205,11 +200,8 @@ def _plain_path(path: str) -> str:
 
 def _named(catalog: MessageCatalog, value: str) -> set[int]:
     """By id, then by the start of one, then by a part of the title."""
-    sql = "SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)"
-    named: list[Any] = catalog.db.execute(sql, (value,)).fetchall()
+    named = sessions_with_prefix(catalog, value)
+    if value in named:
+        return {named[value]}
     wanted = fold(value)
-    return (
-        {number for number, name in named if name == value}
-        or {number for number, _ in named}
-        or {session.id for session in catalog.sessions() if wanted in fold(session.title)}
-    )
+    return set(named.values()) or {s.id for s in catalog.sessions() if wanted in fold(s.title)}

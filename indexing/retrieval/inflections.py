@@ -2,8 +2,7 @@
 
 from functools import cache
 
-import apsw
-
+from indexing.index.catalog import MessageCatalog
 from indexing.text.languages import all_languages
 
 _INFLECTIONS = {one.code: one.inflections for one in all_languages() if one.inflections}
@@ -11,14 +10,16 @@ _ENGLISH = _INFLECTIONS["en"]
 _SHORTEST_ROOT = 3
 
 
-def forms_of(db: apsw.Connection, word: str, languages: tuple[str, ...] = ()) -> tuple[str, ...]:
+def forms_of(
+    catalog: MessageCatalog, word: str, languages: tuple[str, ...] = ()
+) -> tuple[str, ...]:
     """A folded word and its possible inflections. Most of them are no words, which costs little."""
     if not (word.isascii() and word.isalpha()) or len(word) > 40:
         return (word,)
     family = _families().get(word, [word])
-    forms = {*family, *_same_stem(db, word)}
+    forms = {*family, *_same_stem(catalog, word)}
     if family[0] != word:
-        forms.update(_same_stem(db, family[0]))
+        forms.update(_same_stem(catalog, family[0]))
     else:
         forms.update(*(_families()[form] for form in _families().keys() & forms))
     for language in _INFLECTIONS.keys() & languages:
@@ -30,21 +31,15 @@ def forms_of(db: apsw.Connection, word: str, languages: tuple[str, ...] = ()) ->
     return tuple(sorted(forms))
 
 
-def stems(db: apsw.Connection, words: list[str]) -> list[str]:
-    """Porter's stem of each plain ASCII word."""
-    porter = db.fts5_tokenizer("porter", ["ascii"])
-    text, reason = " ".join(words).encode(), apsw.FTS5_TOKENIZE_QUERY
-    found = porter(text, reason, None, include_offsets=False, include_colocated=False)
-    return list(map(str, found))
-
-
-def _same_stem(db: apsw.Connection, word: str) -> list[str]:
-    (stem,) = stems(db, [word])
+def _same_stem(catalog: MessageCatalog, word: str) -> list[str]:
+    (stem,) = catalog.stems([word])
     if len(stem) < _SHORTEST_ROOT:  # "us", "use" and "used" share a stem; "us" is not meant
         return ["use", "uses", "used", "using"] if stem == "us" and word != "us" else []
     roots = {stem, stem + stem[-1], stem[:-1] if stem[-1] in "eil" else stem}
     candidates = [stem, *(root + end for root in roots for end in _ENGLISH.suffixes.split())]
-    return [c for c, other in zip(candidates, stems(db, candidates), strict=True) if other == stem]
+    return [
+        c for c, other in zip(candidates, catalog.stems(candidates), strict=True) if other == stem
+    ]
 
 
 @cache

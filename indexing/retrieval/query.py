@@ -38,7 +38,6 @@ def parse_query(
             f"the query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}; "
             "search for a part of it"
         )
-    db = archive.catalog.db
     narrowing = FilterBuilder(archive, now)
     quotes: list[SearchTerm] = []
     excluded: list[SearchTerm] = []
@@ -52,7 +51,7 @@ def parse_query(
             quotes.extend([quoted_term(value)] if value else [])
             return f" {GAP} "
         if name == "not" and value:
-            excluded.append(quoted_term(value) if in_quotes else make_term(db, value))
+            excluded.append(quoted_term(value) if in_quotes else make_term(archive.catalog, value))
         elif not (name in FILTERS and value and narrowing.add(name, value, piece[0])):
             return piece[0]
         filters.append(piece[0])
@@ -65,7 +64,9 @@ def parse_query(
         free = narrowing.take_time(free, other_languages=other_languages)
     scope = narrowing.scope(among)
     names = {fold(voice.actor) for voice in narrowing.attr_ids.values()} - _NOT_NAMES
-    wording = parse_terms(db, free, names, may_be_empty=bool(narrowing.phrases or quotes))
+    wording = parse_terms(
+        archive.catalog, free, names, may_be_empty=bool(narrowing.phrases or quotes)
+    )
     terms = list(dict.fromkeys([*quotes, *wording.terms]))
     if len(terms) > MAX_TERMS:
         narrowing.notes.append(f"Only the first {MAX_TERMS} words were searched for.")

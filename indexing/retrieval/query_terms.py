@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-import apsw
 import msgspec
 
+from indexing.index.catalog import MessageCatalog
 from indexing.index.terms import SearchTerm, is_unspaced, tokens_of
 from indexing.retrieval.inflections import forms_of
 from indexing.retrieval.languages import (
@@ -37,7 +37,7 @@ class QueryTerms(msgspec.Struct, frozen=True):
 
 
 def parse_terms(
-    db: apsw.Connection, text: str, names: Collection[str], *, may_be_empty: bool
+    catalog: MessageCatalog, text: str, names: Collection[str], *, may_be_empty: bool
 ) -> QueryTerms:
     """`names` are the speakers', folded. `may_be_empty`: the query says something besides this."""
     whole, question = _split(text, sentence=may_be_empty)
@@ -70,14 +70,14 @@ def parse_terms(
     if not kept and not may_be_empty:
         kept = text.replace(GAP, " ").split()
     return QueryTerms(
-        [make_term(db, word, language) for word in dict.fromkeys(kept)],
+        [make_term(catalog, word, language) for word in dict.fromkeys(kept)],
         question,
         list(dict.fromkeys(word for word, name in zip(folded, named, strict=True) if name)),
         " ".join(w for w, name in zip(words, named, strict=True) if not name and w != GAP),
     )
 
 
-def make_term(db: apsw.Connection, word: str, language: QueryLanguage = ENGLISH) -> SearchTerm:
+def make_term(catalog: MessageCatalog, word: str, language: QueryLanguage = ENGLISH) -> SearchTerm:
     bare = word.rstrip("*")
     if bare != word and (tokens := tokens_of(bare)):
         return SearchTerm(word, "prefix", tokens, required=True)
@@ -85,7 +85,7 @@ def make_term(db: apsw.Connection, word: str, language: QueryLanguage = ENGLISH)
     if tokens == (plain,) and not is_unspaced(plain):
         # An accent tells no language from another, but it does rule out English.
         accented = language is ENGLISH and not word.isascii()
-        forms = forms_of(db, plain, ("fr", "es") if accented else (language.code,))
+        forms = forms_of(catalog, plain, ("fr", "es") if accented else (language.code,))
         return SearchTerm(word, "word", tokens, forms)
     parts = plain.replace("’", "-").replace("'", "-").split("-")
     prose = all(part and all(map(in_token, part)) for part in parts)

@@ -4,19 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
 from itertools import islice
 
-import apsw
 import msgspec
 
-from indexing.index.catalog import (
-    ArchiveScope,
-    MessageAttrs,
-    MessageCatalog,
-    MessageRef,
-    sql_int_list,
-)
+from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog, MessageRef
 from indexing.index.database import FTS_TEXT, FTS_TOOLS
-from indexing.index.fts import FtsTable, KeyRange
-from indexing.index.keys import MAX_LAG_MS, key_range
+from indexing.index.fts import FtsTable
+from indexing.index.search_queries import SearchCancelledError, scope_key_range, timeline_positions
 from indexing.index.terms import SearchTerm
 from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.highlight import FoldedText
@@ -37,9 +30,8 @@ class SearchLimits(msgspec.Struct, frozen=True):
 
 
 DEFAULT_LIMITS = SearchLimits(ranked=500, counted=200_000, read=20_000)
-INTERACTIVE_LIMITS = SearchLimits(
-    ranked=150, counted=25_000, read=3000
-)  # for a keystroke or a hook
+# For a keystroke or a hook.
+INTERACTIVE_LIMITS = SearchLimits(ranked=150, counted=25_000, read=3000)
 
 
 class SearchContext:
@@ -55,8 +47,8 @@ class SearchContext:
         self.catalog = catalog
         self.message_attrs = catalog.message_attrs()
         self.cancelled = cancelled
-        self.said = FtsTable(catalog.db, FTS_TEXT)
-        self.output = FtsTable(catalog.db, FTS_TOOLS)
+        self.said = FtsTable(catalog, FTS_TEXT)
+        self.output = FtsTable(catalog, FTS_TOOLS)
 
     def attr_ids_of(
         self, scope: ArchiveScope, wanted: Callable[[MessageAttrs], bool]
@@ -69,7 +61,7 @@ class SearchContext:
     def raise_if_cancelled(self) -> None:
         """For loops outside SQLite, which its progress handler cannot stop."""
         if self.cancelled and self.cancelled():
-            raise apsw.InterruptError("the search was cancelled")
+            raise SearchCancelledError("the search was cancelled")
 
 
 class ExactSelection:
@@ -82,13 +74,15 @@ class ExactSelection:
         self._checked = [term for term in query.terms if term.checked]
         self._checked_unwanted = [term for term in query.excluded if term not in self._unwanted]
         self.needs_text = bool(self._checked or self._checked_unwanted)
-        self.area = self._area()
+        self.area = scope_key_range(
+            context.catalog, query.scope, query.only, for_fts=bool(self.indexed)
+        )
 
     def tables(self) -> list[FtsTable]:
         """Speech, then output, unless the filters rule one out."""
         context, scope = self.context, self.query.scope
-        said = context.attr_ids_of(scope, lambda voice: voice.type == "text")
-        output = context.attr_ids_of(scope, lambda voice: voice.type != "text")
+        said = context.attr_ids_of(scope, lambda voice: voice.is_speech)
+        output = context.attr_ids_of(scope, lambda voice: not voice.is_speech)
         return [context.said] * bool(said) + [context.output] * bool(output)
 
     def expression(self, table: FtsTable, terms: Sequence[SearchTerm] = ()) -> str:
@@ -132,8 +126,7 @@ class ExactSelection:
         if self.indexed:
             found = merge(*(t.places(self.expression(t), self.area) for t in self.tables()))
         else:
-            sql = f"SELECT at, key FROM messages WHERE {self.area.condition} ORDER BY at, key"
-            found = self.context.catalog.db.execute(sql)
+            found = timeline_positions(self.context.catalog, self.area)
         if not self.needs_text:
             return found
         return ((e.at, e.key) for page in self._pages(found) for e in self.confirmed(page))
@@ -146,19 +139,3 @@ class ExactSelection:
     def _pages(self, places: Iterator[tuple[int, int]]) -> Iterator[list[MessageRef]]:
         while keys := [key for _, key in islice(places, _PAGE)]:
             yield sorted(self.context.catalog.by_keys(keys), key=lambda entry: entry.order)
-
-    def _area(self) -> KeyRange:
-        catalog, scope = self.context.catalog, self.query.scope
-        condition, start, end = catalog.condition(scope), scope.start, scope.end
-        if scope.placed and start is not None:
-            start -= MAX_LAG_MS
-        low, high = key_range(start, end)
-        if self.query.only is not None:
-            keys = [entry.key for entry in catalog.by_hashes(self.query.only)]
-            condition += f" AND key IN {sql_int_list(keys)}"
-            low, high = max(low, min(keys, default=0)), min(high, max(keys, default=-1))
-        elif scope.sessions is not None and len(scope.sessions) <= 50 and self.indexed:
-            sql = f"SELECT min(key), max(key) FROM messages WHERE {condition}"
-            first, last = catalog.db.execute(sql).get
-            low, high = (0, -1) if first is None else (first, last)
-        return KeyRange(low, high, condition)

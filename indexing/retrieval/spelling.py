@@ -26,7 +26,7 @@ def corrected(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
             continue  # a word that nobody used is no slip: "horse" is not "house"
         may_be_unfinished = query.text.endswith(term.text)
         if spelling := _spelling(context, term.tokens[0], may_be_unfinished):
-            better = replace(make_term(context.catalog.db, spelling), required=False)
+            better = replace(make_term(context.catalog, spelling), required=False)
             terms = tuple(dict.fromkeys(better if one == term else one for one in query.terms))
             note = f'No message has "{term.text}"; searched for "{spelling}" instead.'
             gist = query.gist.replace(term.text, spelling.rstrip("*"))

@@ -8,7 +8,6 @@ import msgspec
 from indexing.archive.journal import Journal, JournalEvent
 from indexing.clock import parse_stamp, to_ms
 from indexing.errors import LmemError
-from indexing.index.catalog import sql_int_list
 from indexing.index.keys import id_hash
 from indexing.indexed_archive import IndexedArchive
 
@@ -102,11 +101,8 @@ def _successors(archive: IndexedArchive, ids: set[str]) -> dict[str, str]:
     if not ids:
         return {}
     catalog, by_hash = archive.catalog, {id_hash(old): old for old in ids}
-    replaced = catalog.db.execute(
-        f"SELECT id_hash FROM replaced WHERE id_hash IN {sql_int_list(by_hash)}"
-    )
     successors = {}
-    for old in [by_hash[hashed] for (hashed,) in replaced]:
+    for old in [by_hash[hashed] for hashed in catalog.replaced_hashes(by_hash)]:
         if (entry := catalog.by_id(old)) and (message := catalog.message(entry)):
             successors[old] = message.id
     return successors

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 from indexing.index.catalog import MessageCatalog
+from indexing.index.session_queries import SessionsByProject, projects_by_recency
+from indexing.text.labels import project_label
 
 
 def project_test(project: str | None) -> Callable[[str | None], bool]:
@@ -32,28 +33,16 @@ def project_sessions(
     catalog: MessageCatalog, project: str, session: str | None = None, *, since: int | None = None
 ) -> tuple[int, ...]:
     """The project's sessions, and the named one wherever it began."""
-    belongs = project_test(project)
-    rows = sessions_by_folder(catalog, since).items()
-    found = {int(n) for folder, ids in rows if belongs(folder) for n in ids.split(",")}
+    found = SessionsByProject(catalog, since).ids(project_test(project))
     if session and (current := catalog.session_named(session)):
         found.add(current.id)
     return tuple(sorted(found))
 
 
-def sessions_by_folder(catalog: MessageCatalog, since: int | None = None) -> dict[str, str]:
-    """Ids between commas, so that only the wanted folders' become Python objects."""
-    recent = "" if since is None else f"AND last >= {since:d}"
-    source = f"FROM sessions WHERE project IS NOT NULL {recent} GROUP BY project"
-    rows: list[Any] = catalog.db.execute(f"SELECT project, group_concat(id) {source}").fetchall()
-    return dict(rows)
-
-
 def folder_named(catalog: MessageCatalog, name: str) -> str:
     """Answers show a project by its folder's name. Of namesakes, the one last worked in."""
-    sql = "SELECT project FROM sessions WHERE project NOT NULL GROUP BY 1 ORDER BY max(last) DESC"
-    folders: list[Any] = catalog.db.execute(sql).fetchall()
-    wanted = _normal(name)
-    return next((f for (f,) in folders if _normal(f).rpartition("/")[2] == wanted), name)
+    wanted, folders = _normal(name), projects_by_recency(catalog)
+    return next((f for f in folders if project_label(_normal(f)) == wanted), name)
 
 
 def _normal(folder: str) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from indexing.clock import from_ms, stamp, to_ms
-from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef, sql_int_list
+from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
 from indexing.index.keys import id_hash, text_digest
+from indexing.index.session_queries import last_active_sessions
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message, Role
 from indexing.topics import segmentation
@@ -250,16 +251,11 @@ def _last_said(
     asked: int | None,
 ) -> int | None:
     """When the last session before this moment fell silent, however long ago."""
-    where = (
-        "1"
-        if project is None
-        else f"id IN {sql_int_list(project_sessions(catalog, project, session))}"
-    )
-    sql = f"SELECT id FROM sessions WHERE {where} AND first < ? ORDER BY last DESC LIMIT 3"
+    among = None if project is None else project_sessions(catalog, project, session)
     said = catalog.attr_ids_of_type("text")
     moments = [
         entry.at
-        for (number,) in list(catalog.db.execute(sql, (end,)))
+        for number in last_active_sessions(catalog, among, end, 3)
         for entry in catalog.entries(
             ArchiveScope(None, end, (number,), said, True), limit=2, newest=True
         )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
 
 import msgspec
 
-from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef, sql_int_list
+from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
+from indexing.index.conversation_queries import ActivityRow, PromptQuery
 from indexing.message import Message
 from indexing.topics.cues import has_cue, plain, subject_words
 
@@ -79,41 +79,27 @@ def recent_turns(
     catalog: MessageCatalog, scope: ArchiveScope, without: int | None
 ) -> list[Exchange]:
     """The scope's newest turns in time order, leaving out the prompt whose key is `without`."""
-    voices = {n: voice for n, voice in catalog.message_attrs().items() if not voice.forgotten}
-    typed = [n for n, voice in voices.items() if voice.typed]
-    replies = {n for n, v in voices.items() if (v.role, v.type) == ("assistant", "text")}
-    active = sql_int_list(n for n, voice in voices.items() if voice.type != "meta")
-    window = catalog.condition(ArchiveScope(scope.start, scope.end, placed=True))
-    chosen = "" if scope.sessions is None else f"AND +session IN {sql_int_list(scope.sessions)}"
-    usable = "agent = 0" if without is None else f"agent = 0 AND key != {without:d}"
-    latest = f"AND attr_id IN {active} AND {usable} ORDER BY at DESC, key DESC LIMIT 1"
-    rows: list[Any] = catalog.db.execute(
-        f"""SELECT prompt.key, prompt.at, prompt.session, before.key, before.at, before.attr_id
-        FROM (SELECT key, at, session FROM messages
-              WHERE {window} {chosen} AND attr_id IN {sql_int_list(typed)} AND {usable}
-              ORDER BY at DESC, key DESC LIMIT {MAX_TURNS}) AS prompt
-        LEFT JOIN messages AS before ON before.key = coalesce(
-            (SELECT key FROM messages WHERE session = prompt.session AND at = prompt.at
-             AND key < prompt.key {latest}),
-            (SELECT key FROM messages WHERE session = prompt.session AND at < prompt.at {latest}))
-        ORDER BY prompt.at, prompt.key"""
-    ).fetchall()
+    replies = {
+        attr_id
+        for attr_id, attrs in catalog.message_attrs().items()
+        if attrs.role == "assistant" and attrs.is_speech and not attrs.forgotten
+    }
+    query = PromptQuery(catalog, scope, without)
     turns: list[Exchange] = []
     open_turns: dict[int, Exchange] = {}
 
-    def close(turn: Exchange, key: int, at: int, voice: int) -> None:
-        turn.end, turn.reply_key = at, key if voice in replies else None
+    def close(turn: Exchange, last: ActivityRow | None) -> None:
+        if last:
+            turn.end, turn.reply_key = last.at, last.key if last.attr_id in replies else None
 
-    for key, at, session, before_key, before_at, before_voice in rows:
-        if previous := open_turns.get(session):
-            close(previous, before_key, before_at, before_voice)
-        paused = previous is None or at - previous.end >= PAUSE_MS
-        turns.append(Exchange(key, at, session, paused, at))
-        open_turns[session] = turns[-1]
-    last = f"SELECT key, at, attr_id FROM messages WHERE session = ? AND {window} {latest}"
+    for prompt in query.prompts(MAX_TURNS):
+        if previous := open_turns.get(prompt.session):
+            close(previous, prompt.previous)
+        paused = previous is None or prompt.at - previous.end >= PAUSE_MS
+        turns.append(Exchange(prompt.key, prompt.at, prompt.session, paused, prompt.at))
+        open_turns[prompt.session] = turns[-1]
     for session, turn in open_turns.items():
-        for key, at, voice in catalog.db.execute(last, (session,)):
-            close(turn, key, at, voice)
+        close(turn, query.last_activity(session))
     return turns
 
 

@@ -18,9 +18,14 @@ from indexing.archive.lock import locked
 from indexing.config import Config, EmbeddingConfig
 from indexing.embeddings import vector_store
 from indexing.embeddings.backfill import embed_pending, pending_count
-from indexing.embeddings.chunks import SIZE, chunk_spans
-from indexing.embeddings.model import ModelUnavailableError, OnnxEmbedder, load_embedder
-from indexing.embeddings.nearest import as_bits, as_int8
+from indexing.embeddings.model import (
+    CHUNK_SIZE,
+    ModelUnavailableError,
+    OnnxEmbedder,
+    chunk_spans,
+    load_embedder,
+)
+from indexing.embeddings.vector_store import as_bits, as_int8
 from indexing.retrieval.excerpts import excerpt
 from tests.retrieval.helpers import ask, best_first, talk, tool_output
 from tests.support import LMEM, memory_with, message
@@ -210,4 +215,4 @@ def test_chunks_cover_the_text_in_order(pieces):
     spans = chunk_spans(text)
     covered = "".join(text[start:end] for start, end in spans)
     assert "".join(covered.split()) == "".join(text.split())
-    assert all(0 < end - start <= SIZE for start, end in spans)
+    assert all(0 < end - start <= CHUNK_SIZE for start, end in spans)

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import msgspec
 
-from indexing.index.catalog import MessageRef, sql_int_list
+from indexing.index.catalog import MessageRef
 from indexing.index.fts import FtsTable
+from indexing.index.search_queries import neighbour_keys
 from indexing.index.terms import SearchTerm, is_unspaced
 from indexing.retrieval.highlight import FoldedText
 from indexing.retrieval.selection import ExactSelection
@@ -60,7 +61,7 @@ class TermOverlap:
         rare = table.any_of([t for t, k in zip(self.terms, postings, strict=True) if len(k) < most])
         for bit, (term, keys) in enumerate(zip(self.terms, postings, strict=True)):
             if rare and len(keys) == most:  # further back, only beside a rarer word
-                both = f"({table.any_of([term])}) AND ({rare})"
+                both = table.both(table.any_of([term]), rare)
                 keys += table.keys(both, selection.area.before(keys[-1]), most)
             self.found |= bool(keys) << bit
             for key in keys:
@@ -91,9 +92,7 @@ class CandidatePool:
         self.lines: dict[int, Candidate] = {}
         """Candidates and their context, by key."""
         context, query = selection.context, selection.query
-        self._spoken = sql_int_list(
-            n for n, voice in context.message_attrs.items() if voice.type == "text"
-        )
+        self._spoken = [n for n, voice in context.message_attrs.items() if voice.is_speech]
         centres = selection.entries(list(seeds))
         self._link([self._surroundings(entry) for entry in centres])
         near = {line.entry.key for e in centres for line in self.lines[e.key].around(1, AFTER)}
@@ -110,15 +109,9 @@ class CandidatePool:
 
     def _surroundings(self, entry: MessageRef) -> tuple[list[int], bool]:
         """The keys of what was said around a message, and whether the first opens the session."""
-        db = self.selection.context.catalog.db
-        source = f"""SELECT key FROM messages INDEXED BY messages_by_session
-            WHERE session = ?1 AND agent = ?2 AND attr_id IN {self._spoken} AND"""
-        values = (entry.session, entry.agent, entry.at, entry.key)
-        earlier = f"at <= ?3 AND (at < ?3 OR key < ?4) ORDER BY at DESC, key DESC LIMIT {BEFORE}"
-        later = f"at >= ?3 AND (at > ?3 OR key > ?4) ORDER BY at, key LIMIT {AFTER + 1}"
-        before = [key for (key,) in db.execute(f"{source} {earlier}", values)]
-        after = [key for (key,) in db.execute(f"{source} {later}", values)]
-        return [*before[::-1], entry.key, *after], len(before) < BEFORE
+        catalog = self.selection.context.catalog
+        before, after = neighbour_keys(catalog, entry, self._spoken, BEFORE, AFTER + 1)
+        return [*before, entry.key, *after], len(before) < BEFORE
 
     def _link(self, runs: list[tuple[list[int], bool]]) -> None:
         context = self.selection.context

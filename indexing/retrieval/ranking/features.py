@@ -7,19 +7,13 @@ from math import log1p
 
 from indexing.clock import DAY_MS
 from indexing.index.catalog import ArchiveScope
+from indexing.retrieval.languages import ASKS_WHEN_PATTERN, FIRST_PERSON_WORDS, TIME_WORDS
 from indexing.retrieval.ranking.candidates import AFTER, BEFORE, Candidate, CandidatePool
 from indexing.text.normalize import fold
 
 Features = dict[str, float]
 
 _LOOKED_AT = 600  # characters
-_FIRST_PERSON = frozenset(["i", "my", "me", "we", "our", "je", "j", "mon", "nous", "yo", "mi"])
-_TELLS_WHEN = frozenset(
-    """yesterday today tonight tomorrow ago last next recently week weekend month year years monday
-    tuesday wednesday thursday friday saturday sunday hier demain semaine mois dernier derniere
-    ayer hoy semana pasado pasada""".split()  # noqa: SIM905
-)
-_ASKS_WHEN = r"\b(?:when (?:did|was|is|were|will|does|has)|how long|quand|cuando)\b"
 
 
 def word_features(pool: CandidatePool, near: ArchiveScope | None) -> dict[Candidate, Features]:
@@ -33,7 +27,7 @@ def word_features(pool: CandidatePool, near: ArchiveScope | None) -> dict[Candid
     }
     best = max(damped.values(), default=0) or 1
     spread = _Spread(pool, "words", lambda line: damped[line] / best)
-    asks_when = re.search(_ASKS_WHEN, fold(query.text)) is not None
+    asks_when = re.search(ASKS_WHEN_PATTERN, fold(query.text)) is not None
     named = {
         n
         for n, voice in context.message_attrs.items()
@@ -56,8 +50,8 @@ def word_features(pool: CandidatePool, near: ArchiveScope | None) -> dict[Candid
             "length": log1p(min(line.tokens, 60)),
             "asks": _asks(line),
             "ends asking": line.text.rstrip().endswith(("?", "？")),
-            "first person": log1p(min(sum(map(_FIRST_PERSON.__contains__, words)), 6)),
-            "tells when": asks_when and not _TELLS_WHEN.isdisjoint(words),
+            "first person": log1p(min(sum(map(FIRST_PERSON_WORDS.__contains__, words)), 6)),
+            "tells when": asks_when and not TIME_WORDS.isdisjoint(words),
             "opening": _opening(line),
             "near in time": _nearness(line.entry.ts, near) if near else 0,
         }

@@ -6,11 +6,10 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-import apsw
-
-from indexing.embeddings import chunks, vector_store
+from indexing.embeddings import vector_store
 from indexing.embeddings.backfill import count_pending
 from indexing.embeddings.model import (
+    CHUNK_SIZE,
     Embedder,
     ModelUnavailableError,
     OnnxEmbedder,
@@ -32,12 +31,14 @@ _LONGEST_REMEMBERED = 400  # characters
 
 
 class SemanticScorer:
-    def __init__(self, selection: ExactSelection, embedder: Embedder, db: apsw.Connection) -> None:
+    def __init__(
+        self, selection: ExactSelection, embedder: Embedder, db: vector_store.VectorDb
+    ) -> None:
         from indexing.embeddings.nearest import VectorSearch
 
         self.embedder = embedder
         self._selection = selection
-        self._search = VectorSearch(db, selection.context.catalog.db.filename)
+        self._search = VectorSearch(db, selection.context.catalog.path)
         self._vector = embedder.embed([selection.query.gist])[0]
 
     def nearest(self, count: int) -> list[int]:
@@ -60,7 +61,7 @@ class SemanticScorer:
         done, spent = [], 0
         for line in best[:_LINES_REREAD]:
             self._selection.context.raise_if_cancelled()
-            start, end = line.focus or (0, chunks.SIZE)
+            start, end = line.focus or (0, CHUNK_SIZE)
             text = line.text or _text(self._selection, line)
             own, said = _token_vectors(embedder, text[start:end])
             if own and tokens:
@@ -86,11 +87,7 @@ def open_scorer(
         notes.append(unavailable("embedding is turned off in the config"))
         yield None
         return
-    db = (
-        vector_store.open_vectors(archive.layout, model_name(config))
-        if catalog.db.filename
-        else None
-    )
+    db = vector_store.open_vectors(archive.layout, model_name(config)) if catalog.path else None
     if db is None:
         notes += [unavailable(_NO_VECTORS)] if selection.context.said.size else []
         yield None
