@@ -53,7 +53,7 @@ class _Hook:
         with Memory(settings, rebuild_index=False) as memory:
             # Context is still sent when archiving fails, as on a full disk.
             with self.guarded():
-                self._archive(memory, event)
+                self._archive_transcript(memory, event)
             if self._name in CONTEXT_EVENTS:
                 self._send_context(memory, event)
 
@@ -77,7 +77,7 @@ class _Hook:
 
             log_error(self._options.get("data_dir"), self._name, error)
 
-    def _archive(self, memory: "Memory", event: dict[str, Any]) -> None:
+    def _archive_transcript(self, memory: "Memory", event: dict[str, Any]) -> None:
         from lmem_tui.assistant.transcript_tail import only_prompt_is_new, wait_for_reply
 
         path = os.path.expanduser(_text(event, "transcript_path"))
