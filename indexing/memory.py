@@ -1,11 +1,16 @@
-"""`Memory`, the facade through which every front end uses the engine."""
+"""`Memory`, the facade through which every front end uses the engine.
+
+This module also exports the types and helpers that most front ends need; it loads them anyway.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from indexing.facade.base import INDEX_ERRORS, DatabaseError, describe_error, is_storage_error
+from indexing.index.catalog import NO_SESSION, MessageRef, SessionRow
 from indexing.indexed_archive import IndexedArchive
+from indexing.records import dumps, loads
 from indexing.report import Progress, SyncReport
 from indexing.settings import Settings, load_settings, parse_now, parse_zone
 
@@ -22,14 +27,19 @@ if TYPE_CHECKING:
 
 __all__ = [
     "INDEX_ERRORS",
+    "NO_SESSION",
     "DatabaseError",
     "Memory",
+    "MessageRef",
     "Progress",
+    "SessionRow",
     "Settings",
     "SyncReport",
     "describe_error",
+    "dumps",
     "is_storage_error",
     "load_settings",
+    "loads",
     "parse_now",
     "parse_zone",
 ]

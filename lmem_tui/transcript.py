@@ -6,7 +6,7 @@ from datetime import date, tzinfo
 from typing import Protocol
 
 from indexing.clock import from_ms
-from indexing.facade.timeline import NO_SESSION, MessageRef, SessionRow
+from indexing.memory import NO_SESSION, MessageRef, SessionRow
 from indexing.message import TOOL_CALL, TOOL_RESULT, Message
 from lmem_tui.formatting import day_label, one_line, project_label
 

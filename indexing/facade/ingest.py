@@ -19,6 +19,8 @@ from indexing.report import Progress, SyncReport, no_progress
 if TYPE_CHECKING:
     from threading import Event
 
+    from indexing.sources.spec import SourceSpec
+
 
 class IngestApi(MemoryArea):
     """Syncs sources, imports files and follows changes."""
@@ -42,13 +44,6 @@ class IngestApi(MemoryArea):
                 return False
         except BusyError:
             return True
-
-    @staticmethod
-    def format_names() -> list[str]:
-        """Return the names that `import_paths` accepts as `format`."""
-        from indexing.sources.detect import FORMATS
-
-        return list(FORMATS)
 
     def import_paths(
         self,
@@ -137,6 +132,20 @@ class IngestApi(MemoryArea):
                 with files.writing(copy), open(copy, "wb") as file:
                     copyfileobj(stream, file)
             yield copies
+
+
+def format_names() -> list[str]:
+    """Return the names that `import_paths` accepts as `format`."""
+    from indexing.sources import registry
+
+    return registry.format_names()
+
+
+def source_spec(name: str) -> "SourceSpec":
+    """Return what lmem knows about a source, such as its resume command; defaults if unknown."""
+    from indexing.sources import registry
+
+    return registry.spec_for(name)
 
 
 def _is_fifo(path: str) -> bool:

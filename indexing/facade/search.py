@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from indexing.archive import files
 from indexing.errors import LmemError
 from indexing.facade.base import MemoryArea
+from indexing.index.catalog import SessionRow
 from indexing.indexed_archive import IndexedArchive
 from indexing.records import dumps, loads
 from indexing.retrieval.answer import ParsedQuery, SearchHit, SearchResult
@@ -81,6 +82,10 @@ class SearchApi(MemoryArea):
         from indexing.retrieval.engine import hit_places
 
         return self._run(lambda archive: hit_places(archive, query, cancelled))
+
+    def sessions_of(self, result: SearchResult) -> list[SessionRow]:
+        """Return the sessions that a result's hits belong to."""
+        return self._archive.catalog.sessions({hit.entry.session for hit in result.hits})
 
     def export(self, text: str = "") -> "MessageExport":
         """Return every message that a query selects, or the whole archive, in time order."""

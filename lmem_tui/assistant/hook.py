@@ -94,7 +94,7 @@ class _Hook:
         memory.ingest.archive_transcript(path, seconds=seconds)
 
     def _send_context(self, memory: "Memory", event: dict[str, Any]) -> None:
-        from indexing.records import dumps
+        from indexing.memory import dumps
 
         prompt = None if self._name == "SessionStart" else _text(event, "prompt")
         session, cwd = _text(event, "session_id"), _text(event, "cwd")
@@ -106,7 +106,7 @@ class _Hook:
 
 def _read_event() -> dict[str, Any]:
     from indexing.errors import LmemError
-    from indexing.records import loads
+    from indexing.memory import loads
 
     data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
     if len(data) > MAX_EVENT_BYTES:

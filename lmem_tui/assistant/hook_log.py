@@ -10,8 +10,7 @@ from indexing.archive import files
 from indexing.clock import stamp
 from indexing.errors import LmemError
 from indexing.facade.maintenance import hook_log_path
-from indexing.memory import describe_error, is_storage_error
-from indexing.records import dumps
+from indexing.memory import describe_error, dumps, is_storage_error
 
 MAX_LOG_BYTES = 64_000
 

@@ -4,8 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from indexing.memory import Memory
-from indexing.records import loads
+from indexing.memory import Memory, loads
 
 WAIT_SECONDS = 1.0
 _TAIL_BYTES = 1 << 18

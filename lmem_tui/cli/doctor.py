@@ -13,8 +13,7 @@ import click
 from indexing.clock import parse_stamp
 from indexing.errors import LmemError
 from indexing.facade.maintenance import DoctorFinding, hook_log_path
-from indexing.memory import Memory
-from indexing.records import loads
+from indexing.memory import Memory, loads
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, styled

@@ -11,10 +11,8 @@ import click
 from indexing.archive import files
 from indexing.clock import local_day
 from indexing.errors import LmemError
-from indexing.facade.timeline import MessageRef
-from indexing.memory import Memory
+from indexing.memory import Memory, MessageRef, dumps
 from indexing.message import Message
-from indexing.records import dumps
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import TAKES_A_QUERY, query_text
 from lmem_tui.cli.output import warn

@@ -28,7 +28,7 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    from indexing.records import dumps
+    from indexing.memory import dumps
 
     sys.stdout.flush()
     sys.stdout.buffer.write(dumps(value) + b"\n")

@@ -66,8 +66,7 @@ def _answer_batch(context: GlobalOptions, default_limit: int, meaning: bool) -> 
 def _parse_request(
     line: bytes, context: GlobalOptions, limit: int
 ) -> tuple[str, datetime | None, int]:
-    from indexing.memory import parse_now
-    from indexing.records import loads
+    from indexing.memory import loads, parse_now
 
     fields = loads(line)
     if not isinstance(fields, dict) or not isinstance(fields.get("query"), str):

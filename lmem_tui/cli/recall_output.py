@@ -55,7 +55,7 @@ def _print_text(memory: Memory, answer: SearchResult) -> None:
 
     zone = memory.settings.zone
     print(styled(reading_label(answer, zone, memory.settings.now()), "2"))
-    sessions = memory.timeline.sessions({hit.entry.session for hit in answer.hits})
+    sessions = memory.search.sessions_of(answer)
     labels = {session.id: session_label(session) for session in sessions}
     previous = None
     for hit in answer.hits:

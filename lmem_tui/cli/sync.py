@@ -5,6 +5,7 @@ import sys
 import click
 
 from indexing.errors import BusyError
+from indexing.facade.ingest import format_names
 from indexing.memory import Memory, SyncReport
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import ask_passphrase, json_option
@@ -28,9 +29,9 @@ def import_command(
     lmem import ~/Downloads/chatgpt-export.zip
     lmem import notes.csv old-laptop/.claude
     """
+    if format is not None and format not in format_names():
+        raise click.BadParameter(f"choose from {', '.join(format_names())}", param_hint="--format")
     with context.open_memory() as memory, progress_bar() as progress:
-        if format is not None and format not in (formats := memory.ingest.format_names()):
-            raise click.BadParameter(f"choose from {', '.join(formats)}", param_hint="--format")
         report, unreadable = memory.ingest.import_paths(
             paths,
             format=format,
