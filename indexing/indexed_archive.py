@@ -23,7 +23,7 @@ from indexing.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from indexing.ingest.write_session import WriteSession
-    from indexing.sources.discovery import SourceFile
+    from indexing.sources.spec import SourceFile
 
 T = TypeVar("T")
 BUSY_NOTE = "Another lmem process is writing, so the newest messages may be missing."

@@ -141,6 +141,13 @@ def format_names() -> list[str]:
     return registry.format_names()
 
 
+def assistant_names(*, discovered: bool) -> list[str]:
+    """Return the assistants that sync finds by itself, or those that need an import."""
+    from indexing.sources import registry
+
+    return registry.assistant_names(discovered=discovered)
+
+
 def source_spec(name: str) -> "SourceSpec":
     """Return what lmem knows about a source, such as its resume command; defaults if unknown."""
     from indexing.sources import registry
