@@ -1,4 +1,4 @@
-"""From the free text of a query to its search terms."""
+"""Turn the free text of a query into search terms, dropping stop words and question phrasing."""
 
 import re
 from collections.abc import Collection
@@ -21,7 +21,7 @@ from indexing.retrieval.languages import (
 )
 from indexing.text.normalize import fold, in_token
 
-# Stands where a quote or a filter was taken out.
+# Placeholder for a quote or a filter that was removed from the text.
 GAP = "\x00"
 _OPENERS = "([{<'\"`‘“«¿¡*"
 _CLOSERS = ")]}>'\"`’”».,;:!?…"
@@ -29,40 +29,48 @@ _WIDE_PUNCTUATION = str.maketrans(dict.fromkeys("、。，！？：；（）「�
 
 
 class QueryTerms(msgspec.Struct, frozen=True):
+    """The search terms of a query, and what its wording says about the request."""
+
     terms: list[SearchTerm]
     question: bool
     speakers: list[str]
     """Folded names of the speakers that a question names, in its order."""
     gist: str
+    """The text to embed: the query without speaker names, quotes and filters."""
 
 
 def parse_terms(
     catalog: MessageCatalog, text: str, names: Collection[str], *, may_be_empty: bool
 ) -> QueryTerms:
-    """`names` are the speakers', folded. `may_be_empty`: the query says something besides this."""
+    """Parse free text into search terms.
+
+    `names` are the speakers' names, folded. `may_be_empty` is true if the query has other parts,
+    such as a time or a filter, so that it is usable without any term.
+    """
     whole, question = _split(text, sentence=may_be_empty)
     words = [part for word in whole for part in _without_clitics(word)]
     folded = [fold(word) for word in words]
-    language = max(LANGUAGES, key=lambda one: _evidence(one, folded))
+    language = max(LANGUAGES, key=lambda one: _language_score(one, folded))
     # Without a time or a person, "resume from checkpoint" is keywords.
     asks = may_be_empty or not {"me", "we", "i"}.isdisjoint(folded)
-    stock = _stock_places(folded) if asks else set()
+    stock = _set_phrase_positions(folded) if asks else set()
     question = question or bool(stock)
     question = question or (len(words) > 2 and not language.opening.isdisjoint(folded))
     named = [question and w[0].isupper() and f in names for w, f in zip(words, folded, strict=True)]
-    idle = [
-        named[place]
-        or place in stock
+    ignored = [
+        named[position]
+        or position in stock
         or word == GAP
         or _is_stop_word(word, plain, language, question)
-        for place, (word, plain) in enumerate(zip(words, folded, strict=True))
+        for position, (word, plain) in enumerate(zip(words, folded, strict=True))
     ]
     framing = [question and word in language.framing for word in folded]
-    content = [not (a or b) for a, b in zip(idle, framing, strict=True)]
+    content = [not (a or b) for a, b in zip(ignored, framing, strict=True)]
     kept = [
         word
-        for place, word in enumerate(words)
-        if content[place] or (framing[place] and _is_subject(place, folded, content, language))
+        for position, word in enumerate(words)
+        if content[position]
+        or (framing[position] and _is_subject(position, folded, content, language))
     ]
     if not kept and not may_be_empty:
         kept = [w for w, name, f in zip(words, named, framing, strict=True) if name or f]
@@ -78,12 +86,13 @@ def parse_terms(
 
 
 def make_term(catalog: MessageCatalog, word: str, language: QueryLanguage = ENGLISH) -> SearchTerm:
+    """Return the search term for an unquoted word: a prefix, word, phrase or literal."""
     bare = word.rstrip("*")
     if bare != word and (tokens := tokens_of(bare)):
         return SearchTerm(word, "prefix", tokens, required=True)
     tokens, plain = tokens_of(word), fold(word)
     if tokens == (plain,) and not is_unspaced(plain):
-        # An accent tells no language from another, but it does rule out English.
+        # An accent does not identify the language, but it rules out English.
         accented = language is ENGLISH and not word.isascii()
         forms = forms_of(catalog, plain, ("fr", "es") if accented else (language.code,))
         return SearchTerm(word, "word", tokens, forms)
@@ -93,13 +102,14 @@ def make_term(catalog: MessageCatalog, word: str, language: QueryLanguage = ENGL
 
 
 def quoted_term(text: str) -> SearchTerm:
+    """Return the required, uninflected search term for quoted text."""
     tokens = tokens_of(text)
     alone = tokens == (fold(text),)
     return SearchTerm(text, "phrase" if alone else "literal", tokens, required=True)
 
 
 def _split(text: str, *, sentence: bool) -> tuple[list[str], bool]:
-    """The words without the sentence's punctuation, and whether they were put as a question."""
+    """Return the words without sentence punctuation, and whether the text is a question."""
     question = text.rstrip(GAP + " ").endswith(("?", "？")) and len(text.split()) > 2
     if not text.isascii() and any(map(is_unspaced, text)):
         text, cuts = re.subn(UNSPACED_ASKING, " ", text.translate(_WIDE_PUNCTUATION).strip())
@@ -125,7 +135,7 @@ def _is_punctuation(word: str) -> bool:
 
 
 def _without_clitics(word: str) -> list[str]:
-    """ "Ana's" is about Ana, "l'index" about the index, and "est-ce" about nothing."""
+    """Split off or drop clitics: "Ana's" gives "Ana", and "l'index" gives "l" and "index"."""
     parts = word.replace("’", "'").split("'")
     if len(parts) > 1 and all(parts):
         if parts[-1].lower() == "t":
@@ -141,28 +151,30 @@ def _without_clitics(word: str) -> list[str]:
     return [word]
 
 
-def _stock_places(words: list[str]) -> set[int]:
-    """The words of "where we left off" and the like, where nothing but small words leads to them.
+def _set_phrase_positions(words: list[str]) -> set[int]:
+    """Return the positions of set phrases like "where we left off" at the start of a query.
 
     Later in a sentence they may be its subject: "the script should resume from a checkpoint".
     """
-    places: set[int] = set()
+    positions: set[int] = set()
     leading: set[int] = set()
     for start, word in enumerate(words):
         for end in range(start + 1, min(start + 5, len(words)) + 1):
             if any("+".join(words[start:end]) in language.stock for language in LANGUAGES):
-                places.update(range(start, end))
-        small = word in GREETINGS or any(word in language.function for language in LANGUAGES)
-        if not (small or start in places):
+                positions.update(range(start, end))
+        is_function_word = word in GREETINGS or any(
+            word in language.function for language in LANGUAGES
+        )
+        if not (is_function_word or start in positions):
             # Before a subject, one word alone is a subject too: "resume upload".
-            return places | leading if len(places) > 1 else set()
+            return positions | leading if len(positions) > 1 else set()
         if word in GREETINGS:
             leading.add(start)
-    return places and places | leading
+    return positions and positions | leading
 
 
-def _evidence(language: QueryLanguage, words: list[str]) -> float:
-    """English wins unless another language has clearly more of its small words here."""
+def _language_score(language: QueryLanguage, words: list[str]) -> float:
+    """Count a language's stop words and asking words in a query. English wins ties."""
     known = sum(word in language.function or word in language.asking for word in words)
     return known + (0.5 if language is ENGLISH else 0)
 
@@ -175,10 +187,13 @@ def _is_stop_word(word: str, plain: str, language: QueryLanguage, question: bool
     return plain in language.asking and (question or plain.endswith(("ed", "said")))
 
 
-def _is_subject(place: int, words: list[str], content: list[bool], language: QueryLanguage) -> bool:
-    following = words[place + 1 : place + 2]
+def _is_subject(
+    position: int, words: list[str], content: list[bool], language: QueryLanguage
+) -> bool:
+    """Return whether a framing word such as "session" is part of the subject here."""
+    following = words[position + 1 : position + 2]
     if following == ["of"]:
         return False
-    before = [word for word in words[max(place - 2, 0) : place] if word not in ARTICLES]
+    before = [word for word in words[max(position - 2, 0) : position] if word not in ARTICLES]
     introduced = bool(before) and before[-1] in language.about
-    return introduced or any(content[max(place - 1, 0) : place + 2])
+    return introduced or any(content[max(position - 1, 0) : position + 2])
