@@ -12,7 +12,7 @@ from indexing.sources.inputs import SQLITE_MAGIC, SourceInput
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, samples, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
-from indexing.sources.readers.json_values import shown
+from indexing.sources.readers.json_values import quote_value
 from indexing.sources.registry import format_names, specs
 from indexing.sources.spec import Confidence, JsonObject, SourceSpec
 
@@ -97,7 +97,7 @@ def _read_database(source: SourceInput, forced: SourceSpec | None) -> Iterator[S
         if spec := _most_confident(lambda spec: spec.sniff_database, [schema]):
             yield from _run_reader(spec, source)
         else:
-            tables = f" (its tables: {shown(', '.join(schema))})" if schema else ""
+            tables = f" (its tables: {quote_value(', '.join(schema))})" if schema else ""
             reason = f"unknown format: an SQLite database of no known assistant{tables}"
             yield source.problem(None, reason)
 
@@ -172,5 +172,5 @@ def _explain_refusal(source: SourceInput) -> Iterator[SourceEvent]:
         yield source.problem(None, "a list of links: download the conversations zip that it names")
     elif first is not None or shape is FileShape.OTHER:
         expected = "an assistant's log or export, nor JSON or CSV with ts, role and text"
-        fields = f" (its fields: {shown(', '.join(first))})" if first else ""
+        fields = f" (its fields: {quote_value(', '.join(first))})" if first else ""
         yield source.problem(None, f"unknown format: not {expected}{fields}")

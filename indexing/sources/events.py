@@ -1,4 +1,4 @@
-"""What an importer yields besides messages."""
+"""The events that a reader yields besides messages."""
 
 import msgspec
 
@@ -6,20 +6,20 @@ from indexing.message import Message
 
 
 class Blob(msgspec.Struct, frozen=True):
-    """An image or attachment. It comes before the message that lists its name in `blobs`."""
+    """An image or attachment, yielded before the message that lists its name in `blobs`."""
 
     data: bytes
     suffix: str = ""
 
     @property
     def name(self) -> str:
-        from hashlib import sha256  # loads OpenSSL, which a recall has no use for
+        from hashlib import sha256  # loads OpenSSL, which would slow every command
 
         return sha256(self.data).hexdigest() + self.suffix
 
 
 class ReadProblem(msgspec.Struct, frozen=True):
-    """Something that could not be read. `line` counts from 1, and is null for a whole file."""
+    """Input that could not be read. `line` counts from 1, and is None for a whole file."""
 
     path: str
     line: int | None
@@ -27,13 +27,13 @@ class ReadProblem(msgspec.Struct, frozen=True):
 
 
 class ReadNote(msgspec.Struct, frozen=True):
-    """Something that was read, but that the person should know about."""
+    """A notice for the user about input that was read, such as an assumed time zone."""
 
     text: str
 
 
 class SourceCursor(msgspec.Struct, frozen=True):
-    """Where to go on next time. Stored only once all that came before it is in the archive."""
+    """The state from which the next read resumes. Stored after the events before it."""
 
     state: bytes
 

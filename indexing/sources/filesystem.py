@@ -35,6 +35,11 @@ def may_be_log(parts: list[str]) -> bool:
     )
 
 
+def is_database_path(path: str) -> bool:
+    """Return True if a path has one of the usual suffixes of an SQLite database."""
+    return path.lower().endswith((".db", ".sqlite", ".sqlite3", ".vscdb"))
+
+
 def list_folder(folder: str) -> list[os.DirEntry[str]]:
     """Return a folder's entries sorted by name, or none if it cannot be read."""
     try:

@@ -1,4 +1,4 @@
-"""One thing to read, on disk or in a zip, as UTF-8 whatever it was saved as."""
+"""Open a source file, on disk or in a zip, as UTF-8 whatever its encoding or compression."""
 
 import codecs
 import io
@@ -26,6 +26,8 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class SourceInput(msgspec.Struct, frozen=True):
+    """A reader's input: a file or zip member, the settings for its times, and the last cursor."""
+
     name: str
     zone: tzinfo
     cursor: bytes | None = None
@@ -33,12 +35,12 @@ class SourceInput(msgspec.Struct, frozen=True):
     member: "zipfile.Path | None" = None
 
     @property
-    def place(self) -> SourcePath:
-        """Where it lies, to find the files beside it."""
+    def location(self) -> SourcePath:
+        """The file's location, for finding the files beside it."""
         return self.member or Path(os.path.abspath(self.name))
 
     def open(self) -> IO[bytes]:
-        """The content. Only a plain UTF-8 file is seekable."""
+        """Open the content as UTF-8 bytes. Only a plain UTF-8 file is seekable."""
         file = cast(
             io.BufferedReader,
             self.member.open("rb") if self.member else open(self.name, "rb", 1 << 16),  # noqa: SIM115
@@ -47,11 +49,11 @@ class SourceInput(msgspec.Struct, frozen=True):
         if head.startswith(codecs.BOM_UTF8):
             file.read(3)
         elif head == _ZSTD_MAGIC:
-            return io.BufferedReader(_Converted(file, _unpacked(file)))
+            return io.BufferedReader(_ChunkStream(file, _decompress(file)))
         elif encoding := _wide_encoding(head):
-            return io.BufferedReader(_Converted(file, _narrowed(file, encoding)))
+            return io.BufferedReader(_ChunkStream(file, _transcode(file, encoding)))
         if self.member:
-            return io.BufferedReader(_Converted(file, iter(lambda: file.read(CHUNK), b"")))
+            return io.BufferedReader(_ChunkStream(file, iter(lambda: file.read(CHUNK), b"")))
         return file
 
     def head_text(self) -> str:
@@ -60,20 +62,23 @@ class SourceInput(msgspec.Struct, frozen=True):
             return file.read(1 << 16).decode("utf-8", "replace")
 
     def modified(self) -> float:
+        """Return the modification time in seconds; for a zip member, the current time."""
         return time.time() if self.member else os.stat(self.name).st_mtime
 
     def problem(self, line: int | None, reason: object) -> ReadProblem:
+        """Return a problem at a line of this input, or with the whole of it."""
         return ReadProblem(self.name, line, str(reason))
 
 
-def folder_of(place: SourcePath) -> SourcePath:
-    """The top of a zip is its own folder: nothing in one reaches the files around it."""
-    if isinstance(place, Path):
-        return place.parent
-    return cast("zipfile.Path", place.parent) if place.at else place
+def folder_of(location: SourcePath) -> SourcePath:
+    """Return the parent folder. A zip's root is its own parent, so lookups stay in the zip."""
+    if isinstance(location, Path):
+        return location.parent
+    return cast("zipfile.Path", location.parent) if location.at else location
 
 
 def children(folder: SourcePath) -> list[SourcePath]:
+    """Return a folder's entries, or none if it cannot be read."""
     try:
         return list(folder.iterdir()) if folder.is_dir() else []
     except OSError:
@@ -81,14 +86,14 @@ def children(folder: SourcePath) -> list[SourcePath]:
 
 
 def side_file(folder: SourcePath, *names: str) -> bytes | None:
-    """A file that a log refers to, if it is still there. The names cannot lead out of `folder`."""
+    """Read a file that a log refers to. None if missing, too large or outside `folder`."""
     if any(name in ("", "..") or set(name) & set("/\\:\0") for name in names):
         return None
     try:
-        place = folder.joinpath(*names)
-        if not place.is_file():
+        location = folder.joinpath(*names)
+        if not location.is_file():
             return None
-        with place.open("rb") as file:
+        with location.open("rb") as file:
             data = file.read(MAX_ITEM_BYTES + 1)
     except (OSError, UnicodeError):
         return None
@@ -96,14 +101,17 @@ def side_file(folder: SourcePath, *names: str) -> bytes | None:
 
 
 def too_long(what: str) -> str:
+    """Return the error text for an item over the size limit."""
     return f"{what} is over the limit of {MAX_ITEM_BYTES >> 20} MB"
 
 
 def too_big_unpacked() -> str:
+    """Return the error text for compressed data over the size limit."""
     return f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB"
 
 
 def _wide_encoding(head: bytes) -> str | None:
+    """Detect UTF-16 or UTF-32 from the first four bytes."""
     if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -116,16 +124,16 @@ def _wide_encoding(head: bytes) -> str | None:
     return "utf-16-be" if zeros == [True, False, True, False] else None
 
 
-def _narrowed(file: IO[bytes], encoding: str) -> Iterator[bytes]:
+def _transcode(file: IO[bytes], encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
     while chunk := file.read(CHUNK):
         yield decoder.decode(chunk).encode("utf-8", "backslashreplace")
 
 
-def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
+def _decompress(file: IO[bytes]) -> Iterator[bytes]:
     import zstandard
 
-    # Small steps, since a few bytes can unpack to very many.
+    # Decompress in small steps, since a few bytes can expand enormously.
     step, total = 1 << 10, 0
     frame = zstandard.ZstdDecompressor().decompressobj()
     data = file.read(step)
@@ -145,8 +153,8 @@ def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
         raise OSError("the Zstandard data is cut short")
 
 
-class _Converted(io.RawIOBase):
-    """Chunks as a stream, which closes the file that they come from."""
+class _ChunkStream(io.RawIOBase):
+    """A readable stream over converted chunks, which closes the underlying file."""
 
     def __init__(self, file: IO[bytes], chunks: Iterator[bytes]) -> None:
         self._file = file

@@ -12,10 +12,10 @@ from indexing.sources.spec import DuplicateRank, SourceSpec
 @cache
 def specs() -> Mapping[str, SourceSpec]:
     """Return every source's spec by name, in alphabetical order of their packages."""
-    folder = formats.__path__[0]
     found: dict[str, SourceSpec] = {}
     # Not pkgutil.iter_modules, which imports `inspect`.
-    for package in sorted(os.listdir(folder)):
+    entries = sorted((name, folder) for folder in formats.__path__ for name in os.listdir(folder))
+    for package, folder in entries:
         if os.path.isfile(os.path.join(folder, package, "__init__.py")):
             spec: SourceSpec = import_module(f"{formats.__name__}.{package}").SPEC
             if found.setdefault(spec.name, spec) is not spec:

@@ -29,7 +29,7 @@ def save(path, content):
     return path
 
 
-class Reading:
+class ReadResult:
     def __init__(self, path, format=None, zone=UTC, **options):
         self.events = list(read(str(path), format=format, zone=zone, **options))
         self.messages = self.of(Message)
@@ -116,7 +116,7 @@ def codex_item(second, role, text):
     return codex(second, "response_item", kind="message", role=role, content=content)
 
 
-def codex_said(second, role, text):
+def codex_message(second, role, text):
     kind = "user_message" if role == "user" else "agent_message"
     return [codex_item(second, role, text), codex(second, "event_msg", kind=kind, message=text)]
 
@@ -131,7 +131,7 @@ CODEX = [
     codex_turn(1, "019e03b1"),
     codex_item(1, "user", "<environment_context>here</environment_context>"),
     codex(1, "turn_context", model="gpt-5"),
-    *codex_said(2, "user", "yes"),
+    *codex_message(2, "user", "yes"),
     codex(3, "response_item", kind="reasoning", summary=[{"text": "Hmm"}]),
     codex(3, "event_msg", kind="agent_reasoning", text="Hmm"),
     codex(
@@ -149,8 +149,8 @@ CODEX = [
         call_id="c",
         output='{"output": "no", "metadata": {"exit_code": 2}}',
     ),
-    *reversed(codex_said(6, "assistant", "Done.")),
-    *codex_said(7, "user", "yes"),
+    *reversed(codex_message(6, "assistant", "Done.")),
+    *codex_message(7, "user", "yes"),
     codex(8, "event_msg", kind="token_count"),
 ]
 
@@ -285,7 +285,7 @@ GENERIC = [
 ]
 
 # A file name and content for each format.
-EVERY = {
+EXAMPLES = {
     "claude-code": ("s1.jsonl", CLAUDE_CODE),
     "claude-code-history": ("history.jsonl", HISTORY),
     "codex": ("rollout.jsonl", CODEX),

@@ -7,7 +7,7 @@ from tests.sources.logs import (
     HISTORY,
     IMAGE,
     PNG,
-    Reading,
+    ReadResult,
     at,
     claude,
     jsonl,
@@ -20,7 +20,7 @@ from tests.sources.logs import (
 
 @pytest.fixture
 def transcript(tmp_path):
-    return lambda *lines: Reading(save(tmp_path / "s1.jsonl", lines), "claude-code")
+    return lambda *lines: ReadResult(save(tmp_path / "s1.jsonl", lines), "claude-code")
 
 
 def test_a_session_becomes_one_record_a_block(transcript):
@@ -68,7 +68,7 @@ def test_a_session_becomes_one_record_a_block(transcript):
         ("do the task", {"isSidechain": True, "agentId": "a1"}, []),
     ],
 )
-def test_only_what_was_typed_is_the_persons(transcript, content, more, typed):
+def test_only_what_was_typed_is_attributed_to_the_user(transcript, content, more, typed):
     reading = transcript(claude(0, "user", content, **more))
     assert reading.typed == ([content] if typed is None else typed)
     assert len(set(reading.ids)) == len(reading.ids) > 0
@@ -134,9 +134,9 @@ def test_a_subagent_reads_its_side_files(tmp_path):
     line = claude(0, "user", tool_result("t", preview), isSidechain=True, agentId="a1")
     path = save(tmp_path / "s1/subagents/agent-a1.jsonl", [line])
     save(tmp_path / "s1/subagents/agent-a1.meta.json", {"description": "Explore"})
-    expired = Reading(path)[preview]
+    expired = ReadResult(path)[preview]
     save(tmp_path / "s1/tool-results/b1.txt", "all of it")
-    reading = Reading(path)
+    reading = ReadResult(path)
     whole = reading["all of it"]
     assert (expired.partial, whole.partial, expired.id) == (True, False, whole.id)
     assert (whole.agent, whole.session) == ("a1", "s1")
@@ -150,10 +150,10 @@ def test_a_preview_cannot_name_a_file_elsewhere(tmp_path, transcript):
     assert transcript(claude(0, "user", tool_result("t", preview))).texts == [preview]
 
 
-def test_damage_costs_only_the_damaged_line(tmp_path):
+def test_only_the_damaged_line_is_skipped(tmp_path):
     first, second, third = (jsonl([claude(n, "user", f"m{n}")]) for n in range(3))
     late = jsonl([claude(3, "user", "m3", timestamp="0001-01-01T00:00:00Z")])
-    reading = Reading(save(tmp_path / "s.jsonl", first + b"[]\n" + second[:40] + third + late))
+    reading = ReadResult(save(tmp_path / "s.jsonl", first + b"[]\n" + second[:40] + third + late))
     assert reading.texts == ["m0", "m2", "m3"]
     assert [problem.line for problem in reading.problems] == [2, 3, 4]
     assert reading["m3"].ts == at(2)
@@ -166,9 +166,9 @@ def test_history_restores_pastes(tmp_path):
         "timestamp": 1772359270000,
     }
     path = save(tmp_path / "history.jsonl", [*HISTORY, cached])
-    expired = Reading(path).messages[-1]
+    expired = ReadResult(path).messages[-1]
     save(tmp_path / "paste-cache/ab.txt", "long")
-    reading = Reading(path)
+    reading = ReadResult(path)
     assert reading.typed == ["ok", "ok", "see a\nb", "long!"]
     assert len(set(reading.ids)) == 4
     assert (expired.partial, expired.id) == (True, reading["long!"].id)
@@ -179,7 +179,7 @@ def test_history_yields_a_prompt_once_its_transcript_is_gone(tmp_path):
     alive = {"display": "later", "timestamp": 1772359230000, "sessionId": "s1"}
     path = save(tmp_path / "history.jsonl", [HISTORY[0], alive, HISTORY[2]])
     transcript = save(tmp_path / "projects/shop/s1.jsonl", CLAUDE_CODE)
-    first = Reading(path)
+    first = ReadResult(path)
     assert first.texts == ["ok", "see a\nb"]
     transcript.unlink()
-    assert Reading(path, cursor=first.cursor).texts == ["later", "see a\nb"]
+    assert ReadResult(path, cursor=first.cursor).texts == ["later", "see a\nb"]

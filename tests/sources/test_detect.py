@@ -1,4 +1,4 @@
-"""What holds for every format."""
+"""Detection, and the behaviour that every format must have."""
 
 import copy
 import json
@@ -15,9 +15,9 @@ from indexing.records import decode_record, dumps
 from indexing.sources import inputs
 from indexing.sources.events import Blob
 from indexing.sources.registry import format_names
-from tests.sources.logs import EVERY, GENERIC, Reading, claude, jsonl, save
+from tests.sources.logs import EXAMPLES, GENERIC, ReadResult, claude, jsonl, save
 
-APPEND_ONLY = [format for format, (name, _) in EVERY.items() if name.endswith(".jsonl")]
+APPEND_ONLY = [format for format, (name, _) in EXAMPLES.items() if name.endswith(".jsonl")]
 # Released ids never change. These are those of each log's first typed prompt and last record.
 PINNED = {
     "claude-code": ("d72f056551e0c5ca46b6", "d5e9f0adecb3c7e92f54"),
@@ -32,17 +32,17 @@ PINNED = {
 
 
 def example_of(format, folder):
-    name, content = EVERY[format]
+    name, content = EXAMPLES[format]
     return save(folder / name, content)
 
 
 def test_every_format_has_an_example():
-    assert {*EVERY, "lossless-memory"} == set(format_names())
+    assert {*EXAMPLES, "lossless-memory"} == set(format_names())
 
 
-@pytest.mark.parametrize("format", EVERY)
+@pytest.mark.parametrize("format", EXAMPLES)
 def test_detection_and_ids(tmp_path, format):
-    reading = Reading(example_of(format, tmp_path))
+    reading = ReadResult(example_of(format, tmp_path))
     assert (reading.problems, {m.source for m in reading.messages}) == ([], {format})
     assert len(set(reading.ids)) == len(reading.ids)
     prompt = next(message for message in reading.messages if message.typed)
@@ -51,9 +51,9 @@ def test_detection_and_ids(tmp_path, format):
 
 @pytest.mark.parametrize("format", APPEND_ONLY)
 @pytest.mark.parametrize("step", [1, 61, 400])
-def test_increments_equal_one_reading(tmp_path, format, step):
+def test_incremental_reads_equal_one_full_read(tmp_path, format, step):
     path = example_of(format, tmp_path)
-    whole, content = Reading(path), path.read_bytes()
+    whole, content = ReadResult(path), path.read_bytes()
     line_ends = [n for n, byte in enumerate(content) if byte == 10]
     cuts = (
         range(0, len(content), step) if step > 1 else [n + d for n in line_ends for d in (-1, 0, 1)]
@@ -61,7 +61,7 @@ def test_increments_equal_one_reading(tmp_path, format, step):
     messages, cursor = [], None
     for cut in [*cuts, len(content), len(content)]:
         path.write_bytes(content[:cut])
-        reading = Reading(path, format, cursor=cursor)
+        reading = ReadResult(path, format, cursor=cursor)
         assert reading.problems == []
         messages += reading.messages
         cursor = reading.cursor or cursor
@@ -73,54 +73,54 @@ def test_increments_equal_one_reading(tmp_path, format, step):
 @pytest.mark.parametrize("format", APPEND_ONLY)
 def test_a_shortened_or_rewritten_file_is_read_again(tmp_path, format):
     path = example_of(format, tmp_path)
-    cursor, content = Reading(path).cursor, path.read_bytes()
+    cursor, content = ReadResult(path).cursor, path.read_bytes()
     shorter = content[: content.rindex(b"\n", 0, -1) + 1]
     same_length = (
         content.replace(b'"ok"', b'"no"').replace(b'"yes"', b'"nay"').replace(b"over", b"anew")
     )
     for changed in (shorter, same_length):
         path.write_bytes(changed)
-        assert Reading(path, cursor=cursor).messages == Reading(path).messages != []
+        assert ReadResult(path, cursor=cursor).messages == ReadResult(path).messages != []
     for junk in (b"junk", b"[1, -5, 0, 0, 0]", b"7"):
-        assert Reading(path, cursor=junk).messages == Reading(path).messages
+        assert ReadResult(path, cursor=junk).messages == ReadResult(path).messages
 
 
-def test_line_numbers_go_on_after_a_cursor(tmp_path):
+def test_line_numbers_continue_after_a_cursor(tmp_path):
     path = save(tmp_path / "s.jsonl", jsonl([claude(0, "user", "a")]).strip())
-    first = Reading(path)
+    first = ReadResult(path)
     save(path, path.read_bytes() + b'\n\nbad\n{"half')
-    second = Reading(path, cursor=first.cursor)
+    second = ReadResult(path, cursor=first.cursor)
     assert (first.texts, [problem.line for problem in second.problems]) == (["a"], [3])
     assert f"{path}:4" in second.notes[0]
 
 
 @pytest.mark.parametrize("format", [None, *format_names()])
-def test_nothing_and_nonsense(tmp_path, format):
+def test_empty_and_unreadable_input(tmp_path, format):
     for empty in (b"", b"\xef\xbb\xbf"):
-        reading = Reading(save(tmp_path / "x", empty), format)
+        reading = ReadResult(save(tmp_path / "x", empty), format)
         assert reading.messages == reading.problems == []
     for path in (save(tmp_path / "x", bytes(range(256))), tmp_path / "missing", tmp_path):
-        reading = Reading(path, format)
+        reading = ReadResult(path, format)
         assert (reading.messages, bool(reading.problems)) == ([], True)
 
 
 def test_a_transcript_saved_in_another_layout_is_refused_by_name(tmp_path):
     lines = [claude(0, "user", "a"), claude(1, "user", "b")]
-    returns = Reading(save(tmp_path / "x", jsonl(lines).replace(b"\n", b"\r")))
+    returns = ReadResult(save(tmp_path / "x", jsonl(lines).replace(b"\n", b"\r")))
     assert "carriage return" in returns.problems[0].reason
-    commas = Reading(save(tmp_path / "x", jsonl(lines).replace(b"\n", b",\n")))
+    commas = ReadResult(save(tmp_path / "x", jsonl(lines).replace(b"\n", b",\n")))
     assert "one object" in commas.problems[0].reason
 
 
-def test_times_counted_from_1970_may_be_in_quotes(tmp_path):
+def test_unix_times_may_be_strings(tmp_path):
     path = save(tmp_path / "history.jsonl", [{"display": "a", "timestamp": "1772359200500"}])
-    assert Reading(path).messages[0].ts == "2026-03-01T10:00:00.500Z"
+    assert ReadResult(path).messages[0].ts == "2026-03-01T10:00:00.500Z"
 
 
 def test_limits(tmp_path, monkeypatch):
     deep = b'{"ts": 1772359200, "role": "user", "text": "x", "more": %s}\n'
     lines = [deep % (b"[" * n + b"]" * n) for n in (200, 5000)]
-    reading = Reading(save(tmp_path / "x.jsonl", b"".join(lines) + jsonl(GENERIC)))
+    reading = ReadResult(save(tmp_path / "x.jsonl", b"".join(lines) + jsonl(GENERIC)))
     assert (len(reading.messages), ["nested" in p.reason for p in reading.problems]) == (
         3,
         [True] * 2,
@@ -129,7 +129,7 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(inputs, "CHUNK", 64)
     rows = [GENERIC[0] | {"more": ["x"] * 200}, *GENERIC]
     for name in ("x.jsonl", "x.json"):
-        reading = Reading(save(tmp_path / name, rows))
+        reading = ReadResult(save(tmp_path / name, rows))
         (problem,) = reading.problems
         assert (len(reading.messages), "over the limit" in problem.reason) == (3, True)
 
@@ -154,15 +154,15 @@ def test_any_text_survives(tmp_path_factory, text):
     for format, prompt in PROMPTS.items():
         path = example_of(format, folder)
         path.write_bytes(path.read_bytes().replace(json.dumps(prompt).encode(), written))
-        assert json.loads(written) in Reading(path).typed
+        assert json.loads(written) in ReadResult(path).typed
 
 
-@pytest.mark.parametrize("format", EVERY)
+@pytest.mark.parametrize("format", EXAMPLES)
 def test_invalid_bytes_and_raw_line_separators_survive(tmp_path, format):
     path = example_of(format, tmp_path)
     raw = b'"\xff \xe2\x80\xa8"'
     path.write_bytes(path.read_bytes().replace(json.dumps(PROMPTS[format]).encode(), raw))
-    assert "\udcff \u2028" in Reading(path).typed
+    assert "\udcff \u2028" in ReadResult(path).typed
 
 
 WRONG = [
@@ -191,16 +191,16 @@ def slots(value):
             yield from slots(value[key])
 
 
-@pytest.mark.parametrize("format", EVERY)
-def test_wrongly_typed_fields_never_crash_or_pass(tmp_path, format):
+@pytest.mark.parametrize("format", EXAMPLES)
+def test_wrongly_typed_fields_never_crash_or_yield_invalid_records(tmp_path, format):
     rng = random.Random(format)
-    name, original = EVERY[format]
+    name, original = EXAMPLES[format]
     for _ in range(400):
         content = json.loads(json.dumps(original))
         for holder, key in rng.sample(list(slots(content)), 4):
             holder[key] = copy.deepcopy(rng.choice(WRONG))
         blobs = set()
-        for event in Reading(save(tmp_path / name, content), rng.choice((format, None))).events:
+        for event in ReadResult(save(tmp_path / name, content), rng.choice((format, None))).events:
             if isinstance(event, Blob):
                 blobs.add(event.name)
             elif isinstance(event, Message):

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -34,7 +35,7 @@ def test_discovery_in_the_usual_places(home):
     assert subagent[0].endswith("agent-a.jsonl")
 
 
-def test_variables_move_the_homes(tmp_path, monkeypatch):
+def test_environment_variables_override_the_folders(tmp_path, monkeypatch):
     moved = {
         "CLAUDE_CONFIG_DIR": "projects/p/s.jsonl",
         "CODEX_HOME": "sessions/r.jsonl",
@@ -68,7 +69,7 @@ def test_a_copied_home_gives_only_its_logs(tmp_path):
     assert found == ["projects/p/s.jsonl", "saved.json", "torn.json", "history.jsonl"]
 
 
-def test_a_named_file_is_always_offered(tmp_path):
+def test_a_named_file_is_yielded_even_if_missing(tmp_path):
     assert list(find_source_files(str(tmp_path / "gone"), "codex")) == [
         (str(tmp_path / "gone"), "codex", 0, 0)
     ]
@@ -80,3 +81,4 @@ def test_discovery_loads_no_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert {"msgspec", "apsw", "indexing.sources.detect"}.isdisjoint(loaded.stdout.split())
+    assert not [name for name in loaded.stdout.split() if re.search(r"sources\..*reader", name)]

@@ -6,7 +6,7 @@ import pytest
 
 from indexing.sources import inputs
 from indexing.sources.events import Blob
-from tests.sources.logs import CHATGPT, CLAUDE_AI, PNG, Reading, gpt_node, save
+from tests.sources.logs import CHATGPT, CLAUDE_AI, PNG, ReadResult, gpt_node, save
 
 
 def zipped(members):
@@ -27,7 +27,7 @@ EXPORT = {
 
 @pytest.mark.parametrize("members", [EXPORT, {"inner.zip": zipped(EXPORT)}], ids=["flat", "nested"])
 def test_chatgpt_zip_with_branches_and_a_picture(tmp_path, members):
-    reading = Reading(save(tmp_path / "export.zip", zipped(members)))
+    reading = ReadResult(save(tmp_path / "export.zip", zipped(members)))
     assert reading.problems == []
     assert [(m.kind, m.variant, m.text[:12]) for m in reading.messages] == [
         ("title", None, "Jokes"),
@@ -47,19 +47,19 @@ def test_chatgpt_zip_with_branches_and_a_picture(tmp_path, members):
 def test_a_newer_export_only_adds(tmp_path):
     (old,) = CHATGPT
     new = old | {"mapping": old["mapping"] | gpt_node("f", "e", "user", 9, "ha")}
-    before, after = (Reading(save(tmp_path / "c.json", [export])) for export in (old, new))
+    before, after = (ReadResult(save(tmp_path / "c.json", [export])) for export in (old, new))
     assert after.messages[:-1] == before.messages
 
 
-def test_parents_that_circle_or_dangle(tmp_path):
+def test_cyclic_and_missing_parents(tmp_path):
     nodes = gpt_node("a", "b", "user", 1, "x") | gpt_node("b", "a", "user", 2, "y")
     nodes |= gpt_node("c", "gone", "user", 3, "z")
-    reading = Reading(save(tmp_path / "c.json", [{"mapping": nodes, "current_node": "a"}]))
+    reading = ReadResult(save(tmp_path / "c.json", [{"mapping": nodes, "current_node": "a"}]))
     assert sorted(reading.typed) == ["x", "y", "z"]
 
 
 def test_claude_ai(tmp_path):
-    reading = Reading(save(tmp_path / "d.zip", zipped({"data/conversations.json": CLAUDE_AI})))
+    reading = ReadResult(save(tmp_path / "d.zip", zipped({"data/conversations.json": CLAUDE_AI})))
     assert reading.outline == [
         ("system", "meta", "title", "Bread"),
         ("user", "text", None, "bake?"),
@@ -73,19 +73,19 @@ def test_claude_ai(tmp_path):
 
 
 @pytest.mark.parametrize("chunk", [1, 7, 1 << 20])
-def test_a_damaged_conversation_costs_no_other(tmp_path, monkeypatch, chunk):
+def test_a_damaged_conversation_does_not_affect_the_others(tmp_path, monkeypatch, chunk):
     monkeypatch.setattr(inputs, "CHUNK", chunk)
     good = json.dumps(CLAUDE_AI[0]).replace("bake?", r"} \" { \\")
     content = f'[\n{{"uuid": nope}},\n{good},\n7,\n{good[:50]}'.encode()
-    reading = Reading(save(tmp_path / "x.zip", zipped({"conversations.json": content})))
+    reading = ReadResult(save(tmp_path / "x.zip", zipped({"conversations.json": content})))
     assert reading.typed == ['} " { \\', "fry?"]
     member = f"{tmp_path / 'x.zip'}/conversations.json"
     assert [(p.path, p.line) for p in reading.problems] == [(member, 2), (member, 4), (member, 5)]
 
 
-def test_zips_that_cannot_be_taken(tmp_path, monkeypatch):
+def test_zips_that_cannot_be_read(tmp_path, monkeypatch):
     def reason(content):
-        (problem,) = Reading(save(tmp_path / "x.zip", content)).problems
+        (problem,) = ReadResult(save(tmp_path / "x.zip", content)).problems
         return problem.reason
 
     whole = zipped(EXPORT)

@@ -5,7 +5,7 @@ import pytest
 
 from indexing.message import Message
 from indexing.records import dumps, from_fields
-from tests.sources.logs import GENERIC, Reading, at, jsonl, save
+from tests.sources.logs import GENERIC, ReadResult, at, jsonl, save
 
 PARIS = ZoneInfo("Europe/Paris")
 CSV = f"""ts,role,text,mood
@@ -38,8 +38,8 @@ LINES = jsonl(GENERIC).decode()
     ids=lambda content: None if len(content) < 9 else str(len(content)),
 )
 def test_files_as_people_save_them(tmp_path, content):
-    clean = Reading(save(tmp_path / "clean.jsonl", GENERIC))
-    reading = Reading(save(tmp_path / "saved", content))
+    clean = ReadResult(save(tmp_path / "clean.jsonl", GENERIC))
+    reading = ReadResult(save(tmp_path / "saved", content))
     assert (reading.messages, reading.problems) == (clean.messages, [])
     assert len(set(clean.ids)) == 3
     assert clean.messages[1].extra == {"mood": "glad"}
@@ -48,7 +48,7 @@ def test_files_as_people_save_them(tmp_path, content):
 
 def times(tmp_path, *written, **options):
     rows = [{"ts": ts, "role": "user", "text": "x"} for ts in written]
-    return Reading(save(tmp_path / "t.jsonl", rows), zone=PARIS, **options)
+    return ReadResult(save(tmp_path / "t.jsonl", rows), zone=PARIS, **options)
 
 
 @pytest.mark.parametrize(
@@ -72,11 +72,11 @@ def times(tmp_path, *written, **options):
         (46106.628472, True),
     ],
 )
-def test_spellings_of_a_time(tmp_path, written, local):
+def test_timestamp_formats(tmp_path, written, local):
     reading = times(tmp_path, written)
     assert [message.ts for message in reading.messages] == ["2026-03-25T14:05:00Z"]
     assert any("Europe/Paris" in note for note in reading.notes) == local
-    assert Reading(tmp_path / "t.jsonl").ids == reading.ids, "an id ignores the zone"
+    assert ReadResult(tmp_path / "t.jsonl").ids == reading.ids, "an id ignores the zone"
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_spellings_of_a_time(tmp_path, written, local):
         (True, "not a time"),
     ],
 )
-def test_unclear_times_are_refused(tmp_path, written, cause):
+def test_ambiguous_times_are_refused(tmp_path, written, cause):
     reading = times(tmp_path, at(0), written)
     assert len(reading.messages) == 1
     assert [(p.line, cause in p.reason) for p in reading.problems] == [(2, True)]
@@ -119,7 +119,7 @@ def test_lines_without_a_time_take_a_neighbours(tmp_path):
 def test_bad_rows_are_named_and_the_rest_taken(tmp_path):
     rows = ["date,time,sender,message", "2026-03-01,10:00,Human,a,b", "2026-03-01,10:00,Bob,hi"]
     rows += ["2026-03-01,10:01,AI, spaced ", '2026-03-01,10:02,AI,"open']
-    reading = Reading(save(tmp_path / "t.csv", "\n".join(rows)))
+    reading = ReadResult(save(tmp_path / "t.csv", "\n".join(rows)))
     assert [(m.ts, m.role, m.text) for m in reading.messages] == [
         ("2026-03-01T10:01:00Z", "assistant", " spaced ")
     ]
@@ -127,16 +127,16 @@ def test_bad_rows_are_named_and_the_rest_taken(tmp_path):
 
 
 def test_row_numbers_as_ids_do_not_collide(tmp_path):
-    one = Reading(save(tmp_path / "a.jsonl", [GENERIC[0] | {"id": 1}]))
-    other = Reading(save(tmp_path / "b.jsonl", [GENERIC[1] | {"id": 1}]))
-    edited = Reading(save(tmp_path / "a.jsonl", [GENERIC[0] | {"id": 1, "text": "okay"}]))
+    one = ReadResult(save(tmp_path / "a.jsonl", [GENERIC[0] | {"id": 1}]))
+    other = ReadResult(save(tmp_path / "b.jsonl", [GENERIC[1] | {"id": 1}]))
+    edited = ReadResult(save(tmp_path / "a.jsonl", [GENERIC[0] | {"id": 1, "text": "okay"}]))
     assert edited.ids == one.ids != other.ids
 
 
 def test_lossless_memory_day_file(tmp_path):
     line = {"ts": at(0), "actor": "Aki", "role": "ai", "type": "action", "text": "Bash: ls"}
     path = save(tmp_path / "2026-03-01.jsonl", [line | {"model": "m", "session": "s1"}])
-    (m,) = Reading(path).messages
+    (m,) = ReadResult(path).messages
     assert (m.source, m.actor, m.role, m.type) == ("lossless-memory", "Aki", "assistant", "action")
 
 
@@ -158,4 +158,4 @@ def test_our_own_records_come_back_unchanged(tmp_path):
         Message(at(1), "User", "user", "text", "", None, None, "cd", "future", forgotten=True),
     ]
     path = save(tmp_path / "x.jsonl", b"".join(dumps(record) + b"\n" for record in records))
-    assert Reading(path).messages == records
+    assert ReadResult(path).messages == records

@@ -4,7 +4,7 @@ import apsw
 import pytest
 
 from indexing.sources.discovery import find_source_files
-from tests.sources.logs import MS, OPENCODE, Reading, save
+from tests.sources.logs import MS, OPENCODE, ReadResult, save
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -42,7 +42,7 @@ def database(path):
 
 @pytest.fixture
 def exported(tmp_path):
-    return Reading(save(tmp_path / "export.json", OPENCODE))
+    return ReadResult(save(tmp_path / "export.json", OPENCODE))
 
 
 def test_every_store_gives_the_same_records(tmp_path, path, database, exported):
@@ -54,7 +54,7 @@ def test_every_store_gives_the_same_records(tmp_path, path, database, exported):
         ("system", "action", "tool_result", "a.py"),
         ("assistant", "text", None, "One file."),
     ]
-    assert Reading(path).messages == exported.messages
+    assert ReadResult(path).messages == exported.messages
     storage = tmp_path / "storage"
     save(storage / "session/p/ses_1.json", OPENCODE["info"])
     for message in OPENCODE["messages"]:
@@ -62,7 +62,7 @@ def test_every_store_gives_the_same_records(tmp_path, path, database, exported):
         for part in message["parts"]:
             save(storage / f"part/{message['info']['id']}/{part['id']}.json", part)
     ((folder, format, _, _),) = find_source_files(str(storage), None)
-    assert Reading(folder, format).messages == exported.messages
+    assert ReadResult(folder, format).messages == exported.messages
 
 
 @pytest.mark.parametrize("old_tables", ["", "DROP TABLE message; DROP TABLE part"])
@@ -74,18 +74,18 @@ def test_migrated_rows_keep_their_ids(path, database, exported, old_tables):
     for n, (type, data) in enumerate(rows):
         insert(database, "session_message", f"msg_{n + 1}", "ses_1", type, n, MS + n, MS, data)
     database.execute(old_tables)
-    reading = Reading(path)
+    reading = ReadResult(path)
     assert reading.typed == ["list it", "new"]
     assert reading.ids[-5:-1] == exported.ids[-4:]
 
 
 def test_only_changed_sessions_are_read_again(path, database):
-    first, stamp = Reading(path), next(find_source_files(str(path), None))
-    assert Reading(path, cursor=first.cursor).messages == []
+    first, stamp = ReadResult(path), next(find_source_files(str(path), None))
+    assert ReadResult(path, cursor=first.cursor).messages == []
     insert(database, "session", "ses_2", "ses_1", "/srv/shop", None, MS)
     insert(database, "session_message", "msg_9", "ses_2", "user", 0, MS, MS, {"text": "task"})
     insert(database, "session_message", "msg_10", "ses_2", "user", 1, MS, MS, "{broken")
-    second = Reading(path, cursor=first.cursor)
+    second = ReadResult(path, cursor=first.cursor)
     assert [(m.text, m.session, m.agent) for m in second.messages] == [("task", "ses_1", "ses_2")]
     assert "msg_10" in second.problems[0].reason
     assert next(find_source_files(str(path), None)) != stamp
@@ -94,14 +94,14 @@ def test_only_changed_sessions_are_read_again(path, database):
 def test_a_closed_database_is_left_as_it_was(path, database):
     database.close()
     before = path.read_bytes()
-    assert Reading(path).typed == ["list it"]
+    assert ReadResult(path).typed == ["list it"]
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
 
 
 def test_other_and_damaged_databases(path, database):
     database.execute("DROP TABLE session")
     database.close()
-    assert "no known assistant" in Reading(path).problems[0].reason
-    assert "not OpenCode's" in Reading(path, "opencode").problems[0].reason
+    assert "no known assistant" in ReadResult(path).problems[0].reason
+    assert "not OpenCode's" in ReadResult(path, "opencode").problems[0].reason
     path.write_bytes(path.read_bytes()[:200])
-    assert "cannot read the database" in Reading(path).problems[0].reason
+    assert "cannot read the database" in ReadResult(path).problems[0].reason

@@ -1,11 +1,11 @@
-"""Content blocks as Claude's API shapes them, and the wrappers that Claude Code puts in prompts."""
+"""Parse the content blocks of Claude's API, and the wrappers that Claude Code puts in prompts."""
 
 import re
 from typing import Any
 
 from indexing.sources.builder import CONTEXT, NOTICE
 from indexing.sources.events import Blob
-from indexing.sources.readers.json_values import blob, listed, mapping, render
+from indexing.sources.readers.json_values import as_list, as_object, blob_from_base64, render
 
 COMMAND = "command"
 QUEUED = "queued"
@@ -41,26 +41,27 @@ _SIGILS = {"bash-input": "!", "user-memory-input": "#"}
 
 
 def split_prompt(text: str) -> list[tuple[str, str | None]]:
-    """A user line's text as (piece, kind). The kind of what was typed is None or COMMAND."""
+    """Split a user line's text into (piece, kind). Typed pieces have the kind None or COMMAND."""
     if "<" not in text and not text.startswith("["):
         return [(text, None)]
-    start, end = _unwrapped(text)
-    pieces = [(text[:start], CONTEXT), _classified(text[start:end]), (text[end:], CONTEXT)]
+    start, end = _unwrapped_span(text)
+    pieces = [(text[:start], CONTEXT), _classify(text[start:end]), (text[end:], CONTEXT)]
     return [piece for piece in pieces if piece[0]]
 
 
 def block_blob(block: dict[str, Any]) -> Blob | None:
-    """The file inside an image or document block."""
-    source = mapping(block.get("source"))
+    """Return the file inside an image or document block, if any."""
+    source = as_object(block.get("source"))
     if source.get("type") == "text":
         return None
-    return blob(source.get("media_type"), source.get("data"))
+    return blob_from_base64(source.get("media_type"), source.get("data"))
 
 
 def result_content(content: object) -> tuple[str, list[Blob]]:
+    """Return the text and the files of a tool result's content."""
     texts, blobs = [], []
-    for item in listed(content):
-        block = mapping(item)
+    for item in as_list(content):
+        block = as_object(item)
         if block.get("type") == "text" and isinstance(block.get("text"), str):
             texts.append(block["text"])
         elif file := block_blob(block):
@@ -70,8 +71,8 @@ def result_content(content: object) -> tuple[str, list[Blob]]:
     return "\n".join(texts), blobs
 
 
-def _unwrapped(text: str) -> tuple[int, int]:
-    """The span between the wrappers at either end. One in mid-sentence is being talked about."""
+def _unwrapped_span(text: str) -> tuple[int, int]:
+    """Return the span between leading and trailing wrappers. Tags in the middle are typed text."""
     start, end = 0, len(text)
     opening = re.compile(rf"\s*<({'|'.join(_WRAPPERS)})>")
     while (match := opening.match(text, start)) and (
@@ -85,7 +86,8 @@ def _unwrapped(text: str) -> tuple[int, int]:
     return start, end
 
 
-def _classified(text: str) -> tuple[str, str | None]:
+def _classify(text: str) -> tuple[str, str | None]:
+    """Return the text and its kind, with a wrapped command restored to how it was typed."""
     for opening, kind in _INJECTED.items():
         if text.startswith(opening):
             return text, kind

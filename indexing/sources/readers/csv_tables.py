@@ -1,4 +1,4 @@
-"""CSV as spreadsheets save it: any usual separator, a title above the header, empty rows."""
+"""Read CSV as spreadsheets save it: any usual separator, a title above the header, empty rows."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ _HEADER_WITHIN_LINES = 30
 
 
 def find_header(head: str, is_header: Callable[[list[str]], bool]) -> tuple[int, str, bool] | None:
-    """The number of lines above the header, the separator, and whether spaces follow it."""
+    """Return the count of lines above the header, the separator, and whether spaces follow it."""
     for above, line in enumerate(islice(io.StringIO(head, newline=""), _HEADER_WITHIN_LINES)):
         for separator in _SEPARATORS:
             if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
@@ -26,7 +26,7 @@ def find_header(head: str, is_header: Callable[[list[str]], bool]) -> tuple[int,
 def rows(
     source: SourceInput, above: int, separator: str, padded: bool
 ) -> Iterator[tuple[int, dict[str, Any]] | ReadProblem | ReadNote]:
-    """Each row by its columns' names, with the line that it starts on."""
+    """Yield each row's first line number, and its cells by column name."""
     csv.field_size_limit(inputs.MAX_ITEM_BYTES)
     encoding = _encoding(source)
     if encoding != "utf-8":
@@ -55,6 +55,7 @@ def rows(
 
 
 def _distinct(names: list[str]) -> list[str]:
+    """Return column names with blank and repeated ones made unique."""
     return [
         name if name.strip() and name not in names[:n] else f"{name} column {n + 1}".strip()
         for n, name in enumerate(names)
@@ -62,7 +63,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _encoding(source: SourceInput) -> str:
-    """Excel's default, when bytes beyond ASCII occur and none of them form UTF-8."""
+    """Return Windows-1252, Excel's default, if no non-ASCII bytes form UTF-8; otherwise UTF-8."""
     invalid = False
     with source.open() as file:
         while chunk := file.read(inputs.CHUNK) + file.readline(inputs.CHUNK):

@@ -1,4 +1,4 @@
-"""How a file is laid out, going by its first bytes."""
+"""Tell JSON Lines, JSON documents and other text apart by a file's first bytes."""
 
 import re
 from collections.abc import Iterator
@@ -13,11 +13,13 @@ from indexing.sources.readers.json_values import utc_stamp
 
 _HEAD_BYTES = 1 << 16
 _SAMPLES = 200
-# Comments and a Markdown fence: reported as unreadable, but no clue to what follows.
+# Leading comments and Markdown fences are ignored here; the reader reports them as unreadable.
 _PREAMBLE = rb"^(?:(?:#|//|```)[^\n]*\n\s*)+"
 
 
 class FileShape(Enum):
+    """A file's overall syntax."""
+
     EMPTY = auto()
     LINES = auto()
     DOCUMENT = auto()
@@ -25,6 +27,7 @@ class FileShape(Enum):
 
 
 def shape_of(source: SourceInput) -> FileShape:
+    """Return a file's shape, judged from its first 64 KB."""
     with source.open() as file:
         head = file.read(_HEAD_BYTES)
     text = head.strip()
@@ -44,13 +47,13 @@ def shape_of(source: SourceInput) -> FileShape:
     return FileShape.LINES if objects and objects * 2 >= text.count(b"\n") else FileShape.OTHER
 
 
-def samples(source: SourceInput, layout: FileShape) -> Iterator[dict[str, Any]]:
-    """The first objects that can be read."""
-    if layout is FileShape.LINES:
+def samples(source: SourceInput, shape: FileShape) -> Iterator[dict[str, Any]]:
+    """Yield the first JSON objects that can be parsed."""
+    if shape is FileShape.LINES:
         with source.open() as file:
             found = islice(JsonLinesReader(source, file).objects(), _SAMPLES)
             yield from (fields for fields in found if isinstance(fields, dict))
-    elif layout is FileShape.DOCUMENT:
+    elif shape is FileShape.DOCUMENT:
         from indexing.sources.readers import json_documents
 
         pieces = islice(json_documents.objects(source), _SAMPLES)
@@ -58,7 +61,7 @@ def samples(source: SourceInput, layout: FileShape) -> Iterator[dict[str, Any]]:
 
 
 def first_time(source: SourceInput, *names: str) -> str:
-    """The first time that a file gives under one of these names, or else when it was saved."""
+    """Return the first valid time under one of these keys, or else the file's modification time."""
     for fields in samples(source, shape_of(source)):
         for name in names:
             with suppress(ValueError):

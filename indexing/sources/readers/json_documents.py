@@ -1,7 +1,7 @@
-"""The objects of a JSON file of any size, one at a time.
+"""Stream the objects of a JSON file of any size.
 
-Streaming parsers refuse or replace lone surrogates and stop at the first fault. So this only finds
-where each object ends, and parses it like a line: a damaged one costs no other.
+Streaming parsers reject or replace lone surrogates, and stop at the first error. So this module
+only finds where each object ends and parses it separately: a damaged object affects no other.
 """
 
 import re
@@ -20,7 +20,7 @@ _QUOTE, _OPEN = b'"{'
 
 
 def objects(source: SourceInput) -> Iterator[tuple[int, dict[str, Any]] | ReadProblem]:
-    """Each outermost object, alone or in an array, with the line that it starts on."""
+    """Yield each top-level object, alone or in an array, with its first line number."""
     with source.open() as file:
         for line, piece in _pieces(file):
             if isinstance(piece, str):
@@ -33,7 +33,7 @@ def objects(source: SourceInput) -> Iterator[tuple[int, dict[str, Any]] | ReadPr
 
 
 def _pieces(file: IO[bytes]) -> Iterator[tuple[int, bytes | str]]:
-    """Objects as bytes, and faults as text."""
+    """Yield line numbers with each object's bytes, or with an error message as a string."""
     buffer = b""
     start = position = depth = open_arrays = 0
     line, oversized = 1, False
@@ -81,5 +81,6 @@ def _pieces(file: IO[bytes]) -> Iterator[tuple[int, bytes | str]]:
 
 
 def _stray(gap: bytes, line: int) -> Iterator[tuple[int, str]]:
+    """Yield an error if the text between two objects is more than punctuation."""
     if stray := gap.lstrip(_PUNCTUATION):
         yield line + gap.count(b"\n", 0, len(gap) - len(stray)), "not a JSON object"

@@ -1,4 +1,4 @@
-"""Reading an append-only JSON Lines file from where the last reading stopped."""
+"""Read an append-only JSON Lines file, resuming where the last read stopped."""
 
 import json
 import zlib
@@ -22,7 +22,7 @@ _MAX_CURSOR_BYTES = 32 << 10
 
 
 class JsonLinesReader:
-    """The lines that are not blank. `number` is that of the current one."""
+    """Iterates over a file's non-blank lines. `number` is the current line's number."""
 
     def __init__(self, source: SourceInput, file: IO[bytes]) -> None:
         self.number = 0
@@ -34,7 +34,7 @@ class JsonLinesReader:
         self._too_long: list[ReadProblem] = []
 
     def resume(self, fresh: State) -> State:
-        """Skip what the cursor covers and give its state; `fresh` if the file was rewritten."""
+        """Seek to the cursor and return its state, or return `fresh` if the file was rewritten."""
         if not self._source.cursor or not self._file.seekable():
             return fresh
         try:
@@ -61,6 +61,7 @@ class JsonLinesReader:
                 return  # what is appended from now on belongs to this line
 
     def objects(self) -> Iterator[dict[str, Any] | ReadProblem | ReadNote]:
+        """Yield each line's object, or the reason why it cannot be parsed."""
         for line in self:
             try:
                 yield parse_object(line)
@@ -68,26 +69,31 @@ class JsonLinesReader:
                 yield self.unreadable(error)
 
     def problem(self, reason: object) -> ReadProblem:
+        """Return a problem at the current line."""
         return self._source.problem(self.number, reason)
 
     def unreadable(self, error: ValueError) -> ReadProblem | ReadNote:
-        """Report the current line, unless it is still being written."""
+        """Return a problem for the current line, or a note if it is still being written."""
         if b"}\r{" in self._line:
             return self.problem("lines end in a bare carriage return: save them with line feeds")
         if self._line.endswith(b"\n") or not self._line.lstrip().startswith(b"{"):
             return self.problem(error)
         self.hold()
-        return half_written(self._source, self.number)
+        return _unfinished_line_note(self._source, self.number)
 
     def hold(self) -> None:
-        """Have the next reading start at the current line, if not at an earlier one."""
+        """Make the next read start at the current line, unless an earlier one is held."""
         self._held = self._held or (self.offset - len(self._line), self.number - 1)
 
     def release(self) -> None:
+        """Cancel `hold`."""
         self._held = None
 
     def finish(self, state: object, *, resumable: bool = True) -> Iterator[SourceEvent]:
-        """The closing events. `state` must hold no message text, which could not be forgotten."""
+        """Yield the remaining problems and the cursor.
+
+        `state` must hold no message text, because `forget` does not redact cursors.
+        """
         yield from self._too_long
         offset, number = self._held or (self.offset, self.number - (self._line[-1] != 10))
         if resumable and offset and self._file.seekable():
@@ -110,7 +116,7 @@ class JsonLinesReader:
 
 
 def parse_object(data: bytes) -> dict[str, Any]:
-    """Raises ValueError with a reason fit to show."""
+    """Parse one JSON object. Raises ValueError with a message for the user."""
     try:
         value = loads(data)
     except json.JSONDecodeError as error:
@@ -124,12 +130,13 @@ def parse_object(data: bytes) -> dict[str, Any]:
     return value
 
 
-def half_written(source: SourceInput, line: int) -> ReadNote:
+def _unfinished_line_note(source: SourceInput, line: int) -> ReadNote:
+    """Return the note for an incomplete last line."""
     return ReadNote(
-        f"{source.name}:{line}: the last line is unfinished, and waits until it is whole"
+        f"{source.name}:{line}: the last line is unfinished, and will be read once complete"
     )
 
 
 def checksum(text: str) -> int:
-    """Stands for a text in a cursor."""
+    """Return a CRC-32 to store in a cursor in place of the text."""
     return zlib.crc32(text.encode("utf-8", "surrogatepass"))

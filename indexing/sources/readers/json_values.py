@@ -1,4 +1,4 @@
-"""Getting text, times and files out of JSON whose shape nobody promised."""
+"""Helpers for reading text, times and files from untyped JSON."""
 
 import binascii
 from contextlib import suppress
@@ -8,6 +8,7 @@ from typing import Any
 from indexing.clock import EPOCH, parse_stamp, stamp
 from indexing.records import dumps, loads
 from indexing.sources.events import Blob
+from indexing.text.labels import truncate
 
 _SUFFIXES = {
     "application/pdf": ".pdf",
@@ -19,30 +20,33 @@ _SUFFIXES = {
 }
 
 
-def string(value: object) -> str | None:
+def as_string(value: object) -> str | None:
+    """Return the value if it is a non-empty string, otherwise None."""
     return value if isinstance(value, str) and value else None
 
 
-def mapping(value: object) -> dict[str, Any]:
+def as_object(value: object) -> dict[str, Any]:
+    """Return the value if it is an object, otherwise an empty one."""
     return value if isinstance(value, dict) else {}
 
 
-def listed(value: object) -> list[Any]:
-    """A list as it is, nothing as an empty one, and anything else as its only item."""
+def as_list(value: object) -> list[Any]:
+    """Return a list unchanged, None as an empty list, and anything else as a list of one."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Return a copy of an object without these keys."""
     return {name: value for name, value in fields.items() if name not in names}
 
 
-def lasting_key(own_id: str, session: str | None) -> str:
-    """A uuid names one message, whichever session repeats it. A short id such as "1" does not."""
+def unique_key(own_id: str, session: str | None) -> str:
+    """Return a unique key: a UUID as it is, a short id such as "1" with its session."""
     return own_id if len(own_id) >= 32 else f"{session}/{own_id}"
 
 
 def render(value: object) -> str:
-    """Any JSON value as `path: value` lines. Strings stand unescaped, to be read and searched."""
+    """Format a JSON value as `path: value` lines, with strings unescaped for searching."""
     if isinstance(value, str):
         return value
     lines = []
@@ -62,34 +66,35 @@ def render(value: object) -> str:
     return "\n".join(lines)
 
 
-def parsed(value: object) -> object:
-    """What a string holds, if that is a JSON object; otherwise the value itself."""
+def parse_embedded_json(value: object) -> object:
+    """Decode a string that holds a JSON object; return any other value unchanged."""
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError):
             return loads(value.encode("utf-8", "backslashreplace"))
     return value
 
 
-def blob(media_type: object, data: object) -> Blob | None:
-    """A file from base64, or None when the data is no such thing."""
+def blob_from_base64(media_type: object, data: object) -> Blob | None:
+    """Decode base64 data into a blob, or return None if it is not base64."""
     if not isinstance(data, str) or not data:
         return None
     try:
         content = binascii.a2b_base64(data, strict_mode=True)
     except ValueError:
         return None
-    return Blob(content, _SUFFIXES.get(string(media_type) or "", ""))
+    return Blob(content, _SUFFIXES.get(as_string(media_type) or "", ""))
 
 
 def blob_from_url(url: object) -> Blob | None:
+    """Decode a base64 `data:` URL into a blob, or return None."""
     if not isinstance(url, str) or not url.startswith("data:"):
         return None
     media_type, _, data = url.removeprefix("data:").partition(";base64,")
-    return blob(media_type, data)
+    return blob_from_base64(media_type, data)
 
 
 def utc_stamp(value: object) -> str:
-    """The archive's spelling of an ISO time or of one counted from 1970. Raises ValueError."""
+    """Convert an ISO or Unix time to the archive's timestamp format. Raises ValueError."""
     try:
         if isinstance(value, str):
             if value[4::3].startswith("--T::") and value[-1] == "Z" and "1970" <= value < "9999":
@@ -101,11 +106,11 @@ def utc_stamp(value: object) -> str:
             return checked_stamp(from_epoch(value))
     except (ValueError, OverflowError):
         pass
-    raise ValueError(f"{shown(value)} is no time between 1970 and 9998")
+    raise ValueError(f"{quote_value(value)} is no time between 1970 and 9998")
 
 
 def from_epoch(count: float) -> datetime:
-    """Seconds, or milli-, micro- or nanoseconds, told apart by size."""
+    """Convert a Unix time in seconds, or milli-, micro- or nanoseconds, told apart by size."""
     for unit, limit in (("seconds", 1e11), ("milliseconds", 1e14), ("microseconds", 1e17)):
         if count < limit:
             return EPOCH + timedelta(**{unit: count})
@@ -113,13 +118,14 @@ def from_epoch(count: float) -> datetime:
 
 
 def checked_stamp(moment: datetime) -> str:
+    """Format a timestamp. Raises ValueError outside the years 1970 to 9998."""
     text = stamp(moment)
     if not "1970" <= text < "9999":
         raise ValueError("out of range")
     return text
 
 
-def shown(value: object) -> str:
-    """A value, short and harmless enough for a message."""
+def quote_value(value: object) -> str:
+    """Return a value escaped and truncated for an error message."""
     text = repr(value) if isinstance(value, str) else ascii(render(value)).strip("'")
-    return text if len(text) <= 50 else text[:49] + "…"
+    return truncate(text, 50)

@@ -1,10 +1,10 @@
-"""Times as people and spreadsheets write them. Nothing is guessed silently."""
+"""Parse timestamps as people and spreadsheets write them, noting every assumption made."""
 
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from indexing.sources.readers.json_values import checked_stamp, from_epoch, shown, utc_stamp
+from indexing.sources.readers.json_values import checked_stamp, from_epoch, quote_value, utc_stamp
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
@@ -14,43 +14,45 @@ _CLOCK = (
 )
 _YEAR_LAST = r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)"
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-# As days since then, 1970 to 2119; as seconds, nothing but the first day of 1970.
+# As spreadsheet days these are 1970 to 2119; as Unix seconds they would all be 1 January 1970.
 _SPREADSHEET_DAYS = (25_569, 80_000)
 _YEAR_1973 = 100_000_000
 
 
 class TimestampParser:
-    """Reads the times of one file. `every_time` gives them all, should a date be ambiguous."""
+    """Parses one file's timestamps. `all_times` yields them all, to resolve day/month order."""
 
     def __init__(
-        self, zone: tzinfo, day_first: bool | None, every_time: Callable[[], Iterable[object]]
+        self, zone: tzinfo, day_first: bool | None, all_times: Callable[[], Iterable[object]]
     ) -> None:
         self.notes: dict[str, None] = {}
         self._zone = zone
         self._day_first = day_first
-        self._every_time = every_time
+        self._all_times = all_times
         self._orders_proven: set[bool] | None = None
 
     def stamp(self, value: object) -> str:
-        """Raises ValueError, with the cause."""
+        """Convert a value to the archive's timestamp format. Raises ValueError with the cause."""
         if isinstance(value, str) and value.endswith("Z"):
             try:
                 return utc_stamp(value)
             except ValueError:
-                pass  # not ISO, or out of range: said below
+                pass  # not ISO, or out of range: reported below
         if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise ValueError(f"{shown(value)} is not a time")
+            raise ValueError(f"{quote_value(value)} is not a time")
         try:
             moment = self._parse(" ".join(str(value).lower().split()).removeprefix("'"))
             if moment.tzinfo is None:
                 moment = moment.replace(tzinfo=self._zone)
                 self.notes[f"times without a zone were read as {self._zone}"] = None
             return checked_stamp(moment)
-        except _Unclear as error:
-            raise ValueError(f"the time {shown(value)} {error}") from None
+        except _AmbiguousTimeError as error:
+            raise ValueError(f"the time {quote_value(value)} {error}") from None
         except (ValueError, OverflowError):
             hint = "write it like 2026-01-31T14:05:00Z"
-            raise ValueError(f"{shown(value)} is no time between 1970 and 9998: {hint}") from None
+            raise ValueError(
+                f"{quote_value(value)} is no time between 1970 and 9998: {hint}"
+            ) from None
 
     def _parse(self, text: str) -> datetime:
         if re.fullmatch(r"(19|20)\d{6}(\d{6})?", text):
@@ -60,7 +62,7 @@ class TimestampParser:
                 float(text.replace(",", ".")) if not text.isdigit() else int(text)
             )
         if re.fullmatch(r"\d([.,]\d+)?e\+?\d+", text):
-            raise _Unclear("was rounded by a spreadsheet: save the column as text")
+            raise _AmbiguousTimeError("was rounded by a spreadsheet: save the column as text")
         if re.match(r"\d{4}-\d\d-\d\d([t ]\d\d:|$)|\d{8}t", text):
             try:
                 return datetime.fromisoformat(text.upper())
@@ -91,7 +93,7 @@ class TimestampParser:
             self.notes["numbers such as 46000.5 were read as a spreadsheet's dates"] = None
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(count * 86_400))
         if 0 < count < _YEAR_1973:
-            raise _Unclear("is too small to count seconds since 1970")
+            raise _AmbiguousTimeError("is too small to count seconds since 1970")
         return from_epoch(count)
 
     def _date(self, text: str) -> datetime:
@@ -106,7 +108,9 @@ class TimestampParser:
         numbers = re.findall(r"\d+", text)
         months = [_month(word) for word in words]
         if words and not months[-1] and re.fullmatch(r"[a-z]{1,3}t", words[-1]):
-            raise _Unclear("names its zone by an abbreviation: write an offset such as -05:00")
+            raise _AmbiguousTimeError(
+                "names its zone by an abbreviation: write an offset such as -05:00"
+            )
         if len(months) != 1 or len(numbers) != 2:
             raise ValueError(text)
         day_text, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
@@ -116,7 +120,7 @@ class TimestampParser:
         if first > 12 or second > 12 or first == second:
             return first > 12
         if self._orders_proven is None:
-            dates = (re.search(rf"(?<![\d./-]){_YEAR_LAST}", str(t)) for t in self._every_time())
+            dates = (re.search(rf"(?<![\d./-]){_YEAR_LAST}", str(t)) for t in self._all_times())
             pairs = ((int(date[1]), int(date[3])) for date in dates if date)
             self._orders_proven = {a > 12 for a, b in pairs if (a > 12) != (b > 12)}
         if len(self._orders_proven) == 1:
@@ -124,7 +128,7 @@ class TimestampParser:
         if separator == "." and not self._orders_proven:
             return True  # nobody writes month.day.year
         if self._day_first is None:
-            raise _Unclear(
+            raise _AmbiguousTimeError(
                 "could be day/month or month/day: set date_order in the config, or write year first"
             )
         order = "day/month" if self._day_first else "month/day"
@@ -132,8 +136,8 @@ class TimestampParser:
         return self._day_first
 
 
-class _Unclear(ValueError):
-    """A time that could be read, but only by guessing."""
+class _AmbiguousTimeError(ValueError):
+    """A time that could only be parsed by guessing."""
 
 
 def _year(text: str) -> int:

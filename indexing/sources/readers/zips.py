@@ -1,4 +1,4 @@
-"""The logs in a zip, read without unpacking it."""
+"""Read the logs in a zip without extracting it."""
 
 import lzma
 import shutil
@@ -15,8 +15,8 @@ from indexing.sources.events import SourceEvent
 from indexing.sources.filesystem import may_be_log
 from indexing.sources.inputs import SourceInput
 
-# RuntimeError is how zipfile refuses a password or a method of compression that it lacks.
-_DAMAGE = (
+# zipfile raises RuntimeError for encryption and for unsupported compression methods.
+_ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
@@ -31,6 +31,7 @@ ReadMember = Callable[[SourceInput], Iterator[SourceEvent]]
 
 
 def read(source: SourceInput, read_member: ReadMember) -> Iterator[SourceEvent]:
+    """Yield the events of each member that may be a log, including those of nested zips."""
     empty = True
     for event in _members(source, source.name, read_member, inputs.MAX_UNPACKED_BYTES):
         empty = False
@@ -40,23 +41,23 @@ def read(source: SourceInput, read_member: ReadMember) -> Iterator[SourceEvent]:
 
 
 def _members(
-    source: SourceInput, file: str | IO[bytes], read_member: ReadMember, allowance: int
+    source: SourceInput, file: str | IO[bytes], read_member: ReadMember, max_bytes: int
 ) -> Iterator[SourceEvent]:
     try:
         archive = zipfile.ZipFile(file)
-    except _DAMAGE as error:
+    except _ZIP_ERRORS as error:
         yield source.problem(None, f"a damaged zip, or an unfinished download: {error}")
         return
     with archive:
         logs = [info for info in archive.infolist() if may_be_log(info.filename.split("/"))]
         # zipfile never gives more than the size that a member declares.
-        if (size := sum(info.file_size for info in logs)) > allowance:
+        if (size := sum(info.file_size for info in logs)) > max_bytes:
             yield source.problem(None, inputs.too_big_unpacked())
             return
         root = zipfile.Path(archive)
         for info in sorted(logs, key=lambda info: info.filename):
-            name, place = f"{source.name}/{info.filename}", root / info.filename
-            member = msgspec.structs.replace(source, name=name, cursor=None, member=place)
+            name, location = f"{source.name}/{info.filename}", root / info.filename
+            member = msgspec.structs.replace(source, name=name, cursor=None, member=location)
             try:
                 if info.flag_bits & _ENCRYPTED:
                     yield member.problem(None, "protected by a password: unpack it first")
@@ -65,10 +66,10 @@ def _members(
                 elif source.member:
                     yield member.problem(None, "zips are read only two deep: unpack it first")
                 else:
-                    # A zip is read by seeking, which packed data does not allow.
+                    # A zip is read by seeking, which a compressed member does not allow.
                     with archive.open(info) as packed, tempfile.TemporaryFile() as copy:
                         shutil.copyfileobj(packed, copy)
-                        share = allowance * info.file_size // max(size, 1)
+                        share = max_bytes * info.file_size // max(size, 1)
                         yield from _members(member, copy, read_member, share)
-            except _DAMAGE as error:
+            except _ZIP_ERRORS as error:
                 yield member.problem(None, f"cannot be unpacked: {error}")

@@ -1,4 +1,4 @@
-"""The conversations of a ChatGPT export, with every branch and the files that came with them."""
+"""Read a ChatGPT export, with every branch and the attached files."""
 
 import re
 from collections.abc import Iterator
@@ -12,15 +12,15 @@ from indexing.sources.formats.chatgpt import SPEC
 from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_values import (
-    lasting_key,
-    listed,
-    mapping,
-    parsed,
+    as_list,
+    as_object,
+    as_string,
+    parse_embedded_json,
     render,
-    string,
+    unique_key,
     without,
 )
-from indexing.sources.readers.trees import ConversationNode, open_conversation, own_time, walk
+from indexing.sources.trees import ConversationNode, node_time, open_conversation, walk
 
 SOURCE = SPEC.name
 
@@ -35,6 +35,7 @@ _FILE_ID = r"file[-_][A-Za-z0-9]+"
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the events of each conversation in the export."""
     media = _Media(source)
     for piece in json_documents.objects(source):
         yield from (
@@ -43,26 +44,30 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
 
 
 class _Media:
-    """An export's files, whose names begin with their ids."""
+    """Finds an export's media files, whose names start with their ids."""
 
     def __init__(self, source: SourceInput) -> None:
-        self._folder = folder_of(source.place)
+        self._folder = folder_of(source.location)
 
     def find(self, pointer: object) -> Blob | None:
-        match = re.search(_FILE_ID, (string(pointer) or "").rpartition("://")[2])
-        place = self._by_id.get(match[0]) if match else None
-        if place is None or (data := side_file(folder_of(place), place.name)) is None:
+        match = re.search(_FILE_ID, (as_string(pointer) or "").rpartition("://")[2])
+        location = self._by_id.get(match[0]) if match else None
+        if location is None or (data := side_file(folder_of(location), location.name)) is None:
             return None
-        suffix = re.search(r"\.[a-z0-9]{1,5}$", place.name.lower())
+        suffix = re.search(r"\.[a-z0-9]{1,5}$", location.name.lower())
         return Blob(data, suffix[0] if suffix else "")
 
     @cached_property
     def _by_id(self) -> dict[str, SourcePath]:
         top = children(self._folder)
         generated = [p for p in top if p.name == "dalle-generations" or p.name.startswith("user-")]
-        spoken = [p / "audio" for p in top if re.fullmatch(r"[0-9a-f-]{36}", p.name)]
-        places = top + [inner for folder in generated + spoken for inner in children(folder)]
-        return {match[0]: place for place in places if (match := re.match(_FILE_ID, place.name))}
+        audio = [p / "audio" for p in top if re.fullmatch(r"[0-9a-f-]{36}", p.name)]
+        locations = top + [inner for folder in generated + audio for inner in children(folder)]
+        return {
+            match[0]: location
+            for location in locations
+            if (match := re.match(_FILE_ID, location.name))
+        }
 
 
 def _conversation(
@@ -71,7 +76,7 @@ def _conversation(
     if not isinstance(fields.get("mapping"), dict):
         yield source.problem(line, 'not a ChatGPT conversation: no "mapping"')
         return
-    session = string(fields.get("conversation_id")) or string(fields.get("id"))
+    session = as_string(fields.get("conversation_id")) or as_string(fields.get("id"))
     builder = MessageBuilder(SOURCE, "ChatGPT", session)
     nodes, problems = {}, list[str]()
     for key, item in fields["mapping"].items():
@@ -79,40 +84,40 @@ def _conversation(
         message = node.get("message")
         if not isinstance(message, dict):
             message = {} if message is None else {"content": message}
-        role = string(mapping(message.get("author")).get("role")) or "system"
-        ts = own_time(message.get("create_time") or None, problems)
-        nodes[key] = ConversationNode(string(node.get("parent")), ts, role, message)
-    started = own_time(fields.get("create_time") or fields.get("update_time"), problems)
+        role = as_string(as_object(message.get("author")).get("role")) or "system"
+        ts = node_time(message.get("create_time") or None, problems)
+        nodes[key] = ConversationNode(as_string(node.get("parent")), ts, role, message)
+    started = node_time(fields.get("create_time") or fields.get("update_time"), problems)
     yield from (source.problem(line, reason) for reason in problems)
     yield from open_conversation(builder, nodes, started, fields.get("title"), source, line)
     if builder.ts:
-        records = partial(_message, builder, media, string(fields.get("default_model_slug")))
-        yield from walk(builder, nodes, string(fields.get("current_node")), records)
+        records = partial(_message, builder, media, as_string(fields.get("default_model_slug")))
+        yield from walk(builder, nodes, as_string(fields.get("current_node")), records)
 
 
 def _message(
     builder: MessageBuilder,
     media: _Media,
-    usual_model: str | None,
+    default_model: str | None,
     key: str,
     node: ConversationNode,
 ) -> Iterator[SourceEvent]:
-    message, metadata = node.fields, mapping(node.fields.get("metadata"))
+    message, metadata = node.fields, as_object(node.fields.get("metadata"))
     if message.get("content") is None:
         return
-    builder.model = string(metadata.get("model_slug")) or usual_model
-    own = lasting_key(string(message.get("id")) or key, builder.session)
-    content = mapping(message["content"]) or {"parts": message["content"]}
-    kind = string(content.get("content_type")) or UNKNOWN
+    builder.model = as_string(metadata.get("model_slug")) or default_model
+    own = unique_key(as_string(message.get("id")) or key, builder.session)
+    content = as_object(message["content"]) or {"parts": message["content"]}
+    kind = as_string(content.get("content_type")) or UNKNOWN
     role: Role = "user" if node.role == "user" else "assistant"
     pointers = []
     for n, part in enumerate(_parts(kind, content)):
         id = make_id(SOURCE, own, n)
-        block = mapping(part)
+        block = as_object(part)
         if block.get("content_type") == "audio_transcription":
             part = block.get("text", part)
         if not isinstance(part, str):
-            pointer = mapping(block.get("audio_asset_pointer")) or block
+            pointer = as_object(block.get("audio_asset_pointer")) or block
             pointers.append(render(pointer.get("asset_pointer")))
             if file := media.find(pointer.get("asset_pointer")):
                 yield from builder.attachment(id, role, file, render(part))
@@ -122,8 +127,8 @@ def _message(
                 )
         elif part:
             yield from _text(builder, id, node, kind, part)
-    for n, item in enumerate(listed(metadata.get("attachments"))):
-        id, file_id = make_id(SOURCE, own, "attachment", n), render(mapping(item).get("id"))
+    for n, item in enumerate(as_list(metadata.get("attachments"))):
+        id, file_id = make_id(SOURCE, own, "attachment", n), render(as_object(item).get("id"))
         if not any(pointer.endswith(file_id) for pointer in pointers):
             file = media.find(file_id)
             yield from (
@@ -138,9 +143,9 @@ def _message(
 
 def _parts(kind: str, content: dict[str, Any]) -> list[Any]:
     if "parts" in content:
-        return listed(content["parts"])
+        return as_list(content["parts"])
     if kind == "thoughts":
-        return [_thought(thought) for thought in listed(content.get("thoughts"))]
+        return [_thought(thought) for thought in as_list(content.get("thoughts"))]
     if isinstance(text := content.get(_TEXT_FIELDS.get(kind, "")), str) and not content.get(
         "summary"
     ):
@@ -150,7 +155,7 @@ def _parts(kind: str, content: dict[str, Any]) -> list[Any]:
 
 
 def _thought(thought: object) -> str:
-    halves = (mapping(thought).get(name) for name in ("summary", "content"))
+    halves = (as_object(thought).get(name) for name in ("summary", "content"))
     return "\n".join(map(render, filter(None, halves))) or render(thought)
 
 
@@ -158,19 +163,19 @@ def _text(
     builder: MessageBuilder, id: str, node: ConversationNode, kind: str, text: str
 ) -> Iterator[SourceEvent]:
     message = node.fields
-    hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
-    said = kind in ("text", "multimodal_text") and not hidden
-    recipient = string(message.get("recipient")) or "all"
+    hidden = as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    is_speech = kind in ("text", "multimodal_text") and not hidden
+    recipient = as_string(message.get("recipient")) or "all"
     if node.role == "tool":
-        tool = string(mapping(message.get("author")).get("name"))
+        tool = as_string(as_object(message.get("author")).get("name"))
         yield builder.result(id, text, None, kind == "system_error", tool=tool)
     elif kind in ("thoughts", "reasoning_recap"):
         yield builder.thinking(id, text)
     elif node.role == "assistant" and recipient != "all":
-        yield builder.call(id, render(parsed(text)), recipient, None)
-    elif node.role == "assistant" and (said or (kind == "code" and not hidden)):
+        yield builder.call(id, render(parse_embedded_json(text)), recipient, None)
+    elif node.role == "assistant" and (is_speech or (kind == "code" and not hidden)):
         yield builder.reply(id, text)
-    elif node.role == "user" and said:
+    elif node.role == "user" and is_speech:
         yield from builder.prompt(id, text)
     else:
         yield builder.meta(

@@ -1,4 +1,4 @@
-"""The conversations of a Claude.ai export, with every branch and the text of attachments."""
+"""Read a Claude.ai export, with every branch and the text of attachments."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,13 +11,14 @@ from indexing.sources.formats.claude_ai import SPEC
 from indexing.sources.formats.claude_blocks import block_blob, result_content
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers import json_documents
-from indexing.sources.readers.json_values import lasting_key, listed, mapping, render, string
-from indexing.sources.readers.trees import ConversationNode, open_conversation, own_time, walk
+from indexing.sources.readers.json_values import as_list, as_object, as_string, render, unique_key
+from indexing.sources.trees import ConversationNode, node_time, open_conversation, walk
 
 SOURCE = SPEC.name
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the events of each conversation in the export."""
     for piece in json_documents.objects(source):
         yield from [piece] if isinstance(piece, ReadProblem) else _conversation(source, *piece)
 
@@ -26,52 +27,52 @@ def _conversation(source: SourceInput, line: int, fields: dict[str, Any]) -> Ite
     if "chat_messages" not in fields:
         yield source.problem(line, 'not a Claude.ai conversation: no "chat_messages"')
         return
-    builder = MessageBuilder(SOURCE, "Claude", string(fields.get("uuid")))
-    builder.model = string(fields.get("model"))
+    builder = MessageBuilder(SOURCE, "Claude", as_string(fields.get("uuid")))
+    builder.model = as_string(fields.get("model"))
     nodes: dict[str, ConversationNode] = {}
     problems: list[str] = []
     previous = None
-    for n, item in enumerate(listed(fields["chat_messages"])):
+    for n, item in enumerate(as_list(fields["chat_messages"])):
         message = item if isinstance(item, dict) else {"content": item}
-        key = string(message.get("uuid"))
+        key = as_string(message.get("uuid"))
         if key is None or key in nodes:
             key = f"{builder.session}/{n}"
         # Older exports list one branch and name no parents.
-        parent = string(message.get("parent_message_uuid")) or previous
-        sender = string(message.get("sender")) or ""
+        parent = as_string(message.get("parent_message_uuid")) or previous
+        sender = as_string(message.get("sender")) or ""
         role = {"human": "user", "assistant": "assistant"}.get(sender, "system")
         nodes[key] = ConversationNode(
-            parent, own_time(message.get("created_at"), problems), role, message
+            parent, node_time(message.get("created_at"), problems), role, message
         )
         previous = key
-    started = own_time(fields.get("created_at"), problems)
+    started = node_time(fields.get("created_at"), problems)
     yield from (source.problem(line, reason) for reason in problems)
     yield from open_conversation(builder, nodes, started, fields.get("name"), source, line)
     if builder.ts:
-        current = string(fields.get("current_leaf_message_uuid"))
+        current = as_string(fields.get("current_leaf_message_uuid"))
         yield from walk(builder, nodes, current, partial(_message, builder))
 
 
 def _message(builder: MessageBuilder, key: str, node: ConversationNode) -> Iterator[SourceEvent]:
     message = node.fields
-    key = lasting_key(key, builder.session)
-    # `text` repeats the blocks, with placeholders for tools; alone, it is all there is.
-    blocks = listed(message.get("content"))
-    if all(mapping(block).get("type") == "text" and not block.get("text") for block in blocks):
-        blocks = listed(message.get("text"))
+    key = unique_key(key, builder.session)
+    # `text` repeats the blocks, with placeholders for tools, so it is only a fallback.
+    blocks = as_list(message.get("content"))
+    if all(as_object(block).get("type") == "text" and not block.get("text") for block in blocks):
+        blocks = as_list(message.get("text"))
     for n, block in enumerate(blocks):
         yield from _block(builder, make_id(SOURCE, key, n), node.role, block)
-    for n, item in enumerate(listed(message.get("attachments"))):
+    for n, item in enumerate(as_list(message.get("attachments"))):
         yield builder.meta(make_id(SOURCE, key, "attachment", n), render(item), ATTACHMENT)
-    for n, item in enumerate(listed(message.get("files"))):
-        if name := render(mapping(item).get("file_name", item)):
+    for n, item in enumerate(as_list(message.get("files"))):
+        if name := render(as_object(item).get("file_name", item)):
             yield builder.meta(make_id(SOURCE, key, "file", n), name, ATTACHMENT)
 
 
 def _block(builder: MessageBuilder, id: str, sender: str, item: object) -> Iterator[SourceEvent]:
-    block = {"type": "text", "text": item} if isinstance(item, str) else mapping(item)
-    kind, text = string(block.get("type")) or UNKNOWN, block.get("text")
-    tool = string(block.get("name"))
+    block = {"type": "text", "text": item} if isinstance(item, str) else as_object(item)
+    kind, text = as_string(block.get("type")) or UNKNOWN, block.get("text")
+    tool = as_string(block.get("name"))
     if kind in ("text", "voice_note") and isinstance(text, str) and sender != "system":
         if text:
             yield from builder.prompt(id, text) if sender == "user" else [builder.reply(id, text)]
@@ -81,11 +82,11 @@ def _block(builder: MessageBuilder, id: str, sender: str, item: object) -> Itera
         if block.get("thinking"):
             yield builder.thinking(id, render(block["thinking"]))
     elif kind == "tool_use":
-        yield builder.call(id, render(block.get("input", "")), tool, string(block.get("id")))
+        yield builder.call(id, render(block.get("input", "")), tool, as_string(block.get("id")))
     elif kind == "tool_result":
         text, files = result_content(block.get("content"))
         yield from files
-        call_id, failed = string(block.get("tool_use_id")), block.get("is_error") is True
+        call_id, failed = as_string(block.get("tool_use_id")), block.get("is_error") is True
         yield builder.result(id, text, call_id, failed, tuple(f.name for f in files), tool=tool)
     elif file := block_blob(block):
         role: Role = "user" if sender == "user" else "assistant"

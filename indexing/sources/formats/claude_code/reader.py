@@ -1,4 +1,4 @@
-"""Claude Code transcripts, with their subagents and the results kept in side files."""
+"""Read Claude Code transcripts, with their subagents and the tool results kept in side files."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,14 @@ from indexing.sources.formats.claude_blocks import (
 from indexing.sources.formats.claude_code import SPEC
 from indexing.sources.inputs import SourceInput, folder_of, side_file
 from indexing.sources.readers.json_lines import JsonLinesReader, checksum, parse_object
-from indexing.sources.readers.json_values import listed, mapping, render, string, utc_stamp, without
+from indexing.sources.readers.json_values import (
+    as_list,
+    as_object,
+    as_string,
+    render,
+    utc_stamp,
+    without,
+)
 
 SOURCE = SPEC.name
 
@@ -52,6 +59,8 @@ class _Body(msgspec.Struct, gc=False):
 
 
 class _Line(msgspec.Struct, rename="camel", gc=False):
+    """The fields of a transcript line that most lines need, for fast typed decoding."""
+
     type: str = UNKNOWN
     uuid: str | None = None
     parent_uuid: str | None = None
@@ -69,16 +78,18 @@ class _Line(msgspec.Struct, rename="camel", gc=False):
 
 
 class _State(msgspec.Struct, omit_defaults=True):
+    """The reader's state, stored in the cursor."""
+
     builder: MessageBuilder
     prompt_parents: list[int] = []
-    # For a line that gave no record of block 0: the record that its children hang from.
+    # For a line that gave no record of block 0: the id that its children take as parent.
     aliases: dict[str, str | None] = {}
     recent_untimed: list[str] = []
     in_turn: bool = False
     unnamed: tuple[str, int] = ("", 0)
-    # Prompts that wait: the checksum of each one's text, and its record's id and time.
+    # Queued prompts: the checksum of each one's text, and its record's id and time.
     queued: list[tuple[int, str, str]] = []
-    # Large results that were not there: the session's folder and the file's name.
+    # Missing side files: the session's folder and the file's name.
     missing: list[tuple[str, str]] = []
 
 
@@ -86,6 +97,7 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield a transcript's new events, or all of them if a missing side file has appeared."""
     with source.open() as file:
         transcript = _Transcript(source, JsonLinesReader(source, file))
         if not any(_large_result(source, *names) for names in transcript.state.missing):
@@ -95,6 +107,8 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
 
 
 class _Transcript:
+    """Converts the lines of one transcript to events."""
+
     def __init__(self, source: SourceInput, lines: JsonLinesReader) -> None:
         self.source = source
         self.lines = lines
@@ -117,27 +131,30 @@ class _Transcript:
                 except ValueError as error:
                     yield self.lines.unreadable(error)
                     # After a crash, the next line is written straight behind the torn one.
-                    if not (raw := _after_tear(raw)):
+                    if not (raw := _after_torn_write(raw)):
                         continue
                     line = _decode_loosely(raw)
             try:
                 at_queue = line.type == "queue-operation" or self.enqueued
-                if not (at_queue and self._waits(line, raw)):
-                    self._take(line, raw)
-            except ValueError as error:  # a fault in a field that the typed decoder skips
+                if not (at_queue and self._defer_queued(line, raw)):
+                    self._convert_line(line, raw)
+            except ValueError as error:  # an error in a field that the typed decoder skips
                 out.append(self.lines.unreadable(error))
             yield from out
             out.clear()
         yield from self.lines.finish(self.state, resumable=self.has_own_time)
 
-    def _waits(self, line: _Line, raw: bytes) -> bool:
-        """Follow the queue of prompts. One that stayed in it may have no other copy."""
+    def _defer_queued(self, line: _Line, raw: bytes) -> bool:
+        """Track the prompt queue. Return True if this line is deferred until the next is seen.
+
+        A prompt that never left the queue may have no other copy.
+        """
         operation = parse_object(raw).get("operation") if line.type == "queue-operation" else None
         if self.enqueued:
             waiting, self.enqueued = self.enqueued, None
             self.lines.release()
             if operation != "dequeue":
-                self._take(*waiting)
+                self._convert_line(*waiting)
         if operation == "enqueue" and not self.state.in_turn:
             # The next line tells whether this is only the copy of an ordinary prompt.
             self.enqueued = line, raw
@@ -147,7 +164,8 @@ class _Transcript:
             line.type = "progress"
         return False
 
-    def _take(self, line: _Line, raw: bytes) -> None:
+    def _convert_line(self, line: _Line, raw: bytes) -> None:
+        """Append one line's events to `out`."""
         builder, out, uuid = self.builder, self.out, line.uuid
         parent = line.parent_uuid or line.logical_parent_uuid
         if parent is None:
@@ -159,7 +177,7 @@ class _Transcript:
         if line.type in _BOOKKEEPING:
             self._alias(uuid, builder.parent)
             return
-        self._enter(line)
+        self._update_builder(line)
         before = len(out)
         is_unique = uuid and len(uuid) >= _UUID_LENGTH
         key = uuid if uuid and is_unique else self._key(line, raw)
@@ -168,7 +186,7 @@ class _Transcript:
             builder.model = line.message.model
             self._blocks(line, line.message.content, key, first_id)
         else:
-            self._other(line, parse_object(raw), key, first_id)
+            self._other_line(line, parse_object(raw), key, first_id)
         builder.variant = None
         first = out[before] if is_unique and len(out) > before else None
         if isinstance(first, Message) and first.id == first_id:
@@ -177,7 +195,8 @@ class _Transcript:
             ids = (event.id for event in out[before:] if isinstance(event, Message))
             self._alias(uuid, next(ids, builder.parent))
 
-    def _enter(self, line: _Line) -> None:
+    def _update_builder(self, line: _Line) -> None:
+        """Update the builder from a line's time, session, folder and subagent."""
         builder = self.builder
         is_first = not builder.ts
         if is_first:
@@ -186,7 +205,7 @@ class _Transcript:
             self.out += problems
         builder.session = line.session_id or builder.session
         if line.cwd:
-            # The folder that it started in: `cwd` follows every `cd` of the shell.
+            # Keep the starting folder: `cwd` follows every `cd` of the shell.
             builder.project = builder.project or line.cwd
             builder.git_branch = line.git_branch or None
         if line.is_sidechain is not None:
@@ -195,9 +214,9 @@ class _Transcript:
             self._describe_subagent()
 
     def _start(self, first: _Line) -> None:
-        """Lines at the top may lack a time, a session or a folder: take the first ones given."""
+        """Set the time, session and folder from the first lines that have them."""
         builder = self.builder
-        for line in self._from_the_top(first):
+        for line in self._lines_from_start(first):
             builder.session = builder.session or line.session_id
             builder.project = builder.project or line.cwd
             if not builder.ts:
@@ -207,7 +226,7 @@ class _Transcript:
         if not builder.ts:
             builder.ts, self.has_own_time = utc_stamp(int(self.source.modified())), False
 
-    def _from_the_top(self, first: _Line | None = None) -> Iterator[_Line]:
+    def _lines_from_start(self, first: _Line | None = None) -> Iterator[_Line]:
         if first:
             yield first
         with self.source.open() as file:
@@ -215,11 +234,13 @@ class _Transcript:
                 try:
                     yield _decode_loosely(raw)
                 except ValueError:
-                    continue  # reported when its turn comes
+                    continue  # reported by the main pass
 
     def _describe_subagent(self) -> None:
-        place = self.source.place
-        if data := side_file(folder_of(place), place.name.removesuffix(".jsonl") + ".meta.json"):
+        location = self.source.location
+        if data := side_file(
+            folder_of(location), location.name.removesuffix(".jsonl") + ".meta.json"
+        ):
             try:
                 text = render(parse_object(data))
             except ValueError:
@@ -227,6 +248,7 @@ class _Transcript:
             self.out.append(self.builder.title(text))
 
     def _alias(self, uuid: str | None, id: str | None) -> None:
+        """Record which message id stands for a line when another names it as parent."""
         if uuid:
             aliases = self.state.aliases
             aliases[uuid] = id
@@ -234,9 +256,9 @@ class _Transcript:
                 del aliases[next(iter(aliases))]
 
     def _key(self, line: _Line, raw: bytes) -> str:
-        """What stands for a missing uuid, or for one such as "u1" that other lines may have too.
+        """Return an id key for a line whose uuid is missing, or too short to be unique ("u1").
 
-        Forks keep a line's time, and rewrite its envelope.
+        It uses the time and content, because forks keep those and rewrite the envelope.
         """
         if line.uuid:
             with suppress(ValueError):
@@ -270,7 +292,7 @@ class _Transcript:
                     out.append(builder.reply(id, text))
                     self.state.in_turn = False
             elif kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
-                name, call_id = string(block.get("name")), string(block.get("id"))
+                name, call_id = as_string(block.get("name")), as_string(block.get("id"))
                 out.append(builder.call(id, render(block.get("input", "")), name, call_id))
             elif isinstance(kind, str) and kind.endswith("tool_result"):
                 self._result(id, block)
@@ -279,22 +301,24 @@ class _Transcript:
                     out.append(builder.thinking(id, render(block["thinking"])))
             elif file := block_blob(block):
                 role: Role = "assistant" if line.type == "assistant" else "user"
-                out += builder.attachment(id, role, file, string(block.get("title")) or "")
+                out += builder.attachment(id, role, file, as_string(block.get("title")) or "")
             elif kind != "redacted_thinking":
-                out.append(builder.meta(id, render(block), string(kind) or UNKNOWN))
+                out.append(builder.meta(id, render(block), as_string(kind) or UNKNOWN))
         if self.state.queued and line.type != "assistant":
-            self._deliver(before, content)
+            self._supersede_queued(before, content)
 
-    def _deliver(self, before: int, content: object) -> None:
-        """A prompt that waited takes the place of its copy in the queue."""
+    def _supersede_queued(self, before: int, content: object) -> None:
+        """Mark a delivered prompt as superseding its queued copy."""
         out, queued = self.out, self.state.queued
         records = {n: m for n, m in enumerate(out[before:], before) if isinstance(m, Message)}
         if not records or any(m.call_id for m in records.values()):
             return
         n = min(records, key=lambda n: records[n].type != "text")
-        # A command waits as it was typed, and arrives wrapped.
-        marks = [checksum(text.strip()) for text in (result_content(content)[0], records[n].text)]
-        if waiting := next((entry for entry in queued if entry[0] in marks), None):
+        # A command is queued as typed, but delivered in wrapper tags.
+        checksums = [
+            checksum(text.strip()) for text in (result_content(content)[0], records[n].text)
+        ]
+        if waiting := next((item for item in queued if item[0] in checksums), None):
             queued.remove(waiting)
             out[n] = replace(records[n], supersedes=waiting[1], extra={QUEUED_AT: waiting[2]})
 
@@ -304,27 +328,27 @@ class _Transcript:
             out.append(builder.meta(id, text, COMPACTION))
         elif line.is_meta:
             out.append(builder.meta(id, text, CONTEXT))
-        elif line.origin and mapping(line.origin).get("kind", "human") != "human":
+        elif line.origin and as_object(line.origin).get("kind", "human") != "human":
             out.append(builder.meta(id, text, NOTICE))
         else:
             for n, (piece, kind) in enumerate(split_prompt(text)):
                 piece_id = make_id(id, "part", n) if n else id
                 if kind is None or kind == COMMAND:
                     if kind is None and line.type == "user" and not builder.agent:
-                        self._notice_rewind(line)
+                        self._detect_rewind(line)
                     out += builder.prompt(piece_id, piece, kind)
                 else:
                     out.append(builder.meta(piece_id, piece, kind))
 
-    def _notice_rewind(self, line: _Line) -> None:
-        """A rewind leaves a second typed prompt under one parent."""
+    def _detect_rewind(self, line: _Line) -> None:
+        """Mark a prompt as a rewind if an earlier prompt has the same parent."""
         if line.parent_uuid:
-            mark, parents = checksum(line.parent_uuid), self.state.prompt_parents
+            parent_checksum, parents = checksum(line.parent_uuid), self.state.prompt_parents
             line.parent_uuid = None  # the line's other blocks are not its siblings
-            if mark in parents:
+            if parent_checksum in parents:
                 self.builder.variant = "rewind"
             else:
-                parents.append(mark)
+                parents.append(parent_checksum)
                 del parents[:-_PROMPTS_REMEMBERED]
 
     def _result(self, id: str, block: dict[str, Any]) -> None:
@@ -335,14 +359,14 @@ class _Transcript:
             self.out += files
             names = tuple(file.name for file in files)
         if text.startswith("<persisted-output>"):
-            whole = self._persisted(text)
+            whole = self._full_result(text)
             text, self.builder.partial = (text, True) if whole is None else (whole, False)
-        call_id, is_error = string(block.get("tool_use_id")), block.get("is_error") is True
+        call_id, is_error = as_string(block.get("tool_use_id")), block.get("is_error") is True
         self.out.append(self.builder.result(id, text, call_id, is_error, names))
         self.builder.partial = False
 
-    def _persisted(self, preview: str) -> str | None:
-        """The whole of a large result. The path in the preview may be another machine's."""
+    def _full_result(self, preview: str) -> str | None:
+        """Read a large result's full text. The path in the preview may be another machine's."""
         match = re.search(r"([^/\\\s]+)[/\\]tool-results[/\\]([^/\\\r\n]+)", preview[:5000])
         if not match:
             return None
@@ -352,17 +376,18 @@ class _Transcript:
             return None
         return data.decode("utf-8", "surrogateescape")
 
-    def _other(self, line: _Line, fields: dict[str, Any], key: str, id: str) -> None:
+    def _other_line(self, line: _Line, fields: dict[str, Any], key: str, id: str) -> None:
+        """Convert a line that is not a user or assistant message."""
         builder, out = self.builder, self.out
-        attachment = mapping(fields.get("attachment"))
-        kind = string(attachment.get("type")) or string(fields.get("subtype")) or line.type
+        attachment = as_object(fields.get("attachment"))
+        kind = as_string(attachment.get("type")) or as_string(fields.get("subtype")) or line.type
         body = without(attachment, "type") or without(fields, *_ENVELOPE)
-        content = string(body.get("content"))
+        content = as_string(body.get("content"))
         if kind == "queued_command" and body.get("prompt"):
             by_person = body.get("commandMode") in (None, "prompt", "bash")
             line.origin = body.get("origin") if by_person else {"kind": NOTICE}
             line.is_meta = line.is_meta or body.get("isMeta") is True
-            self._blocks(line, listed(body["prompt"]), key, id)
+            self._blocks(line, as_list(body["prompt"]), key, id)
         elif kind == "queue-operation" and body.get("operation") == "enqueue":
             text, files = result_content(body.get("content"))
             if text or files:
@@ -373,9 +398,9 @@ class _Transcript:
                 del self.state.queued[:-_QUEUED_REMEMBERED]
         elif kind == "local_command" and content and content.startswith("<command-"):
             self._user_text(line, id, content)
-        elif kind == "summary" and (summary := string(body.get("summary"))):
-            self._summary(summary, string(body.get("leafUuid")))
-        elif kind in _TITLES and (title := string(body.get(_TITLES[kind]))):
+        elif kind == "summary" and (summary := as_string(body.get("summary"))):
+            self._summary(summary, as_string(body.get("leafUuid")))
+        elif kind in _TITLES and (title := as_string(body.get(_TITLES[kind]))):
             if self._is_new(make_id(TITLE, builder.session, title)):
                 out.append(builder.title(title))
         elif kind != "turn_duration" and (line.uuid or line.timestamp or self._is_new(id)):
@@ -383,7 +408,7 @@ class _Transcript:
             out.append(builder.meta(id, render(content if alone else body), kind))
 
     def _summary(self, text: str, leaf: str | None) -> None:
-        """The title of whichever session holds the line `leaf`, which is often not this one."""
+        """Add a summary: this session's title only if it holds the line `leaf`."""
         builder = self.builder
         if not self._is_new(id := make_id(SOURCE, "summary", leaf, text)):
             return
@@ -395,10 +420,10 @@ class _Transcript:
 
     @cached_property
     def _uuids(self) -> set[str]:
-        return {line.uuid for line in self._from_the_top() if line.uuid}
+        return {line.uuid for line in self._lines_from_start() if line.uuid}
 
     def _is_new(self, id: str) -> bool:
-        """Titles and other lines without a time are written again and again."""
+        """Return False for a recently seen id. Titles and other untimed lines are repeated."""
         recent = self.state.recent_untimed
         if id in recent:
             return False
@@ -408,7 +433,8 @@ class _Transcript:
 
 
 def _large_result(source: SourceInput, session: str, name: str) -> bytes | None:
-    own, folder = source.place.name.removesuffix(".jsonl"), folder_of(source.place)
+    """Read a file from a session's `tool-results` folder, if it exists."""
+    own, folder = source.location.name.removesuffix(".jsonl"), folder_of(source.location)
     for _ in range(5):  # subagents lie up to four folders below their session
         for holder in (own, session):
             if (data := side_file(folder, holder, "tool-results", name)) is not None:
@@ -418,7 +444,7 @@ def _large_result(source: SourceInput, session: str, name: str) -> bytes | None:
 
 
 def _decode_loosely(raw: bytes) -> _Line:
-    """For lone surrogates, invalid bytes and wrongly typed fields. Raises ValueError."""
+    """Decode a line with lone surrogates, invalid bytes or wrong types. Raises ValueError."""
     fields = parse_object(raw)
     line = _Line()
     for field in msgspec.structs.fields(_Line):
@@ -430,7 +456,8 @@ def _decode_loosely(raw: bytes) -> _Line:
     return line
 
 
-def _after_tear(raw: bytes) -> bytes:
+def _after_torn_write(raw: bytes) -> bytes:
+    """Return the complete line that follows a torn write on the same line, if any."""
     start = raw.rfind(b'{"parentUuid"')
     if start <= 0 or not raw.endswith(b"\n"):
         return b""

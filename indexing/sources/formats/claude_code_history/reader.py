@@ -1,4 +1,4 @@
-"""Claude Code's history.jsonl: the prompts of sessions whose transcripts are gone."""
+"""Read Claude Code's history.jsonl, for the prompts of sessions whose transcripts are gone."""
 
 import re
 from collections.abc import Iterator
@@ -11,20 +11,27 @@ from indexing.sources.events import SourceEvent
 from indexing.sources.formats.claude_code_history import PASTE_PLACEHOLDER, SPEC
 from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
 from indexing.sources.readers.json_lines import JsonLinesReader
-from indexing.sources.readers.json_values import blob, mapping, render, string, utc_stamp
+from indexing.sources.readers.json_values import (
+    as_object,
+    as_string,
+    blob_from_base64,
+    render,
+    utc_stamp,
+)
 
 SOURCE = SPEC.name
 
 
 class _Run(NamedTuple):
-    """Identical lines share their millisecond, so they follow one another."""
+    """A run of identical lines. They share their millisecond, so they are consecutive."""
 
     id: str
     repeats: int
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
-    home = folder_of(source.place)
+    """Yield the prompts that have no transcript on disk."""
+    home = folder_of(source.location)
     on_disk = {
         transcript.name.removesuffix(".jsonl")
         for project in children(home / "projects")
@@ -39,14 +46,16 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
             if not isinstance(fields, dict):
                 yield fields
                 continue
-            session = string(fields.get("sessionId"))
+            session = as_string(fields.get("sessionId"))
             if session in on_disk:
                 # The transcript may be deleted unread, so every reading looks at this line again.
                 held = held or _Run(previous, identical)
                 lines.hold()
                 continue
             try:
-                builder = MessageBuilder(SOURCE, "Claude", session, string(fields.get("project")))
+                builder = MessageBuilder(
+                    SOURCE, "Claude", session, as_string(fields.get("project"))
+                )
                 builder.ts = utc_stamp(fields.get("timestamp"))
             except ValueError as error:
                 yield lines.problem(error)
@@ -62,7 +71,7 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
             previous, identical = first, identical + 1 if first == previous else 0
             builder.seq = None
             if isinstance(display, str):
-                pastes = mapping(fields.get("pastedContents"))
+                pastes = as_object(fields.get("pastedContents"))
                 yield from _prompt(builder, written_id(written, identical), display, pastes, home)
             else:
                 yield builder.meta(make_id(SOURCE, render(fields)), render(fields), UNKNOWN)
@@ -72,11 +81,13 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
 def _prompt(
     builder: MessageBuilder, id: str, display: str, pastes: dict[str, Any], home: SourcePath
 ) -> Iterator[SourceEvent]:
+    """Yield a prompt with its pastes restored, and its pasted images."""
+
     def pasted(placeholder: re.Match[str]) -> str:
-        paste = mapping(pastes.get(placeholder[1]))
+        paste = as_object(pastes.get(placeholder[1]))
         if isinstance(content := paste.get("content"), str):
             return content
-        if data := side_file(home, "paste-cache", f"{string(paste.get('contentHash'))}.txt"):
+        if data := side_file(home, "paste-cache", f"{as_string(paste.get('contentHash'))}.txt"):
             return data.decode("utf-8", "surrogateescape")
         builder.partial = True
         return placeholder[0]
@@ -84,8 +95,8 @@ def _prompt(
     yield from builder.prompt(id, re.sub(PASTE_PLACEHOLDER, pasted, display))
     builder.partial = False
     for number, paste in pastes.items():
-        image = mapping(paste)
+        image = as_object(paste)
         if image.get("type") == "image" and (
-            file := blob(image.get("mediaType"), image.get("content"))
+            file := blob_from_base64(image.get("mediaType"), image.get("content"))
         ):
             yield from builder.attachment(make_id(id, "paste", number), "user", file)

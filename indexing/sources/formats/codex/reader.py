@@ -1,8 +1,8 @@
-"""Codex CLI rollouts, and the index that holds their titles.
+"""Read Codex CLI rollouts, and the index that holds their titles.
 
-Lines have no ids, a fork repeats its parent under new times, and what was said is written twice:
-as a response item and as an event. So a record is known by its turn, its content, and how often
-that content has come in the turn; each of the two channels keeps its own count.
+Lines have no ids, a fork repeats its parent under new times, and each message is written on two
+channels: as a response item and as an event. So a record's id comes from its turn, its content and
+the number of times that content has occurred in the turn, counted per channel.
 """
 
 import re
@@ -20,13 +20,13 @@ from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.file_shape import first_time
 from indexing.sources.readers.json_lines import JsonLinesReader
 from indexing.sources.readers.json_values import (
-    blob,
+    as_list,
+    as_object,
+    as_string,
+    blob_from_base64,
     blob_from_url,
-    listed,
-    mapping,
-    parsed,
+    parse_embedded_json,
     render,
-    string,
     without,
 )
 
@@ -57,6 +57,8 @@ _REPLAY_PAUSE_MS = 1000
 
 
 class _State(msgspec.Struct, omit_defaults=True):
+    """The reader's state, stored in the cursor."""
+
     builder: MessageBuilder
     thread: str | None = None
     spawned_by: str | None = None
@@ -68,6 +70,7 @@ class _State(msgspec.Struct, omit_defaults=True):
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the new events of a rollout or of the title index."""
     with source.open() as file:
         lines = JsonLinesReader(source, file)
         rollout = _Rollout(lines.resume(_State(MessageBuilder(SOURCE, "Codex"))))
@@ -84,7 +87,7 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
                 and stamp_ms(builder.ts) - stamp_ms(before) > _REPLAY_PAUSE_MS
             ):
                 rollout.end_replay()
-            for event in rollout.take(fields):
+            for event in rollout.convert(fields):
                 yield event
                 if isinstance(event, Message):
                     builder.parent, builder.variant = event.id, None
@@ -93,18 +96,21 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
 
 
 class _Rollout:
+    """Converts the lines of one rollout to events."""
+
     def __init__(self, state: _State) -> None:
         self.state = state
         self.builder = state.builder
 
-    def take(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
-        kind, payload = string(fields.get("type")), fields.get("payload")
+    def convert(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        """Yield one line's events."""
+        kind, payload = as_string(fields.get("type")), fields.get("payload")
         if not isinstance(payload, dict):
-            yield from self._bare(fields)
+            yield from self._line_without_payload(fields)
         elif kind == "session_meta":
             yield from self._header(payload)
         elif kind == "turn_context":
-            self.builder.model = string(payload.get("model")) or self.builder.model
+            self.builder.model = as_string(payload.get("model")) or self.builder.model
         elif kind == "response_item":
             yield from self._item(payload)
         elif kind == "event_msg":
@@ -116,12 +122,15 @@ class _Rollout:
             yield from self._meta(kind or UNKNOWN, render(payload))
 
     def end_replay(self) -> None:
+        """Switch from the history copied from a parent to the thread's own."""
         self._set_replaying(False)
         self._set_scope(self.state.thread or "")
 
-    def _bare(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
-        """A line of the title index, or of a rollout from before September 2025."""
-        if (title := string(fields.get("thread_name"))) and (thread := string(fields.get("id"))):
+    def _line_without_payload(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        """Convert a line of the title index, or of a rollout from before September 2025."""
+        if (title := as_string(fields.get("thread_name"))) and (
+            thread := as_string(fields.get("id"))
+        ):
             yield MessageBuilder(SOURCE, "Codex", thread, ts=self.builder.ts, seq=None).title(title)
         elif "type" not in fields and "id" in fields and "timestamp" in fields:
             yield from self._header(fields)
@@ -129,24 +138,24 @@ class _Rollout:
             yield from self._item(fields)
 
     def _header(self, header: dict[str, Any]) -> Iterator[SourceEvent]:
-        state, builder, thread = self.state, self.builder, string(header.get("id"))
+        state, builder, thread = self.state, self.builder, as_string(header.get("id"))
         if state.thread is not None:
             if thread and thread != state.thread:
                 self._set_replaying(True)
                 self._set_scope(thread)
             return
-        state.thread, builder.project = thread, string(header.get("cwd"))
-        builder.git_branch = string(mapping(header.get("git")).get("branch"))
-        subagent = mapping(header.get("source")).get("subagent")
-        spawn = mapping(mapping(subagent).get("thread_spawn"))
+        state.thread, builder.project = thread, as_string(header.get("cwd"))
+        builder.git_branch = as_string(as_object(header.get("git")).get("branch"))
+        subagent = as_object(header.get("source")).get("subagent")
+        spawn = as_object(as_object(subagent).get("thread_spawn"))
         if subagent:
             parent = spawn.get("parent_thread_id") or header.get("parent_thread_id")
-            state.spawned_by = string(parent) or thread
+            state.spawned_by = as_string(parent) or thread
         self.end_replay()
-        instructions = mapping(header.get("base_instructions")).get("text")
+        instructions = as_object(header.get("base_instructions")).get("text")
         if instructions := instructions or header.get("instructions"):
             yield from self._meta(CONTEXT, render(instructions))
-        if forked_from := string(header.get("forked_from_id")):
+        if forked_from := as_string(header.get("forked_from_id")):
             self._set_replaying(True)
             self._set_scope(forked_from)
 
@@ -175,7 +184,7 @@ class _Rollout:
             self.state.counts.setdefault(key, [count - min(counts) for count in counts])
 
     def _new_id(self, channel: int, *content: object) -> str | None:
-        """None when the other channel has brought this already."""
+        """Return the id for this content, or None if the other channel already yielded it."""
         key = make_id(*content)
         counts = self.state.counts.setdefault(key[:12], [0, 0])
         counts[channel] += 1
@@ -190,15 +199,15 @@ class _Rollout:
     def _event(self, event: dict[str, Any]) -> Iterator[SourceEvent]:
         if event.get("type") == "item_completed" and isinstance(event.get("item"), dict):
             event = event["item"]
-        kind = string(event.get("type")) or UNKNOWN
+        kind = as_string(event.get("type")) or UNKNOWN
         if kind in ("task_started", "turn_started"):
-            self._start_turn(string(event.get("turn_id")) or "")
+            self._start_turn(as_string(event.get("turn_id")) or "")
         elif kind in ("user_message", "agent_message", "UserMessage", "AgentMessage"):
             role: Role = "user" if kind.lower().startswith("user") else "assistant"
-            content = [*listed(event.get("message")), *listed(event.get("content"))]
-            images = [{"image_url": url} for url in listed(event.get("images"))]
+            content = [*as_list(event.get("message")), *as_list(event.get("content"))]
+            images = [{"image_url": url} for url in as_list(event.get("images"))]
             yield from self._message(_EVENTS, role, content + images)
-        elif kind == "thread_name_updated" and (title := string(event.get("thread_name"))):
+        elif kind == "thread_name_updated" and (title := as_string(event.get("thread_name"))):
             yield self.builder.title(title)
         elif kind not in _SKIPPED:
             yield from self._meta(kind, render(without(event, *_ENVELOPE)))
@@ -206,14 +215,14 @@ class _Rollout:
                 self.state.rewound = True
 
     def _item(self, item: dict[str, Any]) -> Iterator[SourceEvent]:
-        kind, builder = string(item.get("type")) or UNKNOWN, self.builder
-        call_id = string(item.get("call_id"))
+        kind, builder = as_string(item.get("type")) or UNKNOWN, self.builder
+        call_id = as_string(item.get("call_id"))
         if kind == "message":
             role: Role = item["role"] if item.get("role") in ("user", "assistant") else "system"
-            yield from self._message(_ITEMS, role, listed(item.get("content")))
+            yield from self._message(_ITEMS, role, as_list(item.get("content")))
         elif kind == "reasoning":
-            for block in listed(item.get("summary")) + listed(item.get("content")):
-                text = render(mapping(block).get("text", block))
+            for block in as_list(item.get("summary")) + as_list(item.get("content")):
+                text = render(as_object(block).get("text", block))
                 if text and (id := self._new_id(_ITEMS, "thinking", text)):
                     yield builder.thinking(id, text)
         elif kind.endswith("_call"):
@@ -227,26 +236,38 @@ class _Rollout:
             yield from self._meta(NOTICE if kind == "agent_message" else kind, render(body))
 
     def _call(self, kind: str, item: dict[str, Any], call_id: str | None) -> Iterator[SourceEvent]:
-        tool = string(item.get("name")) or kind.removesuffix("_call")
-        if namespace := string(item.get("namespace")):
+        tool = as_string(item.get("name")) or kind.removesuffix("_call")
+        if namespace := as_string(item.get("namespace")):
             tool = f"{namespace.removesuffix('__')}__{tool}"
-        image = blob("image/png", item.get("result")) if tool == "image_generation" else None
+        image = (
+            blob_from_base64("image/png", item.get("result"))
+            if tool == "image_generation"
+            else None
+        )
         body = without(item, *_ENVELOPE, *(["result"] if image else []))
-        given = parsed(item["arguments"]) if "arguments" in item else item.get("input", body)
-        if id := self._new_id(_ITEMS, "call", call_id or string(item.get("id")) or render(given)):
+        given = (
+            parse_embedded_json(item["arguments"])
+            if "arguments" in item
+            else item.get("input", body)
+        )
+        if id := self._new_id(
+            _ITEMS, "call", call_id or as_string(item.get("id")) or render(given)
+        ):
             yield self.builder.call(id, render(given), tool, call_id)
             if image:
                 yield from self.builder.attachment(make_id(id, "image"), "assistant", image)
 
     def _message(self, channel: int, role: Role, content: list[Any]) -> Iterator[SourceEvent]:
         for item in content:
-            block = {"text": item} if isinstance(item, str) else mapping(item)
+            block = {"text": item} if isinstance(item, str) else as_object(item)
             text = block.get("text")
             if file := blob_from_url(block.get("image_url")):
                 if id := self._new_id(channel, "image", file.name):
                     yield from self.builder.attachment(id, role, file)
             elif not isinstance(text, str):
-                yield from self._meta(string(block.get("type")) or UNKNOWN, render(item), channel)
+                yield from self._meta(
+                    as_string(block.get("type")) or UNKNOWN, render(item), channel
+                )
             elif role == "assistant":
                 yield from self._reply(channel, text)
             # What was typed comes as an event too, so a prompt that only looks injected is kept.
@@ -268,24 +289,24 @@ class _Rollout:
 
     def _reply(self, channel: int, text: str) -> Iterator[SourceEvent]:
         # Only the response item ends with the memories that it cites.
-        said, mark, cited = text.rpartition(_CITATION)
-        if not (mark and cited.rstrip().endswith("</oai-mem-citation>")):
-            said, mark = text, ""
-        if said and (id := self._new_id(channel, "reply", said.strip())):
-            yield self.builder.reply(id, said)
-        if mark:
-            yield from self._meta("citation", mark + cited, channel)
+        reply, tag, cited = text.rpartition(_CITATION)
+        if not (tag and cited.rstrip().endswith("</oai-mem-citation>")):
+            reply, tag = text, ""
+        if reply and (id := self._new_id(channel, "reply", reply.strip())):
+            yield self.builder.reply(id, reply)
+        if tag:
+            yield from self._meta("citation", tag + cited, channel)
 
 
 def _output(output: object) -> tuple[str, list[Blob], bool]:
-    """A tool's text, its images, and whether it failed."""
-    wrapped = mapping(parsed(output))
+    """Return a tool result's text, its images, and whether it failed."""
+    wrapped = as_object(parse_embedded_json(output))
     if wrapped.keys() == {"output", "metadata"}:
-        exit_code = mapping(wrapped["metadata"]).get("exit_code")
+        exit_code = as_object(wrapped["metadata"]).get("exit_code")
         return render(wrapped["output"]), [], exit_code not in (0, None)
     texts, files = [], []
-    for item in listed(output):
-        block = mapping(item)
+    for item in as_list(output):
+        block = as_object(item)
         if file := blob_from_url(block.get("image_url")):
             files.append(file)
         else:

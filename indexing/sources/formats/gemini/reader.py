@@ -1,4 +1,4 @@
-"""Gemini CLI sessions. Its rewinds and replacements are marked, never replayed."""
+"""Read Gemini CLI sessions. Rewinds and history replacements are marked, not applied."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,12 +15,12 @@ from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, first_time, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader, checksum
 from indexing.sources.readers.json_values import (
-    blob,
-    lasting_key,
-    listed,
-    mapping,
+    as_list,
+    as_object,
+    as_string,
+    blob_from_base64,
     render,
-    string,
+    unique_key,
     without,
 )
 
@@ -36,34 +36,42 @@ _FILES_FOLLOW = "--- Content from referenced files ---"
 
 
 class _State(msgspec.Struct, omit_defaults=True):
+    """The reader's state, stored in the cursor."""
+
     builder: MessageBuilder
     # A message is written again whenever it grows: the start of each id, and its text's checksum.
     seen: dict[str, int] = {}
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the new events of a session in JSON Lines, or all those of one in a JSON document."""
     fresh = _State(MessageBuilder(SOURCE, "Gemini"))
     if shape_of(source) is FileShape.DOCUMENT:
         session = _Session(source, fresh)
         for piece in json_documents.objects(source):
-            yield from [piece] if isinstance(piece, ReadProblem) else session.take(*piece)
+            yield from [piece] if isinstance(piece, ReadProblem) else session.convert(*piece)
         return
     with source.open() as file:
         lines = JsonLinesReader(source, file)
         session = _Session(source, lines.resume(fresh))
         for fields in lines.objects():
-            yield from session.take(lines.number, fields) if isinstance(fields, dict) else [fields]
+            yield from (
+                session.convert(lines.number, fields) if isinstance(fields, dict) else [fields]
+            )
         yield from lines.finish(session.state)
 
 
 class _Session:
+    """Converts the lines of one session to events."""
+
     def __init__(self, source: SourceInput, state: _State) -> None:
         self.source = source
         self.state = state
         self.builder = state.builder
         self.line = 0
 
-    def take(self, line: int, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+    def convert(self, line: int, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+        """Yield one line's events, skipping messages already seen with the same text."""
         builder, seen, self.line = self.builder, self.state.seen, line
         builder.ts = builder.ts or first_time(self.source, "startTime", "timestamp")
         files: list[Blob] = []
@@ -73,11 +81,11 @@ class _Session:
             elif not isinstance(event, Message):
                 yield event
             else:
-                key, mark = event.id[:12], checksum(event.text)
-                if key in seen and (event.partial or seen[key] == mark):
+                key, text_checksum = event.id[:12], checksum(event.text)
+                if key in seen and (event.partial or seen[key] == text_checksum):
                     builder.seq = event.seq and event.seq - 1
                 else:
-                    seen[key] = mark
+                    seen[key] = text_checksum
                     yield from files
                     yield event
                     builder.parent, builder.variant = event.id, None
@@ -99,8 +107,8 @@ class _Session:
             yield from self._message(fields)
 
     def _header(self, header: dict[str, Any]) -> None:
-        builder, folder = self.builder, folder_of(self.source.place)
-        builder.session, builder.agent = string(header["sessionId"]), None
+        builder, folder = self.builder, folder_of(self.source.location)
+        builder.session, builder.agent = as_string(header["sessionId"]), None
         builder.set_time(header.get("startTime"), self.source, self.line)
         if header.get("kind") == "subagent":
             builder.agent = builder.session or "subagent"
@@ -110,51 +118,51 @@ class _Session:
         if root:
             builder.project = root.decode("utf-8", "surrogateescape").strip()
         else:
-            builder.project = string(next(iter(listed(header.get("directories"))), None))
+            builder.project = as_string(next(iter(as_list(header.get("directories"))), None))
 
     def _metadata(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
-        for message in listed(fields.get("messages")):
+        for message in as_list(fields.get("messages")):
             yield from self._message(message if isinstance(message, dict) else {"content": message})
-        if summary := string(fields.get("summary")):
+        if summary := as_string(fields.get("summary")):
             self.builder.partial = False
             yield self.builder.title(summary)
 
     def _message(self, message: dict[str, Any]) -> Iterator[SourceEvent]:
-        builder, kind = self.builder, string(message.get("type")) or UNKNOWN
-        key = string(message.get("id")) or make_id(render(message))
-        id = partial(make_id, SOURCE, lasting_key(key, builder.agent or builder.session))
+        builder, kind = self.builder, as_string(message.get("type")) or UNKNOWN
+        key = as_string(message.get("id")) or make_id(render(message))
+        id = partial(make_id, SOURCE, unique_key(key, builder.agent or builder.session))
         yield from builder.set_time(message.get("timestamp"), self.source, self.line)
-        builder.model = string(message.get("model")) or builder.model
+        builder.model = as_string(message.get("model")) or builder.model
         if kind not in ("user", "gemini"):
             plain = kind in ("info", "warning", "error") and "content" in message
             text = render(message["content"] if plain else without(message, "id", "timestamp"))
             if text:
                 yield builder.meta(id(0), text, NOTICE if plain else kind)
             return
-        for n, item in enumerate(listed(message.get("thoughts"))):
-            thought = mapping(item)
+        for n, item in enumerate(as_list(message.get("thoughts"))):
+            thought = as_object(item)
             halves = filter(None, (thought.get("subject"), thought.get("description")))
             yield builder.thinking(id("thought", n), "\n".join(map(render, halves)) or render(item))
-        content, shown = listed(message.get("content")), listed(message.get("displayContent"))
-        if kind == "user" and shown and shown != content:
+        content, displayed = as_list(message.get("content")), as_list(message.get("displayContent"))
+        if kind == "user" and displayed and displayed != content:
             # The person typed what is displayed; the model got it with files and commands expanded.
-            for n, part in enumerate(shown):
+            for n, part in enumerate(displayed):
                 yield from self._part(id("shown", n), "user", part)
             for n, part in enumerate(content):
-                if part not in shown:
+                if part not in displayed:
                     yield from self._part(id(n), "system", part)
         else:
             role: Role = "user" if kind == "user" else "assistant"
             for n, part in enumerate(content):
-                if role == "user" and render(mapping(part).get("text")).strip() == _FILES_FOLLOW:
+                if role == "user" and render(as_object(part).get("text")).strip() == _FILES_FOLLOW:
                     role = "system"
                 yield from self._part(id(n), role, part)
-        for n, call in enumerate(listed(message.get("toolCalls"))):
+        for n, call in enumerate(as_list(message.get("toolCalls"))):
             yield from self._call(id("call", n), call if isinstance(call, dict) else {"args": call})
 
     def _part(self, id: str, role: Role, item: object) -> Iterator[SourceEvent]:
         builder = self.builder
-        part = {"text": item} if isinstance(item, str) else mapping(item)
+        part = {"text": item} if isinstance(item, str) else as_object(item)
         text = part.get("text")
         if file := _inline(part):
             yield from builder.attachment(id, role, file)
@@ -174,27 +182,27 @@ class _Session:
             yield from [builder.meta(id, text, kind)] if kind else builder.prompt(id, text)
 
     def _tool_id(self, fallback: str, call: dict[str, Any], half: str) -> str:
-        """A call and its result may come again as parts of other messages, under the call's id."""
-        if call_id := string(call.get("id")):
+        """Return an id from the call's own, since other messages may repeat a call or result."""
+        if call_id := as_string(call.get("id")):
             return make_id(SOURCE, self.builder.agent or self.builder.session, call_id, half)
         return make_id(fallback, half)
 
     def _call(self, id: str, call: dict[str, Any]) -> Iterator[SourceEvent]:
-        name, call_id = string(call.get("name")), string(call.get("id"))
+        name, call_id = as_string(call.get("name")), as_string(call.get("id"))
         yield self.builder.call(
             self._tool_id(id, call, "call"), render(call.get("args", "")), name, call_id
         )
         if result := call.get("result") or call.get("resultDisplay"):
             yield from self.builder.set_time(call.get("timestamp"), self.source, self.line)
-            yield from self._result(id, call, listed(result))
+            yield from self._result(id, call, as_list(result))
 
     def _result(self, id: str, call: dict[str, Any], parts: list[Any]) -> Iterator[SourceEvent]:
         texts, files = [], []
         for item in parts:
-            part = mapping(item)
-            answer = mapping(part.get("functionResponse"))
+            part = as_object(item)
+            answer = as_object(part.get("functionResponse"))
             found = [
-                file for inner in (part, *listed(answer.get("parts"))) if (file := _inline(inner))
+                file for inner in (part, *as_list(answer.get("parts"))) if (file := _inline(inner))
             ]
             files += found
             if isinstance(response := answer.get("response"), dict):
@@ -206,13 +214,14 @@ class _Session:
         yield self.builder.result(
             self._tool_id(id, call, "result"),
             "\n".join(texts),
-            string(call.get("id")),
+            as_string(call.get("id")),
             call.get("status") == "error",
             tuple(file.name for file in files),
-            tool=string(call.get("name")),
+            tool=as_string(call.get("name")),
         )
 
 
 def _inline(part: object) -> Blob | None:
-    data = mapping(mapping(part).get("inlineData"))
-    return blob(data.get("mimeType"), data.get("data"))
+    """Return a part's inline file, if any."""
+    data = as_object(as_object(part).get("inlineData"))
+    return blob_from_base64(data.get("mimeType"), data.get("data"))

@@ -32,6 +32,7 @@ def is_message(fields: dict[str, Any]) -> bool:
 
 @lru_cache(maxsize=64)
 def match_columns(written: tuple[str, ...]) -> dict[str, str]:
+    """Map lmem's field names to the names written in the file."""
     plain = {normalize_name(name): name for name in reversed(written)}
     plain |= {name: name for name in written if name in _FIELD_ALIASES}
     found = {}
@@ -44,16 +45,18 @@ def match_columns(written: tuple[str, ...]) -> dict[str, str]:
 
 
 def normalize_name(name: str) -> str:
+    """Return a name in lower case, without spaces or punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
 
 
 def is_header(names: list[str]) -> bool:
+    """Return True if a CSV row names a text column, and a role or time column."""
     found = match_columns(tuple(names))
     return "text" in found and ("role" in found or "ts" in found)
 
 
 def unwrap_messages(fields: dict[str, Any]) -> list[dict[str, Any]]:
-    """The messages of `{"messages": [...]}`, each with the session that the wrapper names."""
+    """Return the messages of `{"messages": [...]}`, with the wrapper's shared fields."""
     inner = fields.get("messages")
     if not isinstance(inner, list) or not all(isinstance(item, dict) for item in inner):
         return []

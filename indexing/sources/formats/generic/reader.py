@@ -1,4 +1,4 @@
-"""Messages with a time, a role and a text: anyone's, lossless-memory's, and lmem's own records."""
+"""Read generic messages (time, role, text), lossless-memory's files and lmem's own records."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from indexing.sources.formats.generic.columns import (
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.file_shape import FileShape, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
-from indexing.sources.readers.json_values import render, shown, utc_stamp
+from indexing.sources.readers.json_values import quote_value, render, utc_stamp
 from indexing.sources.readers.timestamps import TimestampParser
 
 Row = tuple[int, dict[str, Any]]
@@ -34,11 +34,12 @@ _MAX_NESTING = 100
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
-    layout = shape_of(source)
-    reader = _Reader(source, lambda: _rows(source, layout))
-    if layout is not FileShape.LINES:
-        for row in _rows(source, layout):
-            yield from reader.take(*row) if isinstance(row, tuple) else [row]
+    """Yield the messages of a JSON Lines, JSON or CSV file."""
+    shape = shape_of(source)
+    reader = _Reader(source, lambda: _rows(source, shape))
+    if shape is not FileShape.LINES:
+        for row in _rows(source, shape):
+            yield from reader.convert(*row) if isinstance(row, tuple) else [row]
         yield from reader.finish()
         return
     with source.open() as file:
@@ -48,23 +49,23 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
         # An id counts the identical lines before it, so old lines are parsed again, not yielded.
         lines = JsonLinesReader(source, file)
         for fields in lines.objects():
-            events = reader.take(lines.number, fields) if isinstance(fields, dict) else [fields]
+            events = reader.convert(lines.number, fields) if isinstance(fields, dict) else [fields]
             if lines.offset > known.offset + 2:  # more than the line end that it lacked
                 yield from events
         yield from reader.finish()
-        yield from lines.finish(0, resumable=reader.settled)
+        yield from lines.finish(0, resumable=reader.resumable)
 
 
-def _rows(source: SourceInput, layout: FileShape) -> Iterator[Row | ReadProblem | ReadNote]:
-    if layout is FileShape.LINES:
+def _rows(source: SourceInput, shape: FileShape) -> Iterator[Row | ReadProblem | ReadNote]:
+    if shape is FileShape.LINES:
         with source.open() as file:
             lines = JsonLinesReader(source, file)
             yield from ((lines.number, row) for row in lines.objects() if isinstance(row, dict))
-    elif layout is FileShape.DOCUMENT:
+    elif shape is FileShape.DOCUMENT:
         from indexing.sources.readers import json_documents
 
         yield from json_documents.objects(source)
-    elif layout is FileShape.OTHER:
+    elif shape is FileShape.OTHER:
         from indexing.sources.readers import csv_tables
 
         if header := csv_tables.find_header(source.head_text(), is_header):
@@ -74,21 +75,24 @@ def _rows(source: SourceInput, layout: FileShape) -> Iterator[Row | ReadProblem 
 
 
 class _Reader:
+    """Converts the rows of one file to messages."""
+
     def __init__(
         self, source: SourceInput, rows: Callable[[], Iterator[Row | ReadProblem | ReadNote]]
     ) -> None:
-        self.settled = True
+        self.resumable = True
         """False when later lines or another setting could make a refused line readable."""
         self._source = source
-        self._times = TimestampParser(source.zone, source.day_first, lambda: _every_time(rows()))
+        self._times = TimestampParser(source.zone, source.day_first, lambda: _all_times(rows()))
         self._identical: Counter[str] = Counter()
-        self._neighbour: object = None
+        self._previous_time: object = None
         self._untimed: list[Row] = []
         self._notes: dict[str, int] = {}
 
-    def take(self, line: int, fields: dict[str, Any]) -> list[SourceEvent]:
+    def convert(self, line: int, fields: dict[str, Any]) -> list[SourceEvent]:
+        """Return a row's events. Rows without a time are held until a later row has one."""
         if inner := unwrap_messages(fields):
-            return [event for message in inner for event in self.take(line, message)]
+            return [event for message in inner for event in self.convert(line, message)]
         try:
             _check_nesting(fields)
             if record := _own_record(fields):
@@ -100,63 +104,66 @@ class _Reader:
             self._untimed.append((line, fields))
             return []
         earlier, self._untimed = self._untimed, []
-        return [*(event for row in earlier for event in self.take(*row)), message]
+        return [*(event for row in earlier for event in self.convert(*row)), message]
 
     def finish(self) -> Iterator[SourceEvent]:
+        """Yield the notes, and a problem for each row that never got a time."""
         name = self._source.name
         for line, _ in self._untimed:
-            self.settled = False
+            self.resumable = False
             yield self._source.problem(line, 'no "ts", and no other line has a time')
         yield from (ReadNote(f"{name}:{line}: {note}") for note, line in self._notes.items())
         yield from (ReadNote(f"{name}: {note}") for note in self._times.notes)
 
     def _message(self, line: int, fields: dict[str, Any]) -> Message | None:
-        """None while no line has had a time. Raises ValueError."""
-        ours, extra = _split_fields(fields)
-        if ours.get("text") is None:
+        """Build a row's message; None if no row has had a time yet. Raises ValueError."""
+        mapped, extra = _split_fields(fields)
+        if mapped.get("text") is None:
             raise ValueError('no "text"')
-        if not isinstance(ours.get("role"), str) or not ours["role"].strip():
+        if not isinstance(mapped.get("role"), str) or not mapped["role"].strip():
             raise ValueError('no "role"')
-        role_name = normalize_name(ours["role"])
+        role_name = normalize_name(mapped["role"])
         if role_name not in _ROLES:
-            raise ValueError(f"the role {shown(ours['role'])} is not user, assistant or system")
-        if ours.get("ts") in (None, ""):
-            if self._neighbour is None:
+            raise ValueError(
+                f"the role {quote_value(mapped['role'])} is not user, assistant or system"
+            )
+        if mapped.get("ts") in (None, ""):
+            if self._previous_time is None:
                 return None
-            ours["ts"] = self._neighbour
+            mapped["ts"] = self._previous_time
             self._notes.setdefault("lines without a time were given their neighbour's", line)
         try:
-            ts = self._times.stamp(ours["ts"])
+            ts = self._times.stamp(mapped["ts"])
         except ValueError:
-            self.settled = False
+            self.resumable = False
             raise
-        self._neighbour = ours["ts"]
-        text = ours["text"] = _text(ours["text"])
+        self._previous_time = mapped["ts"]
+        text = mapped["text"] = _text(mapped["text"])
         if not text.isascii() and any("\udc80" <= character <= "\udcff" for character in set(text)):
             self._notes.setdefault("bytes that are not UTF-8 were kept as they are", line)
         role = _ROLES[role_name]
-        type: Any = str(ours.get("type")).strip().lower()
+        type: Any = str(mapped.get("type")).strip().lower()
         if type not in ("text", "action", "meta"):
-            if ours.get("type") not in (None, ""):
-                extra["type"] = ours["type"]
+            if mapped.get("type") not in (None, ""):
+                extra["type"] = mapped["type"]
             type = "action" if role_name in ("tool", "function") else "text"
         actor, model, session, project = (
-            None if ours.get(name) in (None, "") else render(ours[name])
+            None if mapped.get(name) in (None, "") else render(mapped[name])
             for name in ("actor", "model", "session", "project")
         )
         source = "lossless-memory" if fields.keys() == _LOSSLESS_MEMORY else "generic"
         return Message(
             ts, actor or role.title(), role, type, text, model, session,
-            self._id(ours, extra.get("id")), source, project, extra=extra or None,
+            self._id(mapped, extra.get("id")), source, project, extra=extra or None,
         )  # fmt: skip
 
-    def _id(self, ours: dict[str, Any], own: object) -> str:
+    def _id(self, mapped: dict[str, Any], own: object) -> str:
         def id(count: int) -> str:
             if own in (None, ""):
-                return written_id(ours, count)
-            # Row numbers serve as ids in many a file, so one alone identifies nothing.
+                return written_id(mapped, count)
+            # Many files use row numbers as ids, so the id alone is not unique.
             return make_id(
-                "generic", own, ours.get("session") or "", ours["ts"], ours["role"], count
+                "generic", own, mapped.get("session") or "", mapped["ts"], mapped["role"], count
             )
 
         first = id(0)
@@ -166,6 +173,7 @@ class _Reader:
 
 
 def _own_record(fields: dict[str, Any]) -> Message | None:
+    """Return the row as an archive record, if it is a valid one."""
     if not (fields.get("id") and "source" in fields):
         return None
     try:
@@ -183,17 +191,19 @@ def _own_record(fields: dict[str, Any]) -> Message | None:
 
 
 def _split_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Our fields under our names, and the others."""
+    """Split a row into the known fields, under lmem's names, and the extra ones."""
     names = match_columns(tuple(fields))
-    ours = {name: fields[written] for name, written in names.items()}
-    if "date" in ours and (day := ours.pop("date")):
-        whole = len(str(ours["ts"])) > len("12:00:00.000000 PM") or str(day) in str(ours["ts"])
-        ours["ts"] = ours["ts"] if whole else f"{day} {ours['ts'] or ''}".strip()
+    mapped = {name: fields[written] for name, written in names.items()}
+    if "date" in mapped and (day := mapped.pop("date")):
+        whole = len(str(mapped["ts"])) > len("12:00:00.000000 PM") or str(day) in str(mapped["ts"])
+        mapped["ts"] = mapped["ts"] if whole else f"{day} {mapped['ts'] or ''}".strip()
     used = names.values()
-    return ours, {name: value for name, value in fields.items() if name not in used and value != ""}
+    return mapped, {
+        name: value for name, value in fields.items() if name not in used and value != ""
+    }
 
 
-def _every_time(rows: Iterator[Row | ReadProblem | ReadNote]) -> Iterator[object]:
+def _all_times(rows: Iterator[Row | ReadProblem | ReadNote]) -> Iterator[object]:
     for row in rows:
         if isinstance(row, tuple):
             for fields in unwrap_messages(row[1]) or [row[1]]:
@@ -201,7 +211,7 @@ def _every_time(rows: Iterator[Row | ReadProblem | ReadNote]) -> Iterator[object
 
 
 def _text(value: object) -> str:
-    """Chat APIs give content as a list of blocks."""
+    """Return content as text, joining the list of blocks that chat APIs use."""
     if not isinstance(value, list):
         return render(value)
     return "\n".join(

@@ -1,6 +1,6 @@
-"""OpenCode sessions, from whichever of its stores, as records.
+"""Convert OpenCode sessions, from any of its stores, to records.
 
-Ids count a message's parts of each kind, as 2.x keeps the messages' ids but not the parts'.
+Ids number a message's parts by kind, because 2.x keeps message ids but not part ids.
 """
 
 from collections import Counter
@@ -21,12 +21,12 @@ from indexing.sources.formats.opencode import SPEC
 from indexing.sources.formats.opencode.stores import OpenCodeSession, sessions
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.json_values import (
-    blob,
+    as_list,
+    as_object,
+    as_string,
+    blob_from_base64,
     blob_from_url,
-    listed,
-    mapping,
     render,
-    string,
     without,
 )
 
@@ -38,30 +38,31 @@ _CLEARED = "[Old tool result content cleared]"
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the events of each session in a database, session folder or export."""
     for session in sessions(source):
         yield from _session(source, session) if isinstance(session, OpenCodeSession) else [session]
 
 
 def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEvent]:
     info = session.info
-    own, parent = string(info.get("id")), string(info.get("parentID"))
-    builder = MessageBuilder(SOURCE, "OpenCode", parent or own, string(info.get("directory")))
+    own, parent = as_string(info.get("id")), as_string(info.get("parentID"))
+    builder = MessageBuilder(SOURCE, "OpenCode", parent or own, as_string(info.get("directory")))
     builder.agent = own if parent else None
-    builder.set_time(mapping(info.get("time")).get("created"), source, None)
-    title = string(info.get("title"))
+    builder.set_time(as_object(info.get("time")).get("created"), source, None)
+    title = as_string(info.get("title"))
     for item in session.messages:
         if not isinstance(item, tuple):
             yield item
             continue
         message, parts = item
-        yield from builder.set_time(mapping(message.get("time")).get("created"), source, None)
+        yield from builder.set_time(as_object(message.get("time")).get("created"), source, None)
         if not builder.ts:
             yield source.problem(None, f"message {render(message.get('id'))} has no time")
             continue
         if title and not title.startswith(("New session - ", "Child session - ")):
             yield builder.title(title)
         title, first = None, None
-        builder.seq = builder.seq or 1  # the title's place, whether it has one yet or not
+        builder.seq = builder.seq or 1  # reserved for the title, which may be added later
         for event in _message(source, builder, message, parts):
             first = first or (event.id if isinstance(event, Message) else None)
             yield event
@@ -71,27 +72,29 @@ def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEv
 def _message(
     source: SourceInput, builder: MessageBuilder, message: dict[str, Any], parts: list[Any]
 ) -> Iterator[SourceEvent]:
-    key = string(message.get("id")) or make_id(builder.session, builder.ts)
-    kind = string(message.get("role")) or string(message.get("type")) or UNKNOWN
-    model = mapping(message.get("model"))
-    builder.model = string(message.get("modelID")) or string(model.get("id")) or builder.model
-    builder.project = builder.project or string(mapping(message.get("path")).get("cwd"))
+    key = as_string(message.get("id")) or make_id(builder.session, builder.ts)
+    kind = as_string(message.get("role")) or as_string(message.get("type")) or UNKNOWN
+    model = as_object(message.get("model"))
+    builder.model = as_string(message.get("modelID")) or as_string(model.get("id")) or builder.model
+    builder.project = builder.project or as_string(as_object(message.get("path")).get("cwd"))
     if "role" not in message:
         parts = [*parts, *_parts_of_v2(kind, message)]
     role: Role = "user" if kind == "user" else "assistant" if kind == "assistant" else "system"
     counts: Counter[str] = Counter()
     for item in parts:
         part = item if isinstance(item, dict) else {"value": item}
-        name = string(part.get("type")) or UNKNOWN
+        name = as_string(part.get("type")) or UNKNOWN
         if name == "text" and (part.get("synthetic") or part.get("ignored") or role == "system"):
             name = CONTEXT
         elif name == "text" and message.get("summary") is True:
             name = COMPACTION
         if name not in _BOOKKEEPING:
-            times = mapping(part.get("time")) or mapping(mapping(part.get("state")).get("time"))
+            times = as_object(part.get("time")) or as_object(
+                as_object(part.get("state")).get("time")
+            )
             yield from builder.set_time(times.get("start", times.get("created")), source, None)
             streaming = "start" in times and "end" not in times and name in ("text", "reasoning")
-            builder.partial = streaming and "completed" not in mapping(message.get("time"))
+            builder.partial = streaming and "completed" not in as_object(message.get("time"))
             id = make_id(SOURCE, key, name, counts[name])
             counts[name] += 1
             if name == "tool":
@@ -106,12 +109,12 @@ def _message(
 
 
 def _parts_of_v2(kind: str, message: dict[str, Any]) -> Iterator[Any]:
-    """In 2.x a message holds its own content."""
+    """Yield the content of a 2.x message, which is inline, as 1.x parts."""
     if kind == "assistant":
-        yield from listed(message.get("content"))
+        yield from as_list(message.get("content"))
     elif kind in ("user", "synthetic", "system", "skill") and "text" in message:
         yield {"type": "text", "text": message["text"]}
-        yield from (mapping(file) | {"type": "file"} for file in listed(message.get("files")))
+        yield from (as_object(file) | {"type": "file"} for file in as_list(message.get("files")))
     elif kind == COMPACTION and "summary" in message:
         yield {"type": COMPACTION, "text": message["summary"]}
     else:
@@ -124,7 +127,7 @@ def _part(
     text = part.get("text")
     if name == "file" and (file := _file(part)):
         yield from builder.attachment(
-            id, role, file, string(part.get("filename", part.get("name"))) or ""
+            id, role, file, as_string(part.get("filename", part.get("name"))) or ""
         )
     elif not isinstance(text, str) or name not in ("text", "reasoning", CONTEXT, COMPACTION):
         yield builder.meta(
@@ -146,13 +149,13 @@ def _tool(
     state = part["state"] if isinstance(part.get("state"), dict) else {"input": part}
     if state.get("status") in ("pending", "streaming"):
         return
-    tool = string(part.get("tool")) or string(part.get("name"))
-    call_id = string(part.get("callID")) or string(part.get("id"))
+    tool = as_string(part.get("tool")) or as_string(part.get("name"))
+    call_id = as_string(part.get("callID")) or as_string(part.get("id"))
     yield builder.call(id, render(state.get("input", "")), tool, call_id)
     texts, files = [], []
     for name in ("output", "content", "attachments", "error"):
-        for item in listed(state.get(name)):
-            block = mapping(item)
+        for item in as_list(state.get(name)):
+            block = as_object(item)
             if file := _file(block):
                 files.append(file)
             else:
@@ -168,6 +171,6 @@ def _tool(
 
 
 def _file(part: dict[str, Any]) -> Blob | None:
-    return blob_from_url(part.get("url", part.get("uri"))) or blob(
+    return blob_from_url(part.get("url", part.get("uri"))) or blob_from_base64(
         part.get("mime"), part.get("data")
     )

@@ -1,4 +1,4 @@
-"""Where OpenCode keeps sessions: its database, the folders of earlier versions, and exports."""
+"""Load OpenCode sessions from its database, the folders of earlier versions, or an export."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from indexing.sources.formats.opencode import SESSION_TABLES
 from indexing.sources.inputs import SQLITE_MAGIC, SourceInput, children
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_lines import parse_object
-from indexing.sources.readers.json_values import listed, mapping, render
+from indexing.sources.readers.json_values import as_list, as_object, render
 from indexing.sources.readers.sqlite import open_database, read_schema
 
 Fields = dict[str, Any]
@@ -23,11 +23,14 @@ OpenCodeMessage = tuple[Fields, list[Any]]
 
 
 class OpenCodeSession(msgspec.Struct, frozen=True):
+    """A session's metadata and messages, in the same shape for every store."""
+
     info: Fields
     messages: Iterable[OpenCodeMessage | ReadProblem]
 
 
 def sessions(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
+    """Yield the sessions of whichever store the input is."""
     if os.path.isdir(source.name):
         yield _stored_session(source)
         return
@@ -44,17 +47,17 @@ def _exported(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem]:
             yield source.problem(piece[0], 'not an OpenCode session: no "messages"')
         else:
             yield OpenCodeSession(
-                mapping(export.get("info")), map(_exported_turn, listed(export["messages"]))
+                as_object(export.get("info")), map(_exported_turn, as_list(export["messages"]))
             )
 
 
 def _exported_turn(message: object) -> OpenCodeMessage:
     fields = message if isinstance(message, dict) else {"value": message}
-    return mapping(fields.get("info")) or fields, listed(fields.get("parts"))
+    return as_object(fields.get("info")) or fields, as_list(fields.get("parts"))
 
 
 def _stored_session(source: SourceInput) -> OpenCodeSession:
-    """`storage/message/<session>`, with its parts and its description from beside it."""
+    """Load `storage/message/<session>`, with its parts and metadata from the sibling folders."""
     folder = Path(source.name).absolute()
     storage = folder.parent.parent
     if folder.parent.name != "message":
@@ -62,20 +65,22 @@ def _stored_session(source: SourceInput) -> OpenCodeSession:
     described = (project / f"{folder.name}.json" for project in children(storage / "session"))
     info, problems = _files(Path(str(path)) for path in described if path.is_file())
     messages, unread = _files(folder.glob("*.json"))
-    messages.sort(key=lambda message: render(mapping(message.get("time")).get("created")).zfill(20))
+    messages.sort(
+        key=lambda message: render(as_object(message.get("time")).get("created")).zfill(20)
+    )
 
     def turns() -> Iterator[OpenCodeMessage | ReadProblem]:
         yield from problems + unread
         for message in messages:
-            parts, faults = _files((storage / "part" / message["id"]).glob("*.json"))
-            yield from faults
+            parts, part_problems = _files((storage / "part" / message["id"]).glob("*.json"))
+            yield from part_problems
             yield message, parts
 
     return OpenCodeSession(info[0] if info else {"id": folder.name}, turns())
 
 
 def _files(paths: Iterable[Path]) -> tuple[list[Fields], list[ReadProblem]]:
-    """Each file's fields. Its name is its id."""
+    """Parse JSON files, taking each one's id from its name."""
     found, problems = [], []
     for path in sorted(paths):
         try:
@@ -91,7 +96,7 @@ def _database(source: SourceInput) -> Iterator[OpenCodeSession | ReadProblem | S
 
 
 class _Database:
-    """Reads the tables of sessions and nothing else: others hold accounts."""
+    """Reads only the session tables, because others hold credentials."""
 
     def __init__(self, source: SourceInput, connection: apsw.Connection) -> None:
         self.source = source
@@ -99,7 +104,7 @@ class _Database:
         self.tables = set(read_schema(connection))
 
     def sessions(self) -> Iterator[OpenCodeSession | ReadProblem | SourceCursor]:
-        """Those whose rows changed since the cursor, which holds a short hash for each."""
+        """Yield the sessions changed since the cursor, which holds a fingerprint of each."""
         if self.tables.isdisjoint(SESSION_TABLES):
             yield self.source.problem(None, "unknown format: a database, but not OpenCode's")
             return
@@ -118,14 +123,14 @@ class _Database:
             columns = "session_id, count(*), total(time_updated)"
             for id, *summary in self._rows(table, columns, "GROUP BY session_id"):
                 changes.setdefault(id, []).append(summary)
-        known, marks = set((self.source.cursor or b"").split()), []
+        known, fingerprints = set((self.source.cursor or b"").split()), []
         for id, summary in changes.items():
             info = described.get(id, {}) | {"id": id}
-            marks.append(make_id(info, summary)[:12].encode())
-            if marks[-1] not in known:
-                # Read here, so that a fault of the database is caught here.
+            fingerprints.append(make_id(info, summary)[:12].encode())
+            if fingerprints[-1] not in known:
+                # Read eagerly, so that `open_database` catches any database error.
                 yield OpenCodeSession(info, list(self._turns(id)))
-        yield SourceCursor(b" ".join(marks))
+        yield SourceCursor(b" ".join(fingerprints))
 
     def _turns(self, session: Any) -> Iterator[OpenCodeMessage | ReadProblem]:
         parts: dict[Any, list[Any]] = {}

@@ -1,4 +1,4 @@
-"""Conversations that branch where a prompt was edited or an answer regenerated."""
+"""Traverse conversations that branch where a prompt was edited or an answer regenerated."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -11,10 +11,12 @@ from indexing.message import Message
 from indexing.sources.builder import MessageBuilder
 from indexing.sources.events import SourceEvent
 from indexing.sources.inputs import SourceInput
-from indexing.sources.readers.json_values import string, utc_stamp
+from indexing.sources.readers.json_values import as_string, utc_stamp
 
 
 class ConversationNode(msgspec.Struct, frozen=True):
+    """One message of a conversation tree, with its raw fields."""
+
     parent: str | None
     ts: str
     """Empty when it has no time of its own."""
@@ -28,12 +30,12 @@ def walk(
     current: str | None,
     records: Callable[[str, ConversationNode], Iterator[SourceEvent]],
 ) -> Iterator[SourceEvent]:
-    """Every node's records, parents first and otherwise by time. `current` ends the shown path."""
-    shown = set()
-    while current in nodes and current not in shown:
-        shown.add(current)
+    """Yield every node's records and mark the branches. `current` is the active branch's leaf."""
+    active = set()
+    while current in nodes and current not in active:
+        active.add(current)
         current = nodes[current].parent
-    # By node: its time, and the record that its children hang from.
+    # By node: its time, and the id that its children take as parent.
     done: dict[str | None, tuple[str, str | None]] = {}
     continued: set[str | None] = set()
     start = builder.ts
@@ -41,7 +43,7 @@ def walk(
         node = nodes[key]
         inherited, builder.parent = done.get(node.parent, (start, None))
         builder.ts = node.ts or inherited
-        usual = "abandoned" if shown and key not in shown else None
+        usual = "abandoned" if active and key not in active else None
         alternative = "edited" if node.role == "user" else "regenerated"
         builder.variant = alternative if node.parent in continued else usual
         first = None
@@ -56,6 +58,7 @@ def walk(
 
 
 def _in_order(nodes: dict[str, ConversationNode]) -> Iterator[str]:
+    """Yield the node keys, parents first and otherwise by time."""
     ranks = {
         key: (stamp_ms(node.ts) if node.ts else 0, position, key)
         for position, (key, node) in enumerate(nodes.items())
@@ -66,7 +69,7 @@ def _in_order(nodes: dict[str, ConversationNode]) -> Iterator[str]:
     ready = sorted(ranks[key] for key in below.pop(None, []))
     left = dict.fromkeys(nodes)
     while left:
-        # When nothing is ready, the parents of what is left form a circle.
+        # When nothing is ready, the remaining nodes' parents form a cycle.
         key = heapq.heappop(ready)[2] if ready else next(iter(left))
         if key in left:
             del left[key]
@@ -75,8 +78,8 @@ def _in_order(nodes: dict[str, ConversationNode]) -> Iterator[str]:
                 heapq.heappush(ready, ranks[child])
 
 
-def own_time(value: object, problems: list[str]) -> str:
-    """A node's time; empty when it has none, or none that can be used."""
+def node_time(value: object, problems: list[str]) -> str:
+    """Return a node's timestamp, or "" if it is missing or invalid. Appends to `problems`."""
     try:
         return "" if value is None else utc_stamp(value)
     except ValueError as error:
@@ -92,12 +95,12 @@ def open_conversation(
     source: SourceInput,
     line: int,
 ) -> Iterator[SourceEvent]:
-    """Set the time that a conversation starts at, if it has any, and give its title."""
+    """Set the builder to the conversation's start time, and yield its title."""
     builder.ts = min(
         filter(None, (node.ts for node in nodes.values())), key=stamp_ms, default=started
     )
     if nodes and not builder.ts:
         yield source.problem(line, "the conversation has no time")
-    elif nodes and (text := string(title)):
+    elif nodes and (text := as_string(title)):
         yield builder.title(text)
-    builder.seq = 1  # the title's place, whether it has one yet or not
+    builder.seq = 1  # reserved for the title, which may be added later
