@@ -13,11 +13,10 @@ from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, samples, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
 from indexing.sources.readers.json_values import quote_value
-from indexing.sources.registry import format_names, specs
+from indexing.sources.registry import specs
 from indexing.sources.spec import Confidence, JsonObject, SourceSpec
 
 Evidence = TypeVar("Evidence")
-FORMATS = tuple(format_names())
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # How many more JSON objects are rated when several sources recognise the first.
