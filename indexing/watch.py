@@ -1,4 +1,4 @@
-"""Following the sources as they are written."""
+"""`lmem watch`: syncing whenever a source or a day file changes."""
 
 import os
 import threading
@@ -23,7 +23,7 @@ _TICK_MS = 500
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".zst", ".db", ".db-wal")
 
 Changes = set[str] | None
-"""The paths that changed, or null when any may have."""
+"""The paths that changed, or None when any may have."""
 
 
 class _Stopped(Exception):
@@ -39,7 +39,7 @@ def follow(
 ) -> None:
     """Sync, and again whenever a source or a day file changes, until `stop` is set.
 
-    `on_report` hears of the first round, and of each later one that has something to say.
+    `on_report` is called for the first round, and for each later one with anything to report.
     A round that fails is reported as a note, and tried again.
     """
 
@@ -49,14 +49,16 @@ def follow(
         progress(work, done, total)
 
     with IndexedArchive(settings) as archive, suppress(_Stopped):
-        follower = _Follower(archive, on_report, stoppable)
-        follower.round(None)
+        loop = _SyncLoop(archive, on_report, stoppable)
+        loop.run_once(None)
         while not stop.is_set():
-            for changes in _changes(archive, stop):
-                follower.round(changes)
+            for changes in _watch_changes(archive, stop):
+                loop.run_once(changes)
 
 
-class _Follower:
+class _SyncLoop:
+    """Runs sync rounds, and schedules the periodic full check and retries."""
+
     def __init__(
         self, archive: IndexedArchive, on_report: Callable[[SyncReport], object], progress: Progress
     ) -> None:
@@ -64,40 +66,40 @@ class _Follower:
         self._on_report = on_report
         self._progress = progress
         self._formats: dict[str, str | None] = {}
-        self._due = 0.0
+        self._next_full_check = 0.0
         self._failing = False
-        self._last: SyncReport | None = None
+        self._last_report: SyncReport | None = None
 
-    def round(self, changes: Changes) -> None:
-        if time.monotonic() >= self._due:
+    def run_once(self, changes: Changes) -> None:
+        if time.monotonic() >= self._next_full_check:
             changes = None
         elif self._failing or changes == set():
             return
         try:
-            found = self._found(changes)
+            found = self._files_to_sync(changes)
             report = self._archive.sync_files(found, wait=0, progress=self._progress)
         except BusyError:
-            self._due = 0
-            if self._last is None:
-                self._tell(SyncReport())
+            self._next_full_check = 0
+            if self._last_report is None:
+                self._report(SyncReport())
             return
         except (LmemError, *database.SUSPECT) as error:
             self._archive.close()
-            self._due, self._failing = time.monotonic() + RETRY_SECONDS, True
-            self._tell(SyncReport(notes=[f"Syncing failed, and will be tried again: {error}"]))
+            self._next_full_check, self._failing = time.monotonic() + RETRY_SECONDS, True
+            self._report(SyncReport(notes=[f"Syncing failed, and will be tried again: {error}"]))
             return
         if changes is None:
-            self._due, self._failing = time.monotonic() + FULL_CHECK_SECONDS, False
-        if self._last is None or report != SyncReport():
-            self._tell(report)
+            self._next_full_check, self._failing = time.monotonic() + FULL_CHECK_SECONDS, False
+        if self._last_report is None or report != SyncReport():
+            self._report(report)
 
-    def _tell(self, report: SyncReport) -> None:
-        if report.added or report != self._last:
+    def _report(self, report: SyncReport) -> None:
+        if report.added or report != self._last_report:
             self._on_report(report)
-        self._last = report
+        self._last_report = report
 
-    def _found(self, changes: Changes) -> list[SourceFile]:
-        """Logs that only grew need no search through the folders."""
+    def _files_to_sync(self, changes: Changes) -> list[SourceFile]:
+        """Return the source files to check, skipping discovery if only known files changed."""
         days = self._archive.layout.days
         paths = [path for path in changes or () if os.path.dirname(path) != days]
         if changes is not None and all(p in self._formats and os.path.isfile(p) for p in paths):
@@ -111,19 +113,19 @@ class _Follower:
         return found
 
 
-def _changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[Changes]:
-    """Something at least every tick, until the set of folders to watch is another."""
+def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[Changes]:
+    """Yield the changes at least once per tick, until the set of folders to watch changes."""
     from watchfiles import watch
 
-    def matters(_: object, path: str) -> bool:
+    def is_relevant(_: object, path: str) -> bool:
         if path.startswith(archive.layout.root + os.sep):
             return os.path.dirname(path) == archive.layout.days
         return path.lower().endswith(_SUFFIXES) or os.path.isdir(path)
 
-    folders, singles = _folders(archive), _single_files(archive)
+    folders, polled = _watched_folders(archive), _polled_files(archive)
     events = watch(
         *folders,
-        watch_filter=matters,
+        watch_filter=is_relevant,
         debounce=_TICK_MS,
         rust_timeout=_TICK_MS,
         yield_on_timeout=True,
@@ -142,17 +144,17 @@ def _changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[Changes
                 if stop.wait(POLL_SECONDS):
                     break
             return
-        before, singles = singles, _single_files(archive)
+        before, polled = polled, _polled_files(archive)
         # Whatever was written before the watch began raised no event.
-        yield None if first else changed | {file[0] for file in singles - before}
+        yield None if first else changed | {file[0] for file in polled - before}
         first = False
-        if _folders(archive) != folders:
+        if _watched_folders(archive) != folders:
             events.close()
             return
 
 
-def _folders(archive: IndexedArchive) -> dict[str, int]:
-    """Each with its inode, since a folder that was replaced needs a new watch."""
+def _watched_folders(archive: IndexedArchive) -> dict[str, int]:
+    """Return each folder to watch with its inode, since a replaced folder needs a new watch."""
     settings = archive.settings
     roots = discovery.source_roots() if settings.config.sources.discover else []
     found = {}
@@ -163,7 +165,7 @@ def _folders(archive: IndexedArchive) -> dict[str, int]:
     return found
 
 
-def _single_files(archive: IndexedArchive) -> set[SourceFile]:
-    """These are polled: a watch on a file ends when an editor replaces it."""
+def _polled_files(archive: IndexedArchive) -> set[SourceFile]:
+    """Return the configured single files. A watch on one would end when an editor replaced it."""
     paths = filter(os.path.isfile, source_changes.configured_paths(archive.settings))
     return {file for path in paths for file in discovery.find_source_files(path, None)}

@@ -1,1 +1,1 @@
-"""The files that are the truth. Nothing here knows about the index."""
+"""The archive's files, which are the source of truth. Nothing here depends on the index."""

@@ -1,4 +1,4 @@
-"""A backup: a tar.gz of the archive that ends in its checksums, optionally inside an age file."""
+"""Writing and verifying backups: a tar.gz that ends in its checksums, optionally in age."""
 
 import io
 import os
@@ -16,86 +16,98 @@ from indexing.errors import LmemError
 from indexing.records import dumps, loads
 
 _FOLDER = "lmem-backup/"
-_FIRST, _LAST = "format.json", "SHA256SUMS"
-_AGE = (b"age-encryption.org/v1", b"-----BEGIN AGE ENCRYPTED FILE-----")
-_GZIP = b"\x1f\x8b"
+_FORMAT_FILE, _CHECKSUM_FILE = "format.json", "SHA256SUMS"
+_AGE_MAGIC = (b"age-encryption.org/v1", b"-----BEGIN AGE ENCRYPTED FILE-----")
+_GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK = 1 << 20
-_NAME = r"(?:journals|blobs|main|torn)/[^/\\:\x00-\x1f.][^/\\:\x00-\x1f]*"
+_MEMBER_NAME = r"(?:journals|blobs|main|torn)/[^/\\:\x00-\x1f.][^/\\:\x00-\x1f]*"
 MAX_UNPACKED_BYTES = 256 << 30
 
 
 class BackupError(LmemError):
-    """A backup cannot be trusted or opened. The message does not name the file."""
+    """A backup is damaged or cannot be opened. The message does not name the file."""
 
 
 class BackupCounts(msgspec.Struct, frozen=True):
+    """The number of day files and attachments in a backup."""
+
     days: int
     blobs: int
 
 
 def write_backup(
-    layout: ArchivePaths,
+    paths: ArchivePaths,
     output: IO[bytes],
     passphrase: str | None,
     progress: Callable[[str, int, int], None],
 ) -> BackupCounts:
-    """Needs the writer's lock. Only with a passphrase is the compressed backup held in memory."""
+    """Write a backup of the archive to `output`. Needs the writer's lock.
+
+    A plain backup is streamed. An encrypted one is held in memory, compressed.
+    """
     if passphrase is None:
-        return _pack(layout, output, progress)
+        return _pack(paths, output, progress)
     from pyrage import passphrase as age
 
     packed = io.BytesIO()
-    written = _pack(layout, packed, progress)
+    written = _pack(paths, packed, progress)
     output.write(age.encrypt(packed.getvalue(), passphrase))
     return written
 
 
 def is_encrypted(path: str) -> bool:
-    return _head(path).startswith(_AGE)
+    """Return True if the file is an age file."""
+    return _read_head(path).startswith(_AGE_MAGIC)
 
 
 def is_backup(path: str) -> bool:
-    head = _head(path)
-    if head.startswith(_GZIP):
+    """Return True if the file begins like a backup, plain or encrypted."""
+    head = _read_head(path)
+    if head.startswith(_GZIP_MAGIC):
         try:
             head = zlib.decompressobj(wbits=31).decompress(head, 100)
         except zlib.error:
             return False
-    return head.startswith((*_AGE, (_FOLDER + _FIRST).encode()))
+    return head.startswith((*_AGE_MAGIC, (_FOLDER + _FORMAT_FILE).encode()))
 
 
 class VerifiedBackup:
-    """A backup whose every checksum is right. Nothing in it is ever written under its own name."""
+    """A backup whose checksums have all been verified; the constructor raises BackupError if not.
+
+    Members are only ever read, never extracted under their own names.
+    """
 
     def __init__(self, path: str, passphrase: str | None) -> None:
         self._path = path
-        self._plain = _decrypted(path, passphrase) if is_encrypted(path) else None
+        self._plain = _decrypt(path, passphrase) if is_encrypted(path) else None
         self.size = 0
         self.journals: dict[str, bytes] = {}
         self._verify()
 
     def members(self) -> Iterator[tuple[str, int, IO[bytes]]]:
-        """Each file's name, size and content."""
+        """Yield each file's name, size and content."""
         import gzip
         import tarfile
 
         try:
             with open(self._path, "rb") if self._plain is None else io.BytesIO(self._plain) as raw:
-                zipped = raw.read(2) == _GZIP
+                zipped = raw.read(2) == _GZIP_MAGIC
                 raw.seek(0)
                 stream = gzip.GzipFile(fileobj=raw) if zipped else raw
                 with tarfile.open(fileobj=stream, mode="r:") as tar:
                     for member in tar:
                         name = member.name.removeprefix(_FOLDER)
-                        known = name in (_FIRST, _LAST) or re.fullmatch(_NAME, name)
+                        known = name in (_FORMAT_FILE, _CHECKSUM_FILE) or re.fullmatch(
+                            _MEMBER_NAME, name
+                        )
                         content = tar.extractfile(member) if member.isreg() else None
                         if name == member.name or not known or content is None:
-                            raise BackupError(f"{member.name[:80]!r} has no place in a backup")
+                            raise BackupError(f"{member.name[:80]!r} does not belong in a backup")
                         yield name, member.size, content
-                    while stream.read(_CHUNK):  # gzip checks itself at its end
+                    while stream.read(_CHUNK):  # gzip verifies its CRC at the end
                         pass
-        except _unreadable() as error:
-            raise _damaged(error) from None
+        except _read_errors() as error:
+            raise _damage_error(error) from None
 
     def _verify(self) -> None:
         sums: list[bytes] = []
@@ -108,41 +120,45 @@ class VerifiedBackup:
             try:
                 while chunk := content.read(_CHUNK):
                     digest.update(chunk)
-                    if name in (_FIRST, _LAST) or name.startswith("journals/"):
+                    if name in (_FORMAT_FILE, _CHECKSUM_FILE) or name.startswith("journals/"):
                         kept.append(chunk)
-            except _unreadable() as error:
-                raise _damaged(error) from None
-            if name == _LAST:
+            except _read_errors() as error:
+                raise _damage_error(error) from None
+            if name == _CHECKSUM_FILE:
                 listed = b"".join(kept).splitlines(keepends=True)
                 continue
-            sums.append(_sum_line(digest.hexdigest(), name))
-            if name == _FIRST:
+            sums.append(_checksum_line(digest.hexdigest(), name))
+            if name == _FORMAT_FILE:
                 _check_format(b"".join(kept))
             elif name.startswith("journals/") and name.endswith(".jsonl"):
                 self.journals[name.removeprefix("journals/")[: -len(".jsonl")]] = b"".join(kept)
         if listed is None:
-            raise _damaged("its checksums are missing")
+            raise _damage_error("its checksums are missing")
         if wrong := set(sums).symmetric_difference(listed):
-            raise _damaged(f"{os.fsdecode(min(wrong)[66:].strip())} does not match its checksum")
+            raise _damage_error(
+                f"{os.fsdecode(min(wrong)[66:].strip())} does not match its checksum"
+            )
 
 
 def _pack(
-    layout: ArchivePaths, output: IO[bytes], progress: Callable[[str, int, int], None]
+    paths: ArchivePaths, output: IO[bytes], progress: Callable[[str, int, int], None]
 ) -> BackupCounts:
     import gzip
     import tarfile
 
     # In the order in which a restore needs them.
-    folders = (layout.journals, layout.blobs, layout.days, layout.torn)
-    paths = {
+    folders = (paths.journals, paths.blobs, paths.days, paths.torn)
+    members = {
         name: path
         for folder in folders
         for path in files.listed(folder)
-        if re.fullmatch(_NAME, name := f"{os.path.basename(folder)}/{os.path.basename(path)}")
+        if re.fullmatch(
+            _MEMBER_NAME, name := f"{os.path.basename(folder)}/{os.path.basename(path)}"
+        )
         and os.path.isfile(path)
         and not path.endswith(files.TEMPORARY)
     }
-    total, done, sums = sum(map(os.path.getsize, paths.values())), 0, []
+    total, done, sums = sum(map(os.path.getsize, members.values())), 0, []
     # Level 3 takes a third of the default's time, for a fifth more bytes.
     with gzip.GzipFile("", "wb", 3, output, mtime=0) as packed:
 
@@ -153,16 +169,16 @@ def _pack(
             digest, left = sha256(), size
             while left:
                 if not (chunk := content.read(min(left, _CHUNK))):
-                    raise LmemError(f"{paths[name]} changed during the backup; run it again")
+                    raise LmemError(f"{members[name]} changed during the backup; run it again")
                 digest.update(chunk)
                 packed.write(chunk)
                 left -= len(chunk)
             packed.write(bytes(-size % tarfile.BLOCKSIZE))
-            sums.append(_sum_line(digest.hexdigest(), name))
+            sums.append(_checksum_line(digest.hexdigest(), name))
 
-        heading = dumps({"format": FORMAT}) + b"\n"
-        add(_FIRST, io.BytesIO(heading), len(heading))
-        for name, path in paths.items():
+        header = dumps({"format": FORMAT}) + b"\n"
+        add(_FORMAT_FILE, io.BytesIO(header), len(header))
+        for name, path in members.items():
             progress("Backing up", done, total)
             try:
                 file = open(path, "rb")  # noqa: SIM115
@@ -172,27 +188,27 @@ def _pack(
                 status = os.fstat(file.fileno())
                 add(name, file, status.st_size, status.st_mtime)
             done += status.st_size
-        add(_LAST, io.BytesIO(listing := b"".join(sums)), len(listing))
+        add(_CHECKSUM_FILE, io.BytesIO(listing := b"".join(sums)), len(listing))
         packed.write(bytes(2 * tarfile.BLOCKSIZE))
-    days, blobs = (sum(name.startswith(kind) for name in paths) for kind in ("main/", "blobs/"))
+    days, blobs = (sum(name.startswith(kind) for name in members) for kind in ("main/", "blobs/"))
     return BackupCounts(days, blobs)
 
 
-def _sum_line(digest: str, name: str) -> bytes:
+def _checksum_line(digest: str, name: str) -> bytes:
     return f"{digest}  {name}\n".encode("utf-8", "surrogateescape")
 
 
-def _head(path: str) -> bytes:
+def _read_head(path: str) -> bytes:
     if not os.path.isfile(path):
         return b""
     try:
         with open(path, "rb") as file:
             return file.read(4096)
     except OSError:
-        return b""  # the importers say why
+        return b""  # the source reader reports the error
 
 
-def _decrypted(path: str, passphrase: str | None) -> bytes:
+def _decrypt(path: str, passphrase: str | None) -> bytes:
     from pyrage import DecryptError
     from pyrage import passphrase as age
 
@@ -210,16 +226,16 @@ def _check_format(data: bytes) -> None:
     try:
         version = int(loads(data)["format"])
     except (ValueError, KeyError, TypeError, OverflowError):
-        raise _damaged(f"{_FIRST} cannot be read") from None
+        raise _damage_error(f"{_FORMAT_FILE} cannot be read") from None
     if version > FORMAT:
         raise BackupError(f"it is in archive format {version}; upgrade lmem")
 
 
-def _unreadable() -> tuple[type[Exception], ...]:
+def _read_errors() -> tuple[type[Exception], ...]:
     from tarfile import TarError
 
     return (TarError, EOFError, OSError, zlib.error)
 
 
-def _damaged(reason: object) -> BackupError:
+def _damage_error(reason: object) -> BackupError:
     return BackupError(f"the backup is damaged or cut short ({reason})")

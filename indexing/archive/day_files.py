@@ -1,4 +1,8 @@
-"""The day files: one line per message, one file per UTC day, numbered in days since 1970."""
+"""All I/O on the day files: one line per message, one file per UTC day.
+
+A day is a number of days since 1970. Backups copy the files as opaque bytes; nothing else opens
+them outside this module.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -19,10 +23,12 @@ _FIRST_ORDINAL = EPOCH.toordinal()
 
 @lru_cache(maxsize=256)
 def day_name(day: int) -> str:
+    """Return a day's file name, such as `2026-12-16.jsonl`."""
     return f"{date.fromordinal(day + _FIRST_ORDINAL).isoformat()}.jsonl"
 
 
 def day_of(name: str) -> int | None:
+    """Return the day that a file name stands for, or None if it is not a day file's name."""
     if len(name) != len("2026-12-16.jsonl") or not name.endswith(".jsonl") or "W" in name:
         return None
     try:
@@ -32,16 +38,18 @@ def day_of(name: str) -> int | None:
 
 
 class DayFiles:
-    def __init__(self, layout: ArchivePaths) -> None:
-        self._layout = layout
+    """Reads and writes an archive's day files. Writing needs the writer's lock."""
+
+    def __init__(self, paths: ArchivePaths) -> None:
+        self._paths = paths
 
     def path(self, day: int) -> str:
-        return os.path.join(self._layout.days, day_name(day))
+        return os.path.join(self._paths.days, day_name(day))
 
     def stamps(self) -> dict[int, tuple[int, int]]:
-        """The size and modification time of every day's file."""
+        """Return the size and mtime of every day file, by day."""
         found = {}
-        with suppress(FileNotFoundError), os.scandir(self._layout.days) as entries:
+        with suppress(FileNotFoundError), os.scandir(self._paths.days) as entries:
             for entry in entries:
                 if (day := day_of(entry.name)) is not None and entry.is_file():
                     with suppress(FileNotFoundError):
@@ -62,23 +70,26 @@ class DayFiles:
         return files.age(self.path(day))
 
     def strays(self) -> list[str]:
-        """What lies among the day files without being one, such as a sync tool's conflict copy."""
+        """Return the other files in the day folder, such as a sync tool's conflict copies."""
         return [
             path
-            for path in files.listed(self._layout.days)
+            for path in files.listed(self._paths.days)
             if day_of(name := os.path.basename(path)) is None
             and not (name.startswith(".") or name.endswith(files.TEMPORARY))
         ]
 
     def scan(self, day: int, offset: int = 0) -> Iterator[tuple[bytes, Message | ValueError]]:
-        """Each line from the offset on, with its record or the reason that it is none."""
+        """Yield each line from `offset` on, with its message or its parse error.
+
+        Parsing starts at the top of the file, because generated ids count earlier identical lines.
+        """
         for line, record in scan_lines(self.lines(day)):
             if offset <= 0:
                 yield line, record
             offset -= len(line)
 
     def lines(self, day: int, offset: int = 0) -> Iterator[bytes]:
-        """Each line from the offset on, with its line break if it has one."""
+        """Yield each line from `offset` on, with its newline if it has one."""
         try:
             with open(self.path(day), "rb", buffering=1 << 18) as file:
                 file.seek(offset)
@@ -88,17 +99,17 @@ class DayFiles:
         except OSError as error:
             raise LmemError(f"cannot read {self.path(day)}: {error.strerror}") from error
 
-    def pieces(self, day: int, places: Iterable[tuple[int, int]]) -> list[bytes]:
-        """The bytes at each (offset, length); empty ones when the file is gone."""
+    def pieces(self, day: int, ranges: Iterable[tuple[int, int]]) -> list[bytes]:
+        """Return the bytes of each (offset, length) range; empty ones if the file is gone."""
         try:
             with open(self.path(day), "rb") as file:
                 found = []
-                for offset, length in places:
+                for offset, length in ranges:
                     file.seek(offset)
                     found.append(file.read(length))
                 return found
         except FileNotFoundError:
-            return [b"" for _ in places]
+            return [b"" for _ in ranges]
 
     def has_prefix(self, day: int, size: int, crc: int) -> bool:
         """Return True if a day file begins with whole lines of this total size and CRC-32."""
@@ -120,30 +131,34 @@ class DayFiles:
         """Flush these day files, and their names in the folder, to disk."""
         for day in days:
             files.sync_file(self.path(day))
-        files.sync_folder(self._layout.days)
+        files.sync_folder(self._paths.days)
 
     def rewrite(self, day: int, lines: Iterable[bytes]) -> None:
         """Replace a day file atomically, following a symlink. Only `forget` does this."""
         files.replace(os.path.realpath(self.path(day)), lines)
 
     def move_torn(self, day: int, offset: int) -> bool:
-        """Move a last line that has no end to torn/, so that the next record does not join it."""
+        """Move an unterminated line at `offset` to torn/. Return False if there is none.
+
+        Otherwise the next record would be appended to that line.
+        """
         tail = next(self.lines(day, offset), b"\n")
         if tail.endswith(b"\n"):
             return False
-        files.make_folder(self._layout.torn)
-        files.append(os.path.join(self._layout.torn, day_name(day)), tail + b"\n")
+        files.make_folder(self._paths.torn)
+        files.append(os.path.join(self._paths.torn, day_name(day)), tail + b"\n")
         with files.writing(self.path(day)):
             os.truncate(self.path(day), offset)
         return True
 
 
 def scan_lines(lines: Iterable[bytes]) -> Iterator[tuple[bytes, Message | ValueError]]:
-    numbering = LineIdGenerator()
+    """Yield each line of a day file with its message or its parse error."""
+    line_ids = LineIdGenerator()
     for line in lines:
         record: Message | ValueError
         try:
-            record = decode_record(line, numbering)
+            record = decode_record(line, line_ids)
         except ValueError as error:
             record = error
         yield line, record

@@ -1,4 +1,4 @@
-"""Writing private files so that a crash or a full disk leaves them whole."""
+"""Atomic, durable writes of private files, safe against crashes and full disks."""
 
 import os
 import time
@@ -13,12 +13,12 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 class WriteError(LmemError):
-    """The disk is full or the folder is read-only. What was stored before is whole."""
+    """A write failed, as on a full or read-only disk. Data stored earlier is intact."""
 
 
 @contextmanager
 def writing(path: str) -> Iterator[None]:
-    """Report a failed write as an error that names the file."""
+    """Turn an OSError in the block into a WriteError that names `path`."""
     try:
         yield
     except OSError as error:
@@ -26,7 +26,7 @@ def writing(path: str) -> Iterator[None]:
 
 
 def make_folder(path: str) -> None:
-    """Missing parents are private too: `makedirs` would leave them to the umask."""
+    """Create a folder and its missing parents, all with mode 0700, unlike `os.makedirs`."""
     parent = os.path.dirname(path)
     if parent not in ("", path) and not os.path.exists(parent):
         make_folder(parent)
@@ -35,12 +35,13 @@ def make_folder(path: str) -> None:
 
 
 def touch(path: str) -> None:
+    """Create an empty private file, unless it exists."""
     with writing(path):
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
 
 
 def append(path: str, data: bytes, *, durable: bool = True) -> os.stat_result:
-    """Add all of the data, or none of it. Unless `durable`, `sync_file` must follow."""
+    """Append all of the data or none of it. Unless `durable`, `sync_file` must follow."""
     with writing(path):
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, 0o600)
         try:
@@ -59,19 +60,21 @@ def append(path: str, data: bytes, *, durable: bool = True) -> os.stat_result:
 
 
 def sync_file(path: str) -> None:
+    """Flush a file to disk with fsync."""
     # Windows flushes only what is open for writing; elsewhere a copied-in file may be read-only.
     with writing(path), open(path, "ab" if os.name == "nt" else "rb", 0) as file:
         os.fsync(file.fileno())
 
 
 def replace(path: str, chunks: Iterable[bytes]) -> None:
+    """Replace a file's content atomically."""
     with replacing(path) as file:
         file.writelines(chunks)
 
 
 @contextmanager
 def replacing(path: str) -> Iterator[BinaryIO]:
-    """A new file that takes the place of the old one in a single step, once it is whole."""
+    """Yield a temporary file that is fsynced and renamed to `path` when the block ends."""
     temporary = f"{path}.{os.getpid()}{TEMPORARY}"
     with writing(path):
         try:
@@ -88,7 +91,7 @@ def replacing(path: str) -> Iterator[BinaryIO]:
 
 
 def edit_lines(path: str, change: Callable[[bytes], bytes]) -> None:
-    """Replace a small file, if `change` alters any of its lines."""
+    """Apply `change` to each line of a small file, and replace the file if any line changed."""
     with writing(path), open(path, "rb") as file:
         lines = file.readlines()
     if (changed := list(map(change, lines))) != lines:
@@ -96,12 +99,13 @@ def edit_lines(path: str, change: Callable[[bytes], bytes]) -> None:
 
 
 def remove(path: str) -> None:
+    """Delete a file if it exists."""
     with writing(path), suppress(FileNotFoundError):
         os.unlink(path)
 
 
 def listed(folder: str) -> list[str]:
-    """The paths in a folder, sorted; none if it is not there."""
+    """Return the sorted paths in a folder, or none if it does not exist."""
     try:
         return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
     except FileNotFoundError:
@@ -109,7 +113,7 @@ def listed(folder: str) -> list[str]:
 
 
 def remove_temporaries(folder: str, older_than: float = 0) -> None:
-    """Delete what `replace` left when its process was killed."""
+    """Delete temporary files left by killed processes, if `older_than` seconds old."""
     for path in listed(folder):
         with suppress(FileNotFoundError):
             if path.endswith(TEMPORARY) and not (older_than and age(path) < older_than):
@@ -117,12 +121,12 @@ def remove_temporaries(folder: str, older_than: float = 0) -> None:
 
 
 def age(path: str) -> float:
-    """Seconds since a file changed. A time in the future counts as just as far away."""
+    """Return the seconds since a file was modified. A future mtime counts by its distance."""
     return abs(time.time() - os.stat(path).st_mtime)
 
 
 def sync_folder(path: str) -> None:
-    """Make new names in a folder durable. Windows and some network mounts cannot."""
+    """Fsync a folder, so that new names in it are durable. Does nothing where unsupported."""
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:

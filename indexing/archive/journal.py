@@ -1,7 +1,7 @@
-"""What people add to the archive (marks, topics, facts), as append-only events.
+"""Append-only event logs for what users add to the archive: marks, topics and facts.
 
-Every event has a unique `event` id, by which backups merge, and a `ts`. Words go in `text`, and
-an event whose words come from a message names it in `message_id`: that is how `forget` finds them.
+Every event has a unique `event` id, by which backups merge, and a `ts`. Text goes in `text`, and
+an event whose text comes from a message names it in `message_id`. `forget` relies on both.
 """
 
 import os
@@ -20,39 +20,43 @@ JournalEvent = dict[str, Any]
 
 
 class Journal:
-    def __init__(self, layout: ArchivePaths, name: str) -> None:
-        self._layout = layout
-        self.path = os.path.join(layout.journals, f"{name}.jsonl")
+    """One JSON Lines file of events in journals/."""
+
+    def __init__(self, paths: ArchivePaths, name: str) -> None:
+        self._paths = paths
+        self.path = os.path.join(paths.journals, f"{name}.jsonl")
 
     def read(self) -> list[JournalEvent]:
-        """Every whole event, in the order of arrival. A torn one was never confirmed to anyone."""
+        """Return the valid events in order of arrival. A torn line was never acknowledged."""
         return [event for event in map(parse_event, self.lines()) if event]
 
     def lines(self) -> list[bytes]:
+        """Return the raw lines, including damaged ones."""
         return self._content().split(b"\n")
 
     def add(self, now: datetime, *fields: JournalEvent, wait: float = FOREVER) -> None:
-        """Record new events, giving each its id and time."""
+        """Append new events, giving each an id and a time."""
         self.extend([{"event": os.urandom(10).hex(), "ts": stamp(now), **f} for f in fields], wait)
 
     def extend(self, events: list[JournalEvent], wait: float = FOREVER) -> None:
+        """Append events that already have ids, and fsync them."""
         if not events:
             return
-        files.make_folder(self._layout.journals)
+        files.make_folder(self._paths.journals)
         # Not the writer's lock: marking a message must not wait for an import.
-        with locked(self._layout, JOURNAL_LOCK, wait):
+        with locked(self._paths, JOURNAL_LOCK, wait):
             end = self._content(last=1)
-            lead = b"" if end in (b"", b"\n") else b"\n"
-            files.append(self.path, lead + b"".join(dumps(event) + b"\n" for event in events))
+            separator = b"" if end in (b"", b"\n") else b"\n"
+            files.append(self.path, separator + b"".join(dumps(event) + b"\n" for event in events))
             if not end:
-                files.sync_folder(self._layout.journals)
+                files.sync_folder(self._paths.journals)
 
     def edit(
         self,
         change: Callable[[JournalEvent], JournalEvent],
         change_damaged: Callable[[bytes], bytes] = bytes,
     ) -> None:
-        """Rewrite the events that `change` alters. Only for forgetting."""
+        """Rewrite events with `change` and other lines with `change_damaged`. Only for `forget`."""
 
         def edited(line: bytes) -> bytes:
             if (event := parse_event(line)) is None:
@@ -60,7 +64,7 @@ class Journal:
             changed = change(event)
             return line if changed == event else dumps(changed) + b"\n"
 
-        with locked(self._layout, JOURNAL_LOCK, FOREVER):
+        with locked(self._paths, JOURNAL_LOCK, FOREVER):
             files.edit_lines(self.path, edited)
 
     def _content(self, last: int = 0) -> bytes:
@@ -74,6 +78,7 @@ class Journal:
 
 
 def parse_event(line: bytes) -> JournalEvent | None:
+    """Parse a journal line, or return None if it is not an event."""
     try:
         event = loads(line) if line else None
     except ValueError:
@@ -81,6 +86,7 @@ def parse_event(line: bytes) -> JournalEvent | None:
     return event if isinstance(event, dict) and isinstance(event.get("event"), str) else None
 
 
-def journal_names(layout: ArchivePaths) -> list[str]:
-    names = map(os.path.basename, files.listed(layout.journals))
+def journal_names(paths: ArchivePaths) -> list[str]:
+    """Return the names of the archive's journals."""
+    names = map(os.path.basename, files.listed(paths.journals))
     return [name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl")]

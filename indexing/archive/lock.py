@@ -1,4 +1,4 @@
-"""One writer at a time. The system frees the lock when its holder dies."""
+"""Named inter-process locks. The operating system releases a lock when its holder dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +14,11 @@ FOREVER = -1.0
 
 
 @contextmanager
-def locked(layout: ArchivePaths, name: str = WRITER, wait: float = 0) -> Iterator[None]:
+def locked(paths: ArchivePaths, name: str = WRITER, wait: float = 0) -> Iterator[None]:
     """Hold the named lock, or raise BusyError after `wait` seconds."""
     from filelock import FileLock, Timeout
 
-    path = layout.lock_file(name)
+    path = paths.lock_file(name)
     lock = FileLock(path, mode=0o600)
     with files.writing(path):
         try:

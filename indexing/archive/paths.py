@@ -1,4 +1,4 @@
-"""What lies where in the data folder."""
+"""The layout of the data folder, and its format version."""
 
 import os
 from contextlib import suppress
@@ -13,6 +13,8 @@ _JOURNAL_CACHE_PREFIX = "facts"
 
 
 class ArchivePaths:
+    """The paths of the files and folders in one data folder."""
+
     def __init__(self, root: str) -> None:
         self.root = root
         self.format_file = os.path.join(root, "format.json")
@@ -20,7 +22,7 @@ class ArchivePaths:
         self.blobs = os.path.join(root, "blobs")
         self.journals = os.path.join(root, "journals")
         self.torn = os.path.join(root, "torn")
-        # The two below can be deleted without losing anything that was said or marked.
+        # index/ and state/ can be deleted without losing messages or journals.
         self.index = os.path.join(root, "index")
         self.state = os.path.join(root, "state")
         self.pending = os.path.join(self.state, "pending")
@@ -42,15 +44,16 @@ class ArchivePaths:
         return [path for path in files.listed(self.index) if path.startswith(prefix)]
 
     def read_only(self) -> bool:
+        """Return True if the archive exists and its folder is not writable."""
         return os.path.isdir(self.days) and not os.access(self.root, os.W_OK)
 
     def prepare(self) -> None:
-        """Create what is missing, and refuse an archive that a newer lmem wrote."""
+        """Create missing folders. Raise LmemError if the archive is in a newer format."""
         if os.path.exists(self.format_file):
             self._check_format()
         elif not self.read_only():
             files.make_folder(self.root)
-            with suppress(OSError):  # someone else's folder keeps its mode; ours inside are private
+            with suppress(OSError):  # a folder already in use keeps its mode
                 if not os.listdir(self.root):
                     os.chmod(self.root, 0o700)
             files.replace(self.format_file, [dumps({"format": FORMAT}), b"\n"])
@@ -75,8 +78,9 @@ class ArchivePaths:
             )
 
 
-def store_blob(layout: ArchivePaths, name: str, data: bytes) -> None:
-    path = os.path.join(layout.blobs, name)
+def store_blob(paths: ArchivePaths, name: str, data: bytes) -> None:
+    """Store an attachment under its content-addressed name, unless it exists."""
+    path = os.path.join(paths.blobs, name)
     if not os.path.exists(path):
-        files.make_folder(layout.blobs)
+        files.make_folder(paths.blobs)
         files.replace(path, [data])

@@ -1,1 +1,1 @@
-"""Looking after the archive: forgetting, checking and following the sources."""
+"""The read-only health checks behind `lmem doctor`."""

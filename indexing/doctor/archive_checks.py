@@ -1,4 +1,4 @@
-"""Checking the archive's files, and that the index agrees with them. Nothing is changed."""
+"""Read-only checks of the archive's files, and of the index against them."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from indexing.archive import files
 from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import DAY_MS, stamp_ms
-from indexing.doctor.findings import DoctorFinding, Level, shortened
+from indexing.doctor.findings import DoctorFinding, Level, collapse_repeats
 from indexing.errors import LmemError
 from indexing.forget.log import ForgetEvent, ForgetLog
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished
@@ -26,13 +26,13 @@ from indexing.report import Progress, no_progress
 
 _REBUILD = "Run `lmem index --rebuild`; nothing is lost."
 _SYNC = "Run `lmem sync`."
-_EDIT = "Mend or delete the line in an editor; `lmem import` of a backup brings back what it held."
+_EDIT = "Fix or delete the line in an editor; importing a backup restores what it held."
 
 
 def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> list[DoctorFinding]:
-    """The findings of the areas `archive` and `index`."""
-    layout, stamps = archive.layout, archive.days.stamps()
-    index, found = _open_index(layout)
+    """Return the findings for the `archive` and `index` areas."""
+    paths, stamps = archive.layout, archive.days.stamps()
+    index, index_findings = _open_index(paths)
     check, behind = _DayFileCheck(archive), 0
     try:
         for done, day in enumerate(sorted(stamps)):
@@ -45,65 +45,72 @@ def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> 
                 behind += 1
             elif crc != state.crc:
                 text = f"{path} is not as it was written, though its size and time are."
-                mend = "Compare it with a backup, then run `lmem index --rebuild`."
-                found.append(DoctorFinding("index", "damage", text, mend))
+                fix = "Compare it with a backup, then run `lmem index --rebuild`."
+                index_findings.append(DoctorFinding("index", "damage", text, fix))
             elif not index.agrees_with(day, records):
-                found.append(
+                index_findings.append(
                     DoctorFinding("index", "damage", f"It disagrees with {path}.", _REBUILD)
                 )
         if index:
             for day in index.day_states.keys() - archive.days.stamps().keys():
-                mend = "Put it back or import a backup; if you deleted it, run `lmem sync`."
-                check.note("damage", f"{archive.days.path(day)} is gone.", mend)
+                fix = "Put it back or import a backup; if you deleted it, run `lmem sync`."
+                check.add_finding("damage", f"{archive.days.path(day)} is gone.", fix)
             if behind:
-                text = f"It is behind {behind:,} of the day files."
-                found.append(DoctorFinding("index", "warning", text, _SYNC))
-            found = found or [
-                DoctorFinding("index", "ok", "It is whole and agrees with the day files.")
+                text = f"It is out of date for {behind:,} of the day files."
+                index_findings.append(DoctorFinding("index", "warning", text, _SYNC))
+            index_findings = index_findings or [
+                DoctorFinding("index", "ok", "It is intact and agrees with the day files.")
             ]
     finally:
         if index:
             index.close()
-    own = [*check.findings, *_blobs(layout, check.blobs), *_journals(layout), *_folder(archive)]
-    if all(finding.level != "damage" for finding in own):
-        text = f"{layout.root}: records {check.count:,}, days {len(stamps):,}."
-        own.insert(0, DoctorFinding("archive", "ok", text))
-    return shortened(own) + shortened(found)
+    archive_findings = [
+        *check.findings,
+        *_check_blobs(paths, check.blobs),
+        *_check_journals(paths),
+        *_check_folder(archive),
+    ]
+    if all(finding.level != "damage" for finding in archive_findings):
+        text = f"{paths.root}: records {check.count:,}, days {len(stamps):,}."
+        archive_findings.insert(0, DoctorFinding("archive", "ok", text))
+    return collapse_repeats(archive_findings) + collapse_repeats(index_findings)
 
 
 class _DayFileCheck:
+    """Checks day files line by line, collecting findings and the attachments in use."""
+
     def __init__(self, archive: IndexedArchive) -> None:
         self.findings: list[DoctorFinding] = []
         self.blobs: set[str] = set()
         self.count = 0
         self._days = archive.days
-        self._forgotten = ForgetLog(archive.layout)
+        self._forget_log = ForgetLog(archive.layout)
 
-    def note(self, level: Level, text: str, mend: str) -> None:
-        self.findings.append(DoctorFinding("archive", level, text, mend))
+    def add_finding(self, level: Level, text: str, fix: str) -> None:
+        self.findings.append(DoctorFinding("archive", level, text, fix))
 
     def read(self, day: int) -> tuple[dict[int, StoredRecord], int, int]:
-        """Each record by its key, with its offset and length; then the file's size and checksum."""
+        """Check a day file, and return its records by key, its size and its CRC."""
         records, offset, crc, path = {}, 0, 0, self._days.path(day)
         readable: set[str] = set()
         try:
             for number, (line, record) in enumerate(self._days.scan(day)):
                 place = f"{path}:{number + 1}"
-                if message := self._checked(place, day, line, record):
+                if message := self._check_line(place, day, line, record):
                     records[make_key(day, number)] = StoredRecord(offset, len(line), message)
                     self.blobs.update(message.blobs)
                     if not message.forgotten:
                         readable.add(message.id)
                     elif message.id in readable:
                         text = f"{place}: forgotten elsewhere, but an earlier line has its text."
-                        self.note("warning", text, f"Run `lmem forget --id {message.id}`.")
+                        self.add_finding("warning", text, f"Run `lmem forget --id {message.id}`.")
                 offset, crc = offset + len(line), crc32(line, crc)
         except LmemError as error:
-            self.note("damage", f"{error}.", "Make the file readable, or import a backup.")
+            self.add_finding("damage", f"{error}.", "Make the file readable, or import a backup.")
         self.count += len(records)
         return records, offset, crc
 
-    def _checked(
+    def _check_line(
         self, place: str, day: int, line: bytes, record: Message | ValueError
     ) -> Message | None:
         try:
@@ -112,33 +119,35 @@ class _DayFileCheck:
             own_day = stamp_ms(record.ts) // DAY_MS
         except ValueError as error:
             if not line.endswith(b"\n"):
-                mend = "After a minute, `lmem sync` moves it to torn/."
-                self.note("warning", f"{place}: the last line is unfinished.", mend)
+                fix = "After a minute, `lmem sync` moves it to torn/."
+                self.add_finding("warning", f"{place}: the last line is unfinished.", fix)
             elif line.strip():
-                self.note("damage", f"{place}: not a record: {error}.", _EDIT)
+                self.add_finding("damage", f"{place}: not a record: {error}.", _EDIT)
             return None
         if abs(own_day - day) > 1:
-            mend = "Move the file out of the folder and `lmem import` it."
-            self.note("warning", f"{place}: of another day, so a search by date misses it.", mend)
-        if self._forgotten.apply(record) is not record:
-            self.note("warning", f"{place}: holds something that was forgotten.", _SYNC)
+            fix = "Move the file out of the folder and `lmem import` it."
+            self.add_finding(
+                "warning", f"{place}: belongs to another day, so a search by date misses it.", fix
+            )
+        if self._forget_log.apply(record) is not record:
+            self.add_finding("warning", f"{place}: holds something that was forgotten.", _SYNC)
         return record
 
 
-def _open_index(layout: ArchivePaths) -> tuple[IndexSnapshot | None, list[DoctorFinding]]:
+def _open_index(paths: ArchivePaths) -> tuple[IndexSnapshot | None, list[DoctorFinding]]:
     """Return a snapshot of the index, or the finding that says why there is none."""
-    if not os.path.exists(database.index_path(layout)):
+    if not os.path.exists(database.index_path(paths)):
         return None, [DoctorFinding("index", "warning", "It is not built yet.", _SYNC)]
-    fault = database.find_damage(layout)
-    if fault is None and (snapshot := IndexSnapshot.open(layout)):
+    fault = database.find_damage(paths)
+    if fault is None and (snapshot := IndexSnapshot.open(paths)):
         return snapshot, []
-    if is_other_version(layout):
+    if is_other_version(paths):
         return None, [DoctorFinding("index", "warning", "It is of another version.", _SYNC)]
     return None, [DoctorFinding("index", "damage", f"It is damaged: {fault}.", _REBUILD)]
 
 
-def _blobs(layout: ArchivePaths, wanted: set[str]) -> Iterator[DoctorFinding]:
-    present = {os.path.basename(path): path for path in files.listed(layout.blobs)}
+def _check_blobs(paths: ArchivePaths, wanted: set[str]) -> Iterator[DoctorFinding]:
+    present = {os.path.basename(path): path for path in files.listed(paths.blobs)}
     if missing := wanted - present.keys():
         text = f"{len(missing):,} of the attachments are missing, such as {min(missing)[:80]}."
         yield DoctorFinding("archive", "warning", text, "Import a backup, or their source again.")
@@ -147,15 +156,15 @@ def _blobs(layout: ArchivePaths, wanted: set[str]) -> Iterator[DoctorFinding]:
         with suppress(OSError), open(present[name], "rb") as file:
             digest = file_digest(file, "sha256").hexdigest()
         if digest != name.partition(".")[0]:
-            mend = "Delete it, then import a backup or its source again."
+            fix = "Delete it, then import a backup or its source again."
             yield DoctorFinding(
-                "archive", "damage", f"{present[name]} does not match its hash.", mend
+                "archive", "damage", f"{present[name]} does not match its hash.", fix
             )
 
 
-def _journals(layout: ArchivePaths) -> Iterator[DoctorFinding]:
-    for name in journal_names(layout):
-        journal = Journal(layout, name)
+def _check_journals(paths: ArchivePaths) -> Iterator[DoctorFinding]:
+    for name in journal_names(paths):
+        journal = Journal(paths, name)
         lines = journal.lines()
         for number, line in enumerate(lines, 1):
             event = parse_event(line)
@@ -167,28 +176,28 @@ def _journals(layout: ArchivePaths) -> Iterator[DoctorFinding]:
             if line.strip() and not event:
                 place = f"{journal.path}:{number}"
                 if number == len(lines):
-                    mend = "Delete the line: what it began was never confirmed."
+                    fix = "Delete the line; that change was never saved."
                     yield DoctorFinding(
-                        "archive", "warning", f"{place}: cut short by a crash.", mend
+                        "archive", "warning", f"{place}: cut short by a crash.", fix
                     )
                 else:
                     yield DoctorFinding("archive", "damage", f"{place}: not an event.", _EDIT)
 
 
-def _folder(archive: IndexedArchive) -> Iterator[DoctorFinding]:
-    layout = archive.layout
-    if is_unfinished(layout):
+def _check_folder(archive: IndexedArchive) -> Iterator[DoctorFinding]:
+    paths = archive.layout
+    if is_unfinished(paths):
         yield DoctorFinding("archive", "warning", "A `forget` is not finished.", _SYNC)
     for path in archive.days.strays():
-        mend = "Move it out of the folder and `lmem import` it."
+        fix = "Move it out of the folder and `lmem import` it."
         yield DoctorFinding(
-            "archive", "warning", f"{path} is not named for a day, so it is unread.", mend
+            "archive", "warning", f"{path} is not named for a day, so lmem does not read it.", fix
         )
-    if torn := files.listed(layout.torn):
-        text = f"{layout.torn} holds lines cut short by a crash, from {len(torn):,} of the days."
+    if torn := files.listed(paths.torn):
+        text = f"{paths.torn} holds lines cut short by a crash, from {len(torn):,} of the days."
         yield DoctorFinding("archive", "ok", text)
-    if sys.platform != "win32" and os.stat(layout.root).st_mode & 0o011:
-        for folder in (layout.days, layout.blobs, layout.journals, layout.index, layout.state):
+    if sys.platform != "win32" and os.stat(paths.root).st_mode & 0o011:
+        for folder in (paths.days, paths.blobs, paths.journals, paths.index, paths.state):
             if os.path.isdir(folder) and os.stat(folder).st_mode & 0o077:
-                mend = f"Run `chmod -R go= {layout.root}`."
-                yield DoctorFinding("archive", "warning", f"Other users can open {folder}.", mend)
+                fix = f"Run `chmod -R go= {paths.root}`."
+                yield DoctorFinding("archive", "warning", f"Other users can open {folder}.", fix)

@@ -1,4 +1,4 @@
-"""Checking what lies around the archive: the sources, their expiry, and the model."""
+"""Checks of the sources, their retention settings, and the embedding model."""
 
 import os
 from collections import Counter
@@ -10,7 +10,7 @@ from typing import Any
 from indexing.archive.files import WriteError
 from indexing.archive.lock import locked
 from indexing.config import DEFAULT_MODEL
-from indexing.doctor.findings import DoctorFinding, shortened
+from indexing.doctor.findings import DoctorFinding, collapse_repeats
 from indexing.errors import BusyError
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
@@ -23,7 +23,7 @@ _AS_GOOD_AS_KEPT = 3650
 
 
 def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFinding]:
-    """`hooked` says that Claude Code's hooks archive its sessions."""
+    """Return the findings for the `sources` area. `hooked` says that hooks are installed."""
     settings = archive.settings
     known = list(source_changes.known_sources(settings))
     formats = Counter(format or "configured" for _, format, _, _ in known)
@@ -34,29 +34,31 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
             text += f"; {len(changed):,} with something to sync"
         found = [DoctorFinding("sources", "ok", text + ".")]
     else:
-        mend = f"Use `lmem import`, or list paths under sources.paths in {settings.config_path}."
-        found = [DoctorFinding("sources", "warning", "No assistant's logs were found.", mend)]
+        fix = f"Use `lmem import`, or list paths under sources.paths in {settings.config_path}."
+        found = [DoctorFinding("sources", "warning", "No assistant's logs were found.", fix)]
     for path in source_changes.configured_paths(settings):
         if not os.path.exists(path):
-            mend = f"Correct sources.paths in {settings.config_path}."
-            found.append(DoctorFinding("sources", "warning", f"{path} does not exist.", mend))
+            fix = f"Correct sources.paths in {settings.config_path}."
+            found.append(DoctorFinding("sources", "warning", f"{path} does not exist.", fix))
     for path, *_ in known:
         if not os.access(path, os.R_OK):
             found.append(
-                DoctorFinding("sources", "warning", f"{path} is not readable.", "Mend its mode.")
+                DoctorFinding(
+                    "sources", "warning", f"{path} is not readable.", "Fix its permissions."
+                )
             )
     if _is_watched(archive):
         found.append(DoctorFinding("sources", "ok", "`lmem watch` is following them."))
-        return shortened(found)
+        return collapse_repeats(found)
     if formats["claude-code"] and not hooked:
         found += _claude_expiry()
     if formats["gemini"]:
         found += _gemini_expiry()
-    return shortened(found)
+    return collapse_repeats(found)
 
 
 def check_model(archive: IndexedArchive) -> list[DoctorFinding]:
-    """It neither downloads nor loads the model."""
+    """Return the findings for the `model` area, without downloading or loading the model."""
     from indexing.embeddings import model_files
     from indexing.embeddings.backfill import pending_count
     from indexing.embeddings.model import model_name
@@ -66,11 +68,11 @@ def check_model(archive: IndexedArchive) -> list[DoctorFinding]:
     if not config.embedding.enabled:
         return [DoctorFinding("model", "ok", "Search by meaning is turned off in the config.")]
     if name == DEFAULT_MODEL and not model_files.cached_files():
-        text = f"{name} is not downloaded, so searches go by words alone."
+        text = f"{name} is not downloaded, so searches match words only."
         return [DoctorFinding("model", "warning", text, embed)]
     if name != DEFAULT_MODEL and not find_spec("sentence_transformers"):
-        mend = "Install the extra: `pip install 'lmem-tui[models]'`."
-        return [DoctorFinding("model", "warning", f"{name} needs sentence-transformers.", mend)]
+        fix = "Install the extra: `pip install 'lmem-tui[models]'`."
+        return [DoctorFinding("model", "warning", f"{name} needs sentence-transformers.", fix)]
     with suppress(*database.SUSPECT):
         if pending := pending_count(archive):
             text = f"{name}: {pending:,} of the messages have no vector yet."

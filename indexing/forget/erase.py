@@ -1,6 +1,7 @@
-"""Making the archive's files agree with the journal of what was forgotten.
+"""Applying the forget log to the archive's files, the index and the state folder.
 
-Records go last: until they do, a run that follows a crash can read from them what the words were.
+Records are rewritten last, so that a run resumed after a crash can still read from them the text
+to remove elsewhere.
 """
 
 import os
@@ -17,7 +18,7 @@ from indexing.archive.lock import SPOOL, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
 from indexing.forget.log import ForgetLog, scrub_event
-from indexing.forget.redaction import Redactor, strings
+from indexing.forget.redaction import Redactor, json_strings
 from indexing.forget.status import FORGET_JOURNAL, mark_finished
 from indexing.index.keys import make_key
 from indexing.index.writer import IndexWriter
@@ -26,18 +27,20 @@ from indexing.records import dumps
 from indexing.report import Progress
 
 
-class _Survey(msgspec.Struct):
+class _ErasureScan(msgspec.Struct):
+    """What one pass over the day files found to erase."""
+
     keys: list[int] = []
     stale_days: set[int] = set()
     damaged_days: set[int] = set()
     blanked: list[Message] = []
-    """Records that lose all their text, as they still stand."""
+    """The records that will lose all their text, before they do."""
     blobs_in_use: set[str] = set()
 
 
 def erase(
-    layout: ArchivePaths,
-    forgotten: ForgetLog,
+    paths: ArchivePaths,
+    forget_log: ForgetLog,
     index: IndexWriter,
     texts: Sequence[str] | None,
     *,
@@ -51,92 +54,94 @@ def erase(
     `reindex` fills the emptied index, and `purge` removes message keys from other indexes.
     """
     index.wait()
-    forgotten.reload()
+    forget_log.reload()
     cursors = []
     # A cursor can hold a project's name, so it is kept only if it can be checked.
     if texts is not None:
-        needle, valid = Redactor(texts), index.valid_cursors()
-        cursors = [row for row in valid if not needle.in_bytes(row.path + (row.state or b""))]
-    keys = _erase_from_archive(layout, forgotten, texts or (), progress)
+        redactor, valid = Redactor(texts), index.valid_cursors()
+        cursors = [row for row in valid if not redactor.in_bytes(row.path + (row.state or b""))]
+    keys = _erase_from_archive(paths, forget_log, texts or (), progress)
     # Deleted rows linger in SQLite's free pages and FTS5's segments, so the file is replaced.
     index.reset(cursors)
-    _clear_state(layout)
+    _clear_state(paths)
     reindex()
     purge(keys)
-    mark_finished(layout)
+    mark_finished(paths)
 
 
 def _erase_from_archive(
-    layout: ArchivePaths,
-    forgotten: ForgetLog,
+    paths: ArchivePaths,
+    forget_log: ForgetLog,
     texts: Iterable[str],
     progress: Progress,
 ) -> list[int]:
-    """Needs the writer's lock. Returns the day and line of every forgotten record."""
-    days = DayFiles(layout)
-    survey = _survey(days, forgotten, progress)
-    needle = Redactor({*texts, *forgotten.removed})
+    """Redact journals, torn lines, attachments and day files; return forgotten records' keys."""
+    days = DayFiles(paths)
+    scan = _scan_days(days, forget_log, progress)
+    redactor = Redactor({*texts, *forget_log.removed})
 
     def scrub_damaged(line: bytes) -> bytes:
-        for message in survey.blanked:
-            # A line cut short has lost its id, but its time comes first.
+        for message in scan.blanked:
+            # A truncated line may have lost its id, but its time is the first field.
             if any(dumps(name) in line for name in (message.ts, message.id)):
-                words = [text for text in strings(message.extra) if len(text) >= 8]
+                words = [text for text in json_strings(message.extra) if len(text) >= 8]
                 line = Redactor([message.text, *words]).scrub_damaged(line)
-        return needle.scrub_damaged(line)
+        return redactor.scrub_damaged(line)
 
     def scrubbed(day: int) -> Iterator[bytes]:
         for line, record in days.scan(day):
             if not isinstance(record, Message):
                 yield scrub_damaged(line)
             else:
-                kept = forgotten.apply(record)
+                kept = forget_log.apply(record)
                 yield line if kept is record else dumps(kept) + b"\n"
 
-    _clear_leftovers(layout)
-    blanked = {message.id for message in survey.blanked}
-    _scrub_journals(layout, forgotten, needle, blanked, scrub_damaged)
-    for path in files.listed(layout.torn):
+    _remove_temporaries(paths)
+    blanked = {message.id for message in scan.blanked}
+    _scrub_journals(paths, forget_log, redactor, blanked, scrub_damaged)
+    for path in files.listed(paths.torn):
         files.edit_lines(path, scrub_damaged)
-    unused = forgotten.blobs.union(*(m.blobs for m in survey.blanked)) - survey.blobs_in_use
-    for path in files.listed(layout.blobs):
+    unused = forget_log.blobs.union(*(m.blobs for m in scan.blanked)) - scan.blobs_in_use
+    for path in files.listed(paths.blobs):
         if os.path.basename(path) in unused:
             files.remove(path)
-    for day in survey.damaged_days - survey.stale_days:
+    for day in scan.damaged_days - scan.stale_days:
         if any(not isinstance(r, Message) and scrub_damaged(x) != x for x, r in days.scan(day)):
             days.rewrite(day, scrubbed(day))
-    for day in survey.stale_days:
+    for day in scan.stale_days:
         days.rewrite(day, scrubbed(day))
-    return survey.keys
+    return scan.keys
 
 
 def _scrub_journals(
-    layout: ArchivePaths,
-    forgotten: ForgetLog,
-    needle: Redactor,
+    paths: ArchivePaths,
+    forget_log: ForgetLog,
+    redactor: Redactor,
     blanked: set[str],
     scrub_damaged: Callable[[bytes], bytes],
 ) -> None:
     def blank(source: object) -> bool:
-        return isinstance(source, str) and (source in blanked or forgotten.wholly(source))
+        return isinstance(source, str) and (
+            source in blanked or forget_log.is_fully_forgotten(source)
+        )
 
-    for name in journal_names(layout):
+    for name in journal_names(paths):
         if name != FORGET_JOURNAL:
-            Journal(layout, name).edit(
-                lambda event: scrub_event(event, needle, blank(event.get("message_id"))),
+            Journal(paths, name).edit(
+                lambda event: scrub_event(event, redactor, blank(event.get("message_id"))),
                 scrub_damaged,
             )
 
 
-def _clear_state(layout: ArchivePaths) -> None:
-    """Past queries, logs and caches can quote anything, and nothing depends on them."""
-    clear_caches(layout)
-    # Copies in use are deleted by their reader, who may be restoring a backup that forgets.
-    with suppress(BusyError), locked(layout, SPOOL):
-        for path in files.listed(layout.spool):
+def _clear_state(paths: ArchivePaths) -> None:
+    """Delete past queries, logs and caches: they can quote anything, and are not needed."""
+    clear_journal_caches(paths)
+    # Spool files in use are left to their reader, which may be the restore that got us here.
+    with suppress(BusyError), locked(paths, SPOOL):
+        for path in files.listed(paths.spool):
             files.remove(path)
-    for path in files.listed(layout.state):
-        if path in (layout.pending, layout.spool):
+    for path in files.listed(paths.state):
+        if path in (paths.pending, paths.spool):
             continue
         if os.path.isdir(path) and not os.path.islink(path):
             with files.writing(path):
@@ -145,32 +150,32 @@ def _clear_state(layout: ArchivePaths) -> None:
             files.remove(path)
 
 
-def clear_caches(layout: ArchivePaths) -> None:
-    """Delete what is derived from the journals."""
-    for path in layout.journal_caches():
+def clear_journal_caches(paths: ArchivePaths) -> None:
+    """Delete the caches derived from the journals."""
+    for path in paths.journal_caches():
         files.remove(path)
 
 
-def _survey(days: DayFiles, forgotten: ForgetLog, progress: Progress) -> _Survey:
-    survey, every_day = _Survey(), days.stamps()
+def _scan_days(days: DayFiles, forget_log: ForgetLog, progress: Progress) -> _ErasureScan:
+    scan, every_day = _ErasureScan(), days.stamps()
     for done, day in enumerate(every_day):
         progress("Forgetting", done, len(every_day))
         for number, (line, record) in enumerate(days.scan(day)):
             if not isinstance(record, Message):
                 if line.strip():
-                    survey.damaged_days.add(day)
+                    scan.damaged_days.add(day)
                 continue
-            kept = forgotten.apply(record)
-            survey.blobs_in_use.update(kept.blobs)
+            kept = forget_log.apply(record)
+            scan.blobs_in_use.update(kept.blobs)
             if kept.forgotten:
-                survey.keys.append(make_key(day, number))
+                scan.keys.append(make_key(day, number))
             if kept is not record:
-                survey.stale_days.add(day)
+                scan.stale_days.add(day)
                 if not kept.text:
-                    survey.blanked.append(record)
-    return survey
+                    scan.blanked.append(record)
+    return scan
 
 
-def _clear_leftovers(layout: ArchivePaths) -> None:
-    for folder in (layout.days, layout.blobs, layout.journals, layout.torn):
+def _remove_temporaries(paths: ArchivePaths) -> None:
+    for folder in (paths.days, paths.blobs, paths.journals, paths.torn):
         files.remove_temporaries(folder)

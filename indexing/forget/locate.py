@@ -1,4 +1,4 @@
-"""Which files, besides the day files, hold something that is to be forgotten."""
+"""Finding the files, other than records, that hold something to be forgotten."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -18,70 +18,77 @@ from indexing.sources.events import Blob, SourceEvent
 from indexing.text.normalize import fold
 
 _CHUNK = 1 << 22
-_PACKED = (".zip", ".zst", ".db")
+_BINARY_SUFFIXES = (".zip", ".zst", ".db")
 
 
-def own_files(layout: ArchivePaths, needle: Redactor) -> list[str]:
-    """lmem's files that hold the text outside any record or event."""
-    days = DayFiles(layout)
+def lmem_files_with_text(paths: ArchivePaths, redactor: Redactor) -> list[str]:
+    """Return lmem's files that hold the text outside any valid record or event."""
+    days = DayFiles(paths)
     found = [
         days.path(day)
         for day in days.stamps()
-        if any(not isinstance(r, Message) and needle.in_bytes(x) for x, r in days.scan(day))
+        if any(not isinstance(r, Message) and redactor.in_bytes(x) for x, r in days.scan(day))
     ]
     for journal in (
-        Journal(layout, name) for name in journal_names(layout) if name != FORGET_JOURNAL
+        Journal(paths, name) for name in journal_names(paths) if name != FORGET_JOURNAL
     ):
-        if any(needle.in_bytes(line) and not parse_event(line) for line in journal.lines()):
+        if any(redactor.in_bytes(line) and not parse_event(line) for line in journal.lines()):
             found.append(journal.path)
-    others = [path for folder in (layout.torn, layout.state) for path in _files_under(folder)]
-    for folder in (layout.days, layout.blobs, layout.journals):
+    others = [path for folder in (paths.torn, paths.state) for path in _files_under(folder)]
+    for folder in (paths.days, paths.blobs, paths.journals):
         others += [path for path in files.listed(folder) if path.endswith(files.TEMPORARY)]
-    return found + [path for path in others if _holds(path, needle.written)]
+    return found + [path for path in others if _file_contains(path, redactor.byte_forms)]
 
 
-def index_files(layout: ArchivePaths, texts: Sequence[str]) -> list[str]:
-    """A text that was deleted from a day file by hand lingers in the index's free pages."""
-    forms = Redactor([*texts, *map(fold, texts)]).written
-    return [path for path in _files_under(layout.index) if _holds(path, forms)]
+def index_files_with_text(paths: ArchivePaths, texts: Sequence[str]) -> list[str]:
+    """Return the index files that hold a text, as free pages can after a manual deletion."""
+    forms = Redactor([*texts, *map(fold, texts)]).byte_forms
+    return [path for path in _files_under(paths.index) if _file_contains(path, forms)]
 
 
-def sources_of_text(archive: ForgettableArchive, needle: Redactor) -> list[str]:
-    def holds(event: SourceEvent) -> bool:
+def sources_with_text(archive: ForgettableArchive, redactor: Redactor) -> list[str]:
+    """Return the source files, their side files and stray day files that hold the text."""
+
+    def matches(event: SourceEvent) -> bool:
         if isinstance(event, Blob):
-            return needle.in_bytes(event.data)
-        return isinstance(event, Message) and bool(find_cuts(event, needle))
+            return redactor.in_bytes(event.data)
+        return isinstance(event, Message) and bool(find_cuts(event, redactor))
 
-    found, beside = [], set()
+    found, side_folders = [], set()
     for path in archive.source_formats():
-        if _gives(archive, path, holds) if _is_opaque(path) else _holds(path, needle.written):
+        if (
+            _yields_event(archive, path, matches)
+            if _is_opaque(path)
+            else _file_contains(path, redactor.byte_forms)
+        ):
             found.append(path)
         # Where Claude Code keeps long results and pastes.
-        beside.add(os.path.join(path.removesuffix(".jsonl"), "tool-results"))
-        beside.add(os.path.join(os.path.dirname(path), "paste-cache"))
-    others = [*archive.days.strays(), *(p for folder in beside for p in _files_under(folder))]
-    return sorted({*found, *(path for path in others if _holds(path, needle.written))})
+        side_folders.add(os.path.join(path.removesuffix(".jsonl"), "tool-results"))
+        side_folders.add(os.path.join(os.path.dirname(path), "paste-cache"))
+    others = [*archive.days.strays(), *(p for folder in side_folders for p in _files_under(folder))]
+    return sorted({*found, *(path for path in others if _file_contains(path, redactor.byte_forms))})
 
 
-def sources_of(archive: ForgettableArchive, messages: Sequence[Message]) -> list[str]:
+def sources_with_messages(archive: ForgettableArchive, messages: Sequence[Message]) -> list[str]:
+    """Return the source files and stray day files that hold any of the messages."""
     ids = {message.id for message in messages}
-    said = {(m.ts[:10], m.role, m.text.strip()) for m in messages if len(m.text) >= 12}
+    contents = {(m.ts[:10], m.role, m.text.strip()) for m in messages if len(m.text) >= 12}
     # A fork changes the session's name and keeps the times.
-    cues = list({m.ts[:16].encode() for m in messages if m.ts.isascii()})
+    timestamps = list({m.ts[:16].encode() for m in messages if m.ts.isascii()})
     sessions = {message.session for message in messages}
 
-    def holds(event: SourceEvent) -> bool:
+    def matches(event: SourceEvent) -> bool:
         return isinstance(event, Message) and (
-            event.id in ids or (event.ts[:10], event.role, event.text.strip()) in said
+            event.id in ids or (event.ts[:10], event.role, event.text.strip()) in contents
         )
 
     found = []
     for path, format in (archive.source_formats() | dict.fromkeys(archive.days.strays())).items():
         if format in ("claude-code", "codex", "gemini") and not _is_opaque(path):
             own = os.path.basename(path).removesuffix(".jsonl") in sessions
-            if not (own or _holds(path, cues)):
+            if not (own or _file_contains(path, timestamps)):
                 continue
-        if _gives(archive, path, holds, format):
+        if _yields_event(archive, path, matches, format):
             found.append(path)
     return sorted(found + _history_files(archive, messages, found))
 
@@ -92,31 +99,32 @@ def _history_files(
     """Claude Code's prompt history gives no messages while their transcripts exist."""
     histories = [p for p, f in archive.source_formats().items() if f == "claude-code-history"]
     prompts = [m.text.strip() for m in messages if m.typed] if histories else []
-    written = Redactor(prompts).written
-    quoted = [b'"' + form + b'"' for form in written]
-    return [path for path in histories if path not in found and _holds(path, quoted)]
+    byte_forms = Redactor(prompts).byte_forms
+    quoted = [b'"' + form + b'"' for form in byte_forms]
+    return [path for path in histories if path not in found and _file_contains(path, quoted)]
 
 
 def _is_opaque(path: str) -> bool:
-    """Whether its text does not stand in its bytes as UTF-8."""
-    if path.lower().endswith(_PACKED) or not os.path.isfile(path):
+    """Return True if the source's text cannot be found by searching its bytes for UTF-8."""
+    if path.lower().endswith(_BINARY_SUFFIXES) or not os.path.isfile(path):
         return os.path.isdir(path) or os.path.isfile(path)
     with suppress(OSError), open(path, "rb") as file:
         return b"\0" in file.read(64)
     return False
 
 
-def _gives(
+def _yields_event(
     archive: ForgettableArchive,
     path: str,
     wanted: Callable[[SourceEvent], bool],
     format: str | None = None,
 ) -> bool:
+    """Return True if reading the source yields an event that satisfies `wanted`."""
     readable = os.path.isfile(path) or os.path.isdir(path)
     return readable and any(map(wanted, read(path, format=format, zone=archive.settings.zone)))
 
 
-def _holds(path: str, forms: Sequence[bytes]) -> bool:
+def _file_contains(path: str, forms: Sequence[bytes]) -> bool:
     if not (forms and os.path.isfile(path)):
         return False
     overlap, tail = max(map(len, forms)), b""

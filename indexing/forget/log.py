@@ -1,7 +1,7 @@
-"""The journal of what was forgotten, and what it makes of a record. A stored format.
+"""The forget log: the journal of what was forgotten, and how it applies to a record.
 
-It holds ids, places and lengths, never the words. That is enough to take the same words out of
-any copy of a message that turns up later, and to finish a `forget` that was interrupted.
+This is a stored format. It holds ids, positions and lengths, never the text. That is enough to
+redact any copy of a message that arrives later, and to finish an interrupted `forget`.
 """
 
 from collections.abc import Iterable
@@ -13,12 +13,19 @@ from msgspec.structs import replace
 
 from indexing.archive.journal import Journal, JournalEvent
 from indexing.archive.paths import ArchivePaths
-from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor, Span, cut, map_strings, strings
+from indexing.forget.redaction import (
+    FORGOTTEN_TEXT,
+    Redactor,
+    Span,
+    json_strings,
+    map_strings,
+    replace_spans,
+)
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished, mark_finished
 from indexing.message import Message, make_id
 
-APPLIED = "lmem_cuts"
-"""In a record's `extra`: the cuts that were made in it, so that none is made twice."""
+APPLIED_CUTS = "lmem_cuts"
+"""In a record's `extra`: tags of the cuts applied to it, so that none is applied twice."""
 # The other fields are times, numbers, hashes and fixed words.
 TEXT_FIELDS = (
     *("text", "extra", "actor", "model", "session", "source", "project", "kind", "agent"),
@@ -27,7 +34,7 @@ TEXT_FIELDS = (
 
 
 class TextCut(msgspec.Struct, frozen=True):
-    """Spans of the `string`-th string of a field, which was `length` characters long."""
+    """Spans to remove from the `string`-th string of a field, which had this `length`."""
 
     field: str
     string: int
@@ -36,7 +43,7 @@ class TextCut(msgspec.Struct, frozen=True):
 
 
 class VersionCuts(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What was taken out of the version of a message whose text had this length."""
+    """The cuts and attachment renames for the version of a message whose text had this length."""
 
     length: int
     cuts: tuple[TextCut, ...] = ()
@@ -44,11 +51,12 @@ class VersionCuts(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def tag(self) -> str:
+        """A short hash that identifies these cuts."""
         return make_id(msgspec.json.encode(self).decode())[:8]
 
 
 class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One event. Without `versions` the whole message went, and `length` was its text's."""
+    """One log entry. Without `versions`, the whole message of this text `length` was forgotten."""
 
     id: str | None = None
     length: int | None = None
@@ -57,18 +65,21 @@ class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class ForgetLog:
-    def __init__(self, layout: ArchivePaths) -> None:
-        self._layout = layout
-        self._journal = Journal(layout, FORGET_JOURNAL)
+    """The parsed forget log. `message_id in log` tells whether it names a message."""
+
+    def __init__(self, paths: ArchivePaths) -> None:
+        self._paths = paths
+        self._journal = Journal(paths, FORGET_JOURNAL)
         self.reload()
 
     def reload(self) -> None:
+        """Read the journal again."""
         self.blobs: set[str] = set()
         self.removed: set[str] = set()
-        """The words that `apply` has cut out of records so far."""
+        """The texts that `apply` has removed from records so far."""
         self._events: dict[str | None, list[tuple[JournalEvent, ForgetEvent]]] = {}
         for event in self._journal.read():
-            self._learn(event)
+            self._add_event(event)
 
     def __bool__(self) -> bool:
         return bool(self._events)
@@ -76,39 +87,40 @@ class ForgetLog:
     def __contains__(self, message_id: str) -> bool:
         return message_id in self._events
 
-    def wholly(self, message_id: str) -> bool:
-        return any(not what.versions for _, what in self._events.get(message_id, ()))
+    def is_fully_forgotten(self, message_id: str) -> bool:
+        """Return True if the whole message was forgotten, rather than part of its text."""
+        return any(not parsed.versions for _, parsed in self._events.get(message_id, ()))
 
     def length(self, message_id: str) -> int | None:
-        """How long the text was, without white space around it, when all of it went."""
-        lengths = (what.length for _, what in self._events.get(message_id, ()))
+        """Return the stripped length that a fully forgotten message's text had."""
+        lengths = (parsed.length for _, parsed in self._events.get(message_id, ()))
         return next((length for length in lengths if length is not None), None)
 
-    def inherit(self, heir: Message, twin: Message, *, stored: bool) -> None:
-        """Forget in a message what was forgotten in its twin. A stored one needs erasing."""
-        if twin.id in self and heir.id not in self:
-            finished = not is_unfinished(self._layout)
+    def inherit(self, message: Message, duplicate: Message, *, stored: bool) -> None:
+        """Copy a duplicate's events to `message`. If that is `stored`, erasure becomes due."""
+        if duplicate.id in self and message.id not in self:
+            finished = not is_unfinished(self._paths)
             events = [
-                event | {"event": make_id(event["event"], heir.id), "id": heir.id}
-                for event, _ in self._events[twin.id]
+                event | {"event": make_id(event["event"], message.id), "id": message.id}
+                for event, _ in self._events[duplicate.id]
             ]
             self._journal.extend(events)
             for event in events:
-                self._learn(event)
-            self.apply(heir)  # to learn the words, which a fact may repeat
+                self._add_event(event)
+            self.apply(message)  # fills `removed`, since a fact may repeat the text
             if finished and not stored:
-                mark_finished(self._layout)
+                mark_finished(self._paths)
 
     def apply(self, message: Message) -> Message:
-        """The message without what was forgotten: the very same object if nothing is left to do."""
-        for _, what in self._events.get(message.id, ()):
-            if any(version.tag in _applied(message) for version in what.versions):
+        """Return the message redacted; the same object if there is nothing to remove."""
+        for _, parsed in self._events.get(message.id, ()):
+            if any(version.tag in _applied_tags(message) for version in parsed.versions):
                 continue
-            if fitting := next((v for v in what.versions if _fits(v, message)), None):
+            if fitting := next((v for v in parsed.versions if _fits(v, message)), None):
                 message = self._cut(message, fitting)
             elif not _is_blank(message):
-                # In a version that was never seen, there is no telling where the words stand.
-                named = {c.field for version in what.versions for c in version.cuts}
+                # The text's position in an unknown version is unknown, so remove it all.
+                named = {c.field for version in parsed.versions for c in version.cuts}
                 marked = named.intersection(TEXT_FIELDS) - {"text", "extra"}
                 blank: dict[str, Any] = {"text": "", "extra": None, "blobs": (), "forgotten": True}
                 message = replace(message, **blank, **dict.fromkeys(marked, FORGOTTEN_TEXT))
@@ -117,46 +129,47 @@ class ForgetLog:
     def _cut(self, message: Message, version: VersionCuts) -> Message:
         changes = {}
         for field in {c.field for c in version.cuts}:
-            texts = strings(_value(message, field))
+            texts = json_strings(_field_value(message, field))
             for c in version.cuts:
                 if c.field == field:
                     self.removed.update(texts[c.string][start:end] for start, end in c.spans)
-                    texts[c.string] = cut(texts[c.string], c.spans)
-            changes[field] = _with_strings(_value(message, field), texts)
-        extra = changes.pop("extra", _value(message, "extra"))
-        extra[APPLIED] = [*_applied(message), version.tag]
+                    texts[c.string] = replace_spans(texts[c.string], c.spans)
+            changes[field] = _with_strings(_field_value(message, field), texts)
+        extra = changes.pop("extra", _field_value(message, "extra"))
+        extra[APPLIED_CUTS] = [*_applied_tags(message), version.tag]
         blobs = tuple(version.blobs.get(name, name) for name in message.blobs)
         return replace(message, **changes, extra=extra, blobs=blobs, forgotten=True)
 
-    def _learn(self, event: JournalEvent) -> None:
+    def _add_event(self, event: JournalEvent) -> None:
         with suppress(msgspec.ValidationError):  # `lmem doctor` reports it
-            what = msgspec.convert(event, ForgetEvent)
-            self._events.setdefault(what.id, []).append((event, what))
-            self.blobs.update(what.blobs)
+            parsed = msgspec.convert(event, ForgetEvent)
+            self._events.setdefault(parsed.id, []).append((event, parsed))
+            self.blobs.update(parsed.blobs)
 
 
-def find_cuts(message: Message, needle: Redactor) -> tuple[TextCut, ...]:
+def find_cuts(message: Message, redactor: Redactor) -> tuple[TextCut, ...]:
+    """Return the cuts that remove the redactor's texts from every field of a message."""
     return tuple(
         TextCut(field, number, len(text), tuple(spans))
         for field in TEXT_FIELDS
-        for number, text in enumerate(strings(_value(message, field)))
-        if (spans := needle.spans(text))
+        for number, text in enumerate(json_strings(_field_value(message, field)))
+        if (spans := redactor.spans(text))
     )
 
 
-def scrub_event(event: JournalEvent, needle: Redactor, blank: bool) -> JournalEvent:
-    """An event of another journal without the needle, and with no words at all if `blank`."""
+def scrub_event(event: JournalEvent, redactor: Redactor, blank: bool) -> JournalEvent:
+    """Return another journal's event redacted, or with its text emptied if `blank`."""
     changed = {
-        name: needle.scrub(value)
+        name: redactor.scrub(value)
         for name, value in event.items()
         if name in ("text", "project") and isinstance(value, str)
     }
     return event | changed | ({"text": ""} if blank and event.get("text") else {})
 
 
-def _value(message: Message, field: str) -> Any:
+def _field_value(message: Message, field: str) -> Any:
     if field == "extra":
-        return {key: value for key, value in (message.extra or {}).items() if key != APPLIED}
+        return {key: value for key, value in (message.extra or {}).items() if key != APPLIED_CUTS}
     return getattr(message, field)
 
 
@@ -165,17 +178,21 @@ def _with_strings(value: Any, texts: Iterable[str]) -> Any:
     return map_strings(value, lambda _: next(following))
 
 
-def _applied(message: Message) -> list[str]:
-    return strings((message.extra or {}).get(APPLIED))
+def _applied_tags(message: Message) -> list[str]:
+    return json_strings((message.extra or {}).get(APPLIED_CUTS))
 
 
 def _is_blank(message: Message) -> bool:
-    return message.forgotten and not (message.text or message.blobs or _value(message, "extra"))
+    return message.forgotten and not (
+        message.text or message.blobs or _field_value(message, "extra")
+    )
 
 
 def _fits(version: VersionCuts, message: Message) -> bool:
+    """Return True if the message has the string lengths that the cuts were made for."""
+
     def holds(c: TextCut) -> bool:
-        texts = strings(_value(message, c.field)) if c.field in TEXT_FIELDS else []
+        texts = json_strings(_field_value(message, c.field)) if c.field in TEXT_FIELDS else []
         return 0 <= c.string < len(texts) and len(texts[c.string]) == c.length
 
     return len(message.text) == version.length and all(map(holds, version.cuts))

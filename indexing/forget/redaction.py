@@ -1,4 +1,4 @@
-"""Finding a text in the spellings that logs give it, and putting a mark in its place."""
+"""Finding a text in the encodings that logs give it, and replacing it with a placeholder."""
 
 import json
 import re
@@ -9,25 +9,25 @@ from urllib.parse import quote, quote_plus
 
 FORGOTTEN_TEXT = "[forgotten]"
 Span = tuple[int, int]
-_SHORTEST_STUB = 4
+_MIN_PREFIX_LENGTH = 4
 
 
 class Redactor:
-    """Texts to remove: as typed, JSON-escaped up to twice, percent-encoded, or with CRLF."""
+    """Finds and removes texts: as typed, JSON-escaped up to twice, percent-encoded or with CRLF."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        forms = {form for text in texts if text for form in _spellings(text)}
+        forms = {form for text in texts if text for form in _encodings(text)}
         self._forms = sorted(forms, key=len, reverse=True)
-        # A line is JSON itself, which escapes each spelling once more.
-        written = {_bytes(form) for form in forms | _escaped(forms)}
-        self.written = sorted(written, key=len, reverse=True)
-        self._enough = [a for a in written if not any(b in a for b in written if b != a)]
+        # A line is JSON itself, which escapes each form once more.
+        encoded = {_bytes(form) for form in forms | _escaped(forms)}
+        self.byte_forms = sorted(encoded, key=len, reverse=True)
+        self._minimal_forms = [a for a in encoded if not any(b in a for b in encoded if b != a)]
 
     def __bool__(self) -> bool:
         return bool(self._forms)
 
     def spans(self, text: str) -> list[Span]:
-        """Where it stands, in order and without overlaps. Marks themselves are passed over."""
+        """Return the occurrences in order, without overlaps, skipping existing placeholders."""
         present = [form for form in self._forms if form in text]
         if not present:
             return []
@@ -35,21 +35,25 @@ class Redactor:
         return [match.span() for match in found if match[0] != FORGOTTEN_TEXT]
 
     def scrub(self, text: str) -> str:
-        return cut(text, self.spans(text))
+        """Return the text with each occurrence replaced by the placeholder."""
+        return replace_spans(text, self.spans(text))
 
     def in_bytes(self, data: bytes) -> bool:
-        return any(form in data for form in self._enough)
+        """Return True if the bytes hold any form of the texts."""
+        return any(form in data for form in self._minimal_forms)
 
     def may_be_in_line(self, line: bytes) -> bool:
-        """False only when no string of this JSON can hold it, however it was escaped."""
+        """Return False only if no string in this JSON line can hold a text, however escaped."""
         return bool(self) and (b"\\u" in line or b"\\/" in line or self.in_bytes(line))
 
     def scrub_bytes(self, data: bytes) -> bytes:
-        for form in self.written:
+        """Return the bytes with each occurrence replaced by the placeholder."""
+        for form in self.byte_forms:
             data = data.replace(form, FORGOTTEN_TEXT.encode())
         return data
 
     def scrub_attachment(self, data: bytes) -> bytes:
+        """Redact an attachment's bytes, in UTF-8 and UTF-16."""
         for encoding in ("utf-16-le", "utf-16-be"):
             for form in self._forms:
                 data = data.replace(
@@ -58,18 +62,19 @@ class Redactor:
         return self.scrub_bytes(data) if self.in_bytes(data) else data
 
     def scrub_damaged(self, line: bytes) -> bytes:
-        """For a line that is not JSON, and may have been cut off in the middle of the text."""
+        """Redact a line that is not valid JSON, and may end in the middle of a text."""
         body = line.rstrip(b"\r\n")
         end, body = line[len(body) :], self.scrub_bytes(body)
-        for form in self.written:
+        for form in self.byte_forms:
             start = max(0, len(body) - len(form)) - 1
-            while (start := body.find(form[:_SHORTEST_STUB], start + 1)) >= 0:
+            while (start := body.find(form[:_MIN_PREFIX_LENGTH], start + 1)) >= 0:
                 if form.startswith(body[start:]):
                     return body[:start] + FORGOTTEN_TEXT.encode() + end
         return body + end
 
 
-def cut(text: str, spans: Sequence[Span]) -> str:
+def replace_spans(text: str, spans: Sequence[Span]) -> str:
+    """Return the text with each span replaced by the placeholder."""
     pieces, position = [], 0
     for start, end in spans:
         pieces += [text[position:start], FORGOTTEN_TEXT]
@@ -78,7 +83,7 @@ def cut(text: str, spans: Sequence[Span]) -> str:
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """JSON data with each string changed, in the order of writing. Keys and numbers count too."""
+    """Return JSON data with `change` applied to each string, key and number, in order."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
@@ -91,7 +96,8 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     return value
 
 
-def strings(value: Any) -> list[str]:
+def json_strings(value: Any) -> list[str]:
+    """Return the strings, keys and numbers of JSON data, in the order of `map_strings`."""
     found: list[str] = []
 
     def keep(text: str) -> str:
@@ -102,7 +108,7 @@ def strings(value: Any) -> list[str]:
     return found
 
 
-def _spellings(text: str) -> set[str]:
+def _encodings(text: str) -> set[str]:
     plain = text.replace("\r\n", "\n")
     forms = {text, plain, plain.replace("\n", "\r\n")}
     forms |= {normalize("NFC", text), normalize("NFD", text)}

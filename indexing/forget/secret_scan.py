@@ -1,4 +1,4 @@
-"""The likely secrets that the archive holds."""
+"""Scanning the archive for likely secrets."""
 
 import os
 from contextlib import suppress
@@ -6,13 +6,15 @@ from contextlib import suppress
 import msgspec
 
 from indexing.forget.protocols import ForgettableArchive
-from indexing.forget.redaction import strings
+from indexing.forget.redaction import json_strings
 from indexing.message import Message
 from indexing.report import Progress, no_progress
 from indexing.text.secrets import find_secrets
 
 
 class StoredSecret(msgspec.Struct):
+    """A likely secret, the first message that holds it, and the ids of all that do."""
+
     value: str
     kind: str
     first: Message
@@ -20,7 +22,7 @@ class StoredSecret(msgspec.Struct):
 
     @property
     def masked(self) -> str:
-        """Enough of a long key to recognise it, and nothing of a password."""
+        """A form safe to print: the ends of a long key, and nothing of a password."""
         if "password" in self.kind or self.kind == "private key" or len(self.value) < 20:
             return "********"
         return f"{self.value[:4]}****{self.value[-2:]}"
@@ -29,7 +31,7 @@ class StoredSecret(msgspec.Struct):
 def find_stored_secrets(
     archive: ForgettableArchive, progress: Progress = no_progress
 ) -> list[StoredSecret]:
-    """Each distinct one, the oldest first. Earlier versions and text attachments count too."""
+    """Return each distinct secret, oldest first, including old versions and text attachments."""
     found: dict[str, StoredSecret] = {}
     days = sorted(archive.days.stamps())
     for done, day in enumerate(days):
@@ -44,10 +46,10 @@ def find_stored_secrets(
 
 
 def secrets_in(archive: ForgettableArchive, message: Message) -> list[tuple[str, str]]:
-    """Each likely secret of a record, with its kind."""
+    """Return the (value, kind) of each likely secret in a message and its attachments."""
     texts = [message.text]
     if message.extra:
-        texts.append("\n".join(strings(message.extra)))
+        texts.append("\n".join(json_strings(message.extra)))
     for name in message.blobs:
         path = os.path.join(archive.layout.blobs, os.path.basename(name))
         with suppress(OSError, ValueError), open(path, "rb") as file:
@@ -57,7 +59,7 @@ def secrets_in(archive: ForgettableArchive, message: Message) -> list[tuple[str,
 
 
 def secrets_of(archive: ForgettableArchive, message_id: str) -> list[str]:
-    """The likely secrets in any version of a message."""
+    """Return the likely secrets in any version of a message."""
     records = (record for day in archive.days.stamps() for _, record in archive.days.scan(day))
     versions = (r for r in records if isinstance(r, Message) and r.id == message_id)
     return list({value: None for message in versions for value, _ in secrets_in(archive, message)})

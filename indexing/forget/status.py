@@ -1,4 +1,4 @@
-"""Whether the journal of what was forgotten has been carried out. Every command asks."""
+"""Whether the forget log has been fully applied. Kept light, since every command checks it."""
 
 import os
 
@@ -8,25 +8,27 @@ from indexing.archive.paths import ArchivePaths
 FORGET_JOURNAL = "forgotten"
 
 
-def is_unfinished(layout: ArchivePaths) -> bool:
-    """Whether the journal has changed since it was last carried out."""
+def is_unfinished(paths: ArchivePaths) -> bool:
+    """Return True if the forget log has changed since it was last applied."""
     try:
-        with open(layout.forgetting_done, "rb") as file:
-            return file.read() != _journal_size(layout)
+        with open(paths.forgetting_done, "rb") as file:
+            return file.read() != _journal_size(paths)
     except FileNotFoundError:
-        return _journal_size(layout) != b"0"
+        return _journal_size(paths) != b"0"
 
 
-def mark_finished(layout: ArchivePaths) -> None:
-    files.replace(layout.forgetting_done, [_journal_size(layout)])
+def mark_finished(paths: ArchivePaths) -> None:
+    """Record that the forget log is applied up to its current size."""
+    files.replace(paths.forgetting_done, [_journal_size(paths)])
 
 
-def mark_unfinished(layout: ArchivePaths) -> None:
-    files.remove(layout.forgetting_done)
+def mark_unfinished(paths: ArchivePaths) -> None:
+    """Make the next writer apply the forget log again."""
+    files.remove(paths.forgetting_done)
 
 
-def _journal_size(layout: ArchivePaths) -> bytes:
+def _journal_size(paths: ArchivePaths) -> bytes:
     try:
-        return b"%d" % os.stat(os.path.join(layout.journals, f"{FORGET_JOURNAL}.jsonl")).st_size
+        return b"%d" % os.stat(os.path.join(paths.journals, f"{FORGET_JOURNAL}.jsonl")).st_size
     except FileNotFoundError:
         return b"0"

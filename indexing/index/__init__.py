@@ -1,1 +1,1 @@
-"""Everything derived from the archive. Any of it can be deleted and built again."""
+"""The SQLite index and all SQL on it. It is derived from the archive and can be rebuilt."""

@@ -1,4 +1,4 @@
-"""The SQLite file behind the catalog and the word index."""
+"""The index's schema, and opening, checking and recreating its SQLite file."""
 
 import os
 from collections.abc import Iterator
@@ -22,10 +22,10 @@ _PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
 FTS_TEXT, FTS_TOOLS = "said", "output"
 
 _TABLES = {
-    # `at` is the place on the timeline and `at - lag` the message's own time, in milliseconds.
+    # `at` is the timeline position and `at - lag` the message's own time, in milliseconds.
     "messages": """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT, attr_id INT,
         offset INT, length INT, id_hash INT, digest INT)""",
-    # Versions that a later record replaced, and ids that a twin from a transcript stands for.
+    # Versions that a later record replaced, and ids replaced by a duplicate from a fuller source.
     "retired": "(id_hash INT, digest INT, PRIMARY KEY (id_hash, digest)) WITHOUT ROWID",
     "replaced": "(id_hash INTEGER PRIMARY KEY, successor INT)",
     "shared": "(session INT, id_hash INT, PRIMARY KEY (session, id_hash)) WITHOUT ROWID",
@@ -34,6 +34,7 @@ _TABLES = {
     "sessions": """(id INTEGER PRIMARY KEY, name TEXT UNIQUE, source, project, first INT, last INT,
         title, titled_at INT, opening, opened_at INT)""",
     "days": "(day INTEGER PRIMARY KEY, size INT, mtime INT, lines INT, crc INT)",
+    # `mark` is the source file's fingerprint.
     "cursors": "(path BLOB PRIMARY KEY, size INT, mark INT, state BLOB) WITHOUT ROWID",
 }
 _INDEXES = {
@@ -45,26 +46,28 @@ _INDEXES = {
 }
 
 
-def index_path(layout: ArchivePaths) -> str:
-    return os.path.join(layout.index, "index.db")
+def index_path(paths: ArchivePaths) -> str:
+    return os.path.join(paths.index, "index.db")
 
 
 def connect(path: str, *, create: bool = True) -> apsw.Connection:
+    """Open a SQLite file for reading and writing; with `create`, make a private one if needed."""
     if create and not os.path.exists(path):
         files.make_folder(os.path.dirname(path))
         files.touch(path)  # SQLite gives its side files this file's private mode
     db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
-    # Only ever spent on SQLite's own recovery of the log: in WAL mode readers do not block.
+    # In WAL mode readers do not block, so this only covers SQLite's recovery of the log.
     db.set_busy_timeout(10_000)
     return db
 
 
-def open_current(layout: ArchivePaths, *, frozen: bool = False) -> apsw.Connection | None:
-    """The index, unless it is missing, damaged or of another version.
+def open_current(paths: ArchivePaths, *, frozen: bool = False) -> apsw.Connection | None:
+    """Open the index, or return None if it is missing, damaged or of another version.
 
-    A `frozen` one is read without side files, for which a full or read-only disk has no room.
+    With `frozen` it is opened as immutable, without the WAL files that a full or read-only disk
+    cannot hold.
     """
-    path = index_path(layout)
+    path = index_path(paths)
     try:
         db = _connect_frozen(path) if frozen else connect(path, create=False)
     except apsw.CantOpenError:
@@ -84,16 +87,17 @@ def open_current(layout: ArchivePaths, *, frozen: bool = False) -> apsw.Connecti
     return db if usable else None
 
 
-def open_for_reading(layout: ArchivePaths) -> apsw.Connection | None:
+def open_for_reading(paths: ArchivePaths) -> apsw.Connection | None:
+    """Open the index like `open_current`, frozen if the disk cannot be written."""
     try:
-        return open_current(layout)
+        return open_current(paths)
     except UNWRITABLE:
-        return open_current(layout, frozen=True)
+        return open_current(paths, frozen=True)
 
 
-def find_damage(layout: ArchivePaths) -> str | None:
-    """What is wrong with the index's file, if anything. It reads all of it."""
-    if (db := open_for_reading(layout)) is None:
+def find_damage(paths: ArchivePaths) -> str | None:
+    """Check the whole index file, and return what is wrong with it, or None."""
+    if (db := open_for_reading(paths)) is None:
         return "it is missing, damaged or of another version"
     try:
         schema = "SELECT name, sql FROM sqlite_schema ORDER BY name"
@@ -107,9 +111,9 @@ def find_damage(layout: ArchivePaths) -> str | None:
         db.close()
 
 
-def open_for_writing(layout: ArchivePaths) -> apsw.Connection:
-    """The index, emptied first if it cannot be used. Needs the writer's lock."""
-    db = open_current(layout) or recreate(layout)
+def open_for_writing(paths: ArchivePaths) -> apsw.Connection:
+    """Open the index, recreating it if it is unusable. Needs the writer's lock."""
+    db = open_current(paths) or recreate(paths)
     # The archive is fsynced first, so a commit lost to a power cut is only indexed again.
     db.pragma("synchronous", "normal")
     db.pragma("cache_size", -24_000)
@@ -117,9 +121,9 @@ def open_for_writing(layout: ArchivePaths) -> apsw.Connection:
     return db
 
 
-def recreate(layout: ArchivePaths) -> apsw.Connection:
+def recreate(paths: ArchivePaths) -> apsw.Connection:
     """Replace the index, whatever state it is in, with an empty one. Needs the writer's lock."""
-    path = index_path(layout)
+    path = index_path(paths)
     # The main file goes first, so that no reader gives it new side files. SQLite notices that a
     # file it has open was deleted, and leaves the side files of the next one alone.
     with files.writing(path):
@@ -157,7 +161,7 @@ def _connect_frozen(path: str) -> apsw.Connection:
 
 
 def open_empty() -> apsw.Connection:
-    """A stand-in for readers while another process creates the index."""
+    """Return an empty in-memory index, for readers to use until the real one exists."""
     db = apsw.Connection(":memory:")
     _create_tables(db)
     return db
@@ -165,7 +169,10 @@ def open_empty() -> apsw.Connection:
 
 @contextmanager
 def transaction(db: apsw.Connection) -> Iterator[None]:
-    """On a full disk SQLite rolls back by itself, and `with db` would hide why."""
+    """Run the block in a write transaction.
+
+    On a full disk SQLite rolls back by itself, and `with db` would then hide the original error.
+    """
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
@@ -176,7 +183,7 @@ def transaction(db: apsw.Connection) -> Iterator[None]:
 
 
 def _create_tables(db: apsw.Connection) -> None:
-    """In one transaction, so that readers never find a table missing."""
+    """Create the schema in one transaction, so that readers never find a table missing."""
     with transaction(db):
         for name, columns in _TABLES.items():
             db.execute(f"CREATE TABLE {name} {columns}")

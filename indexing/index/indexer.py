@@ -1,4 +1,4 @@
-"""Adding archive lines to the catalog and the word index."""
+"""Turning archive records into rows of the catalog and the full-text tables."""
 
 from array import array
 from collections.abc import Callable, Sequence
@@ -46,7 +46,7 @@ _MERGE_SESSION = """ON CONFLICT (id) DO UPDATE SET
 
 
 class PendingRecord(msgspec.Struct, gc=False):
-    """A message with its time, its id's hash and the place of its line."""
+    """A message on its way into the index, with the position of its line once written."""
 
     message: Message
     ts: int
@@ -55,10 +55,12 @@ class PendingRecord(msgspec.Struct, gc=False):
     offset: int = 0
     length: int = 0
     paired: set[int] | None = None
-    """Of an arriving message: the ids that its file holds or has found twins for."""
+    """Shared by a source file's records: id hashes that it holds or has matched as duplicates."""
 
 
 class _SessionUpdate(msgspec.Struct):
+    """One batch's contribution to a row of `sessions`."""
+
     id: int
     name: str
     source: str
@@ -75,7 +77,7 @@ class _SessionUpdate(msgspec.Struct):
             self.project = escape_surrogates(message.project)
         if message.type == "meta":
             if message.kind == TITLE and (self.titled_at is None or at >= self.titled_at):
-                self.title, self.titled_at = _headline(message.text), at
+                self.title, self.titled_at = _session_title(message.text), at
         elif not message.agent:
             if self.first is None or at < self.first:
                 self.first = at
@@ -84,10 +86,10 @@ class _SessionUpdate(msgspec.Struct):
                 )
             if self.last is None or at > self.last:
                 self.last = at
-            # "/clear" names no session: a command is its title only until a prompt comes.
+            # A command such as "/clear" serves as the title only until a real prompt comes.
             rank = at + _AFTER_ANY_PROMPT if message.kind else at
             if (self.opened_at is None or rank < self.opened_at) and message.typed:
-                self.opening, self.opened_at = _headline(message.text), rank
+                self.opening, self.opened_at = _session_title(message.text), rank
 
 
 # The order of the values in each table's rows. Batches hold tuples, for speed.
@@ -113,7 +115,7 @@ class IndexBatch(msgspec.Struct):
 
 
 class Indexer:
-    """`prepare` is all Python and `commit` nearly all SQLite, so they can run side by side."""
+    """Builds and commits batches. `prepare` is Python and `commit` SQLite, so they can overlap."""
 
     def __init__(self, reader: MessageCatalog, writer: MessageCatalog) -> None:
         self._reader = reader
@@ -133,14 +135,14 @@ class Indexer:
         *,
         may_repeat: bool,
     ) -> IndexBatch:
-        """`may_repeat` says that some of the lines may have ids that are already indexed."""
+        """Build the rows for records. `may_repeat` says that some ids may be indexed already."""
         tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
         sessions: dict[str, _SessionUpdate] = {}
         messages, attr_ids = tables["messages"], self._attr_ids
         for record in sorted(records, key=attrgetter("key")):
             message, at, key = record.message, record.ts, record.key
             if message.placed:
-                at = _placed(message.placed, at)
+                at = _timeline_position(message.placed, at)
             name = message.session or f"{NO_SESSION}{key_day(key)}"
             if (session := sessions.get(name)) is None:
                 number, source = self._session_id(name), escape_surrogates(message.source)
@@ -169,7 +171,7 @@ class Indexer:
         )
 
     def commit(self, batch: IndexBatch, before_commit: Callable[[], None]) -> None:
-        """`ready` is called last, and may wait or raise."""
+        """Write a batch in one transaction. `before_commit` runs last, and may wait or raise."""
         db = self._writer.db
         with transaction(db):
             for table, rows in batch.tables.items():
@@ -195,7 +197,7 @@ class Indexer:
         return self._attr_ids[stored]
 
     def _retire_old_versions(self, hashes: list[int]) -> None:
-        """Of the lines that have one id, show a forgotten one if there is any, else the last."""
+        """Keep one row per id: a forgotten version if there is one, otherwise the last."""
         db = self._writer.db
         keys: list[Any] = db.execute(
             """SELECT key FROM (
@@ -226,14 +228,18 @@ class Indexer:
 
 
 def fts_table(message: Message) -> str | None:
-    """Speech has a table of its own, so that tool output neither slows nor drowns it."""
+    """Return the full-text table for a message, or None if it is not searchable.
+
+    Speech has its own table, so that tool output neither slows its searches nor crowds its
+    results.
+    """
     if message.kind in (RECALLED, SHARED):
         return None
-    return FTS_TEXT if message.type == "text" else FTS_TOOLS
+    return FTS_TEXT if message.is_speech else FTS_TOOLS
 
 
 def _insert(db: apsw.Connection, table: str, rows: list[tuple[Any, ...]]) -> None:
-    """Many rows to a statement: each releases the interpreter once, and makes one FTS segment."""
+    """Insert many rows per statement: each releases the GIL once and makes one FTS segment."""
     if not rows:
         return
     placeholders = f"({','.join('?' * len(rows[0]))})"
@@ -248,13 +254,13 @@ def _insert(db: apsw.Connection, table: str, rows: list[tuple[Any, ...]]) -> Non
         )
 
 
-def _placed(placed: str, ts: int) -> int:
+def _timeline_position(placed: str, ts: int) -> int:
     try:
         return min(max(stamp_ms(placed), ts), ts + MAX_LAG_MS)
     except ValueError:
         return ts
 
 
-def _headline(text: str) -> str:
+def _session_title(text: str) -> str:
     line = " ".join(text[: 4 * _TITLE_LENGTH].split())
     return escape_surrogates(truncate(line, _TITLE_LENGTH))

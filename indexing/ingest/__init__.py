@@ -1,1 +1,1 @@
-"""The way in: from sources to the archive, and from the archive to the index."""
+"""Reading sources into the archive, and the archive into the index."""

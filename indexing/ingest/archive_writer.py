@@ -40,27 +40,27 @@ class ArchiveWriter:
 
     def __init__(
         self,
-        layout: ArchivePaths,
+        paths: ArchivePaths,
         report: SyncReport,
         progress: Progress,
         purge: Purge,
         deadline: float | None = None,
     ) -> None:
         """With a `deadline` on the monotonic clock, work is left for later once it has passed."""
-        self.layout = layout
+        self.paths = paths
         self.report = report
         self.progress = progress
-        self.forget_log = ForgetLog(layout)
+        self.forget_log = ForgetLog(paths)
         self._purge = purge
         self._deadline = deadline
-        self._days = DayFiles(layout)
-        self.index = IndexWriter(layout, self._days, small_batches=deadline is not None)
+        self._days = DayFiles(paths)
+        self.index = IndexWriter(paths, self._days, small_batches=deadline is not None)
         self._day_indexer = DayIndexer(self._days, self.index, self.forget_log, report, progress)
         if deadline is None:
-            for folder in (layout.days, layout.blobs):
+            for folder in (paths.days, paths.blobs):
                 files.remove_temporaries(folder)
             # Other processes write in these without the writer's lock.
-            for folder in (layout.journals, layout.index, layout.state, layout.pending):
+            for folder in (paths.journals, paths.index, paths.state, paths.pending):
                 files.remove_temporaries(folder, older_than=86_400)
 
     def out_of_time(self) -> bool:
@@ -79,11 +79,11 @@ class ArchiveWriter:
 
     def catch_up(self) -> bool:
         """Finish any interrupted forget and index new lines. Return False if time ran out."""
-        if not is_unfinished(self.layout):
+        if not is_unfinished(self.paths):
             try:
                 return self._day_indexer.run(self.out_of_time)
             except ForgottenRecordError:
-                mark_unfinished(self.layout)
+                mark_unfinished(self.paths)
                 self.report.note("A day file held forgotten messages; they were removed again.")
         if self._deadline is not None:  # erasing takes too long for a hook
             self._deadline = 0
@@ -105,7 +105,7 @@ class ArchiveWriter:
         from indexing.forget.erase import erase
 
         erase(
-            self.layout,
+            self.paths,
             self.forget_log,
             self.index,
             texts,

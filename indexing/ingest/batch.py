@@ -1,4 +1,4 @@
-"""Taking importers' events into the archive, in batches."""
+"""Collecting source readers' events into batches for the archive."""
 
 import os
 from collections.abc import Iterable
@@ -24,38 +24,40 @@ _RECORD_OVERHEAD = 350
 
 
 class BatchImporter:
-    def __init__(self, store: ArchiveWriter) -> None:
-        self._store = store
-        self._admission = Deduplicator(store)
-        self._lines: list[PendingRecord] = []
-        self._sources: list[CursorRow] = []
+    """Buffers messages, then deduplicates and appends them a batch at a time."""
+
+    def __init__(self, writer: ArchiveWriter) -> None:
+        self._writer = writer
+        self._deduplicator = Deduplicator(writer)
+        self._records: list[PendingRecord] = []
+        self._cursors: list[CursorRow] = []
         self._size = 0
         self._ranks: set[int] = set()
-        self._held: dict[str, bytes] = {}
+        self._withheld_blobs: dict[str, bytes] = {}
 
-    def take(
+    def add_events(
         self,
         path: str,
         events: Iterable[SourceEvent],
-        source: tuple[int, int] | None = None,
+        file_stamp: tuple[int, int] | None = None,
         *,
         resumed: bool = False,
         as_is: bool = False,
     ) -> int:
-        """Take one file's events, and count its messages.
+        """Add one file's events, and return the number of messages among them.
 
-        With `source`, the file's size and mark, it is remembered as read.
-        `as_is` is for an archive's own records, which have their places already.
+        With `file_stamp` (size and fingerprint) the file is recorded as read. `as_is` is for
+        records from an archive, which already have their timeline positions.
         """
-        report, count, cursor, failed = self._store.report, 0, None, False
+        report, count, cursor, failed = self._writer.report, 0, None, False
         latest: dict[tuple[str | None, str | None], int] = {}
         paired: set[int] = set()
-        kinds: set[str] = set()
+        source_names: set[str] = set()
         for event in events:
             if isinstance(event, Message):
-                if event.source not in kinds:
-                    kinds.add(event.source)
-                    self._await_twins(source_rank(event.source))
+                if event.source not in source_names:
+                    source_names.add(event.source)
+                    self._flush_other_ranks(source_rank(event.source))
                 try:
                     ts = stamp_ms(event.ts)
                 except ValueError:
@@ -63,12 +65,13 @@ class BatchImporter:
                 if not _EARLIEST <= ts < _TOO_LATE:
                     report.problem(ReadProblem(path, None, f"not a time: {event.ts[:40]!r}"))
                     continue
-                # Twins are told by a whole line of the source, whose blocks have one time.
-                if self._size >= self._store.index.batch_size and (
-                    ts != self._lines[-1].ts or self._size >= 2 * self._store.index.batch_size
+                # Keep the blocks of one source line, which share a time, in one batch:
+                # duplicates are matched against the whole line.
+                if self._size >= self._writer.index.batch_size and (
+                    ts != self._records[-1].ts or self._size >= 2 * self._writer.index.batch_size
                 ):
                     self.flush()
-                    if self._store.out_of_time():
+                    if self._writer.out_of_time():
                         return count
                 count += 1
                 if event.seq is not None and not as_is:
@@ -76,55 +79,57 @@ class BatchImporter:
                     if ts >= latest.get(thread, _TOO_LATE):
                         latest[thread] = ts
                     else:
-                        event = self._in_sequence(event, ts, latest, resumed)
-                if self._held and event.blobs:
+                        event = self._place_in_order(event, ts, latest, resumed)
+                if self._withheld_blobs and event.blobs:
                     self._release_blobs(event)
                 paired.add(hashed := id_hash(event.id))
-                self._lines.append(PendingRecord(event, ts, hashed, 0, 0, 0, paired))
+                self._records.append(PendingRecord(event, ts, hashed, 0, 0, 0, paired))
                 self._size += len(event.text) + _RECORD_OVERHEAD
             elif isinstance(event, SourceCursor):
                 cursor = event.state
             elif isinstance(event, Blob):
-                if (name := event.name) in self._store.forget_log.blobs:
-                    self._held[name] = event.data
+                if (name := event.name) in self._writer.forget_log.blobs:
+                    self._withheld_blobs[name] = event.data
                 else:
-                    store_blob(self._store.layout, name, event.data)
+                    store_blob(self._writer.paths, name, event.data)
             elif isinstance(event, ReadNote):
                 report.note(event.text)
             else:
                 report.problem(event)
                 failed |= event.line is None
-        self._ranks.update(map(source_rank, kinds))
-        # Tried again next time, since neither mending a mode nor unlocking a database shows.
-        if source and not (failed and (path.endswith(".db") or not os.access(path, os.R_OK))):
-            self._sources.append(CursorRow(os.fsencode(path), *source, cursor))
+        self._ranks.update(map(source_rank, source_names))
+        # An unreadable file or locked database is not marked as read: chmod or unlocking
+        # changes neither size nor mtime, so it would never be retried.
+        if file_stamp and not (failed and (path.endswith(".db") or not os.access(path, os.R_OK))):
+            self._cursors.append(CursorRow(os.fsencode(path), *file_stamp, cursor))
         return count
 
     def remember_import(self, path: str) -> None:
-        """So that `forget` can say that the file still holds something."""
-        self._sources.append(CursorRow.for_import(path))
+        """Record an imported file's path, so that `forget` can report that it holds a text."""
+        self._cursors.append(CursorRow.for_import(path))
 
     def flush(self) -> None:
-        lines, sources = self._lines, self._sources
-        self._lines, self._sources, self._size = [], [], 0
-        if lines or sources:
-            self._store.index.wait([line.id_hash for line in lines])
-            self._store.append(self._admission.admit(lines), sources)
+        """Deduplicate and append the buffered records, and start indexing them."""
+        records, cursors = self._records, self._cursors
+        self._records, self._cursors, self._size = [], [], 0
+        if records or cursors:
+            self._writer.index.wait([record.id_hash for record in records])
+            self._writer.append(self._deduplicator.filter_new(records), cursors)
 
-    def _await_twins(self, arriving: int) -> None:
-        """Twins are looked for in the index, so what earlier files gave must be in it."""
+    def _flush_other_ranks(self, arriving: int) -> None:
+        """Index buffered messages of other source ranks: duplicates are looked up in the index."""
         if self._ranks - {arriving}:
             self.flush()
-            self._store.index.wait()
+            self._writer.index.wait()
             self._ranks.clear()
 
     def _release_blobs(self, message: Message) -> None:
-        """An attachment that was forgotten is stored only when another message brings it."""
-        for name in self._store.forget_log.apply(message).blobs:
-            if name in self._held:
-                store_blob(self._store.layout, name, self._held.pop(name))
+        """Store a forgotten attachment again if a message that was not forgotten refers to it."""
+        for name in self._writer.forget_log.apply(message).blobs:
+            if name in self._withheld_blobs:
+                store_blob(self._writer.paths, name, self._withheld_blobs.pop(name))
 
-    def _in_sequence(
+    def _place_in_order(
         self,
         message: Message,
         ts: int,
@@ -135,7 +140,7 @@ class BatchImporter:
         thread = (message.session, message.agent)
         before = latest.get(thread)
         if before is None and resumed:
-            before = self._last_stored(message)
+            before = self._last_stored_position(message)
         if message.placed:
             latest[thread] = ts
         elif before is not None and 0 < before - ts < MAX_LAG_MS:
@@ -145,16 +150,17 @@ class BatchImporter:
             latest[thread] = ts
         return message
 
-    def _last_stored(self, message: Message) -> int | None:
-        catalog = self._store.index.catalog
+    def _last_stored_position(self, message: Message) -> int | None:
+        """Return the timeline position of the stored message that precedes this one."""
+        catalog = self._writer.index.catalog
         session = catalog.session_named(message.session or "")
         recent = (
             catalog.entries(ArchiveScope(sessions=(session.id,)), limit=8, newest=True)
             if session
             else []
         )
-        for entry, stored in reversed(catalog.read(recent)):
+        for ref, stored in reversed(catalog.read(recent)):
             earlier = stored.seq is not None and stored.seq < (message.seq or 0)
             if stored.agent == message.agent and earlier:
-                return entry.at
+                return ref.at
         return None

@@ -1,4 +1,4 @@
-"""Messages that arrive twice without a common id: from a transcript, and from a copy of it."""
+"""Finding duplicates that have no common id, such as a prompt in a transcript and a history."""
 
 import re
 from bisect import bisect_left
@@ -13,7 +13,7 @@ from indexing.ingest.lossless_memory import lossless_memory_pairs
 from indexing.message import Message
 from indexing.sources.formats.claude_blocks import PLACEHOLDER, QUEUED_AT
 
-# Sources that may repeat another, by how much they say: a transcript says most.
+# Sources ranked by completeness. Of two duplicates, the one of higher rank is shown.
 _HISTORY, _TRANSCRIPT = 0, 2
 _RANKS = {"claude-code-history": _HISTORY, "generic": 1, "lossless-memory": 1}
 _SAME_MOMENT_MS = 1000
@@ -22,62 +22,73 @@ _DELIVERY_MS = range(-60_000, 600_000)
 
 
 def source_rank(source: str) -> int:
+    """Return how complete a source's messages are; a transcript ranks highest."""
     return _RANKS.get(source, _TRANSCRIPT)
 
 
 def find_duplicates(
-    catalog: MessageCatalog, forgotten: ForgetLog, lines: Sequence[PendingRecord]
+    catalog: MessageCatalog, forget_log: ForgetLog, records: Sequence[PendingRecord]
 ) -> dict[int, Message]:
-    """By each line's id hash, the stored message of another rank that says the same.
+    """Return, by a record's id hash, the stored message of another rank that it duplicates.
 
-    The closest in time pair first, and none twice, so that two real "ok"s stay two.
+    Matches are one to one, nearest in time first, so that two real "ok"s stay two.
     """
-    pairs = sorted(_pairs(catalog, forgotten, lines), key=lambda pair: pair[0])
-    twins: dict[int, Message] = {}
+    pairs = sorted(_candidate_pairs(catalog, forget_log, records), key=lambda pair: pair[0])
+    duplicates: dict[int, Message] = {}
     displaced: set[int] = set()
-    for _, line, entry, stored in pairs:
-        paired = line.paired if line.paired is not None else set()
+    for _, record, ref, stored in pairs:
+        paired = record.paired if record.paired is not None else set()
         # A copy of forked sessions repeats their common history, once under each name.
         forked = (
-            line.message.source == "lossless-memory"
-            and entry.ts == line.ts
-            and line.message.session != stored.session
+            record.message.source == "lossless-memory"
+            and ref.ts == record.ts
+            and record.message.session != stored.session
         )
-        claim = hash((entry.id_hash, line.message.session)) if forked else entry.id_hash
-        if line.id_hash not in twins and entry.id_hash not in displaced and claim not in paired:
-            twins[line.id_hash] = stored
+        claim = hash((ref.id_hash, record.message.session)) if forked else ref.id_hash
+        if (
+            record.id_hash not in duplicates
+            and ref.id_hash not in displaced
+            and claim not in paired
+        ):
+            duplicates[record.id_hash] = stored
             paired.add(claim)
-            if source_rank(line.message.source) > source_rank(stored.source):
-                displaced.add(entry.id_hash)
-    return twins
+            if source_rank(record.message.source) > source_rank(stored.source):
+                displaced.add(ref.id_hash)
+    return duplicates
 
 
-def _pairs(
-    catalog: MessageCatalog, forgotten: ForgetLog, lines: Sequence[PendingRecord]
+def _candidate_pairs(
+    catalog: MessageCatalog, forget_log: ForgetLog, records: Sequence[PendingRecord]
 ) -> Iterator[tuple[tuple[bool, int], PendingRecord, MessageRef, Message]]:
-    voices = catalog.message_attrs()
-    sources = {voice.source for voice in voices.values()} | {x.message.source for x in lines}
+    """Yield each possible match, led by a sort key that puts the best first."""
+    attrs_by_id = catalog.message_attrs()
+    sources = {attrs.source for attrs in attrs_by_id.values()} | {x.message.source for x in records}
     if len(set(map(source_rank, sources))) < 2:
         return
-    lines = [line for line in lines if not _names_its_twin(line.message)]
-    for line, entry, other in lossless_memory_pairs(catalog, voices, lines):
-        yield (False, 0), line, entry, other
-    sorts: dict[tuple[int, str, str, int], list[PendingRecord]] = {}
-    for line in lines:
-        message = line.message
+    records = [record for record in records if not _replaces_duplicate(record.message)]
+    for record, ref, other in lossless_memory_pairs(catalog, attrs_by_id, records):
+        yield (False, 0), record, ref, other
+    groups: dict[tuple[int, str, str, int], list[PendingRecord]] = {}
+    for record in records:
+        message = record.message
         if not message.agent:
-            sort = (source_rank(message.source), message.role, message.type, line.ts // DAY_MS)
-            sorts.setdefault(sort, []).append(line)
-    for (own, role, type, _), group in sorts.items():
+            group_key = (
+                source_rank(message.source),
+                message.role,
+                message.type,
+                record.ts // DAY_MS,
+            )
+            groups.setdefault(group_key, []).append(record)
+    for (own, role, type, _), group in groups.items():
         others = {
-            number: source_rank(voice.source)
-            for number, voice in voices.items()
-            if (voice.role, voice.type) == (role, type) and source_rank(voice.source) != own
+            number: source_rank(attrs.source)
+            for number, attrs in attrs_by_id.items()
+            if (attrs.role, attrs.type) == (role, type) and source_rank(attrs.source) != own
         }
         if not others:
             continue
         slack = _DELIVERY_MS.stop if _HISTORY in (own, *others.values()) else _SAME_MOMENT_MS
-        times = [line.ts for line in group]
+        times = [record.ts for record in group]
         scope = ArchiveScope(min(times) - slack, max(times) + slack, attr_ids=tuple(others))
         stored = sorted(catalog.read(catalog.entries(scope)), key=_time)
         by_text: dict[str | None, list[tuple[MessageRef, Message]]] = {}
@@ -85,28 +96,28 @@ def _pairs(
             by_text.setdefault(None if _has_gaps(pair[1]) else pair[1].text.strip(), []).append(
                 pair
             )
-        for line in group:
-            alike = [by_text.get(line.message.text.strip(), []), by_text.get(None, [])]
-            start, end = line.ts - slack, line.ts + slack
-            for entry, other in (
+        for record in group:
+            candidates = [by_text.get(record.message.text.strip(), []), by_text.get(None, [])]
+            start, end = record.ts - slack, record.ts + slack
+            for ref, other in (
                 pair
-                for some in ([stored] if _has_gaps(line.message) else alike)
+                for some in ([stored] if _has_gaps(record.message) else candidates)
                 for pair in some[
                     bisect_left(some, start, key=_time) : bisect_left(some, end, key=_time)
                 ]
             ):
-                if _same(line, entry, other, forgotten):
-                    blank = not (other.text and line.message.text)
-                    yield (blank, abs(entry.ts - line.ts)), line, entry, other
+                if _is_duplicate(record, ref, other, forget_log):
+                    blank = not (other.text and record.message.text)
+                    yield (blank, abs(ref.ts - record.ts)), record, ref, other
 
 
-def _names_its_twin(message: Message) -> bool:
-    """A record of another archive that does has no second one."""
+def _replaces_duplicate(message: Message) -> bool:
+    """Return True if the record already names the duplicate that it replaces."""
     return message.supersedes not in (None, message.id) and QUEUED_AT not in (message.extra or ())
 
 
 def _has_gaps(message: Message) -> bool:
-    """Words were forgotten, or the history names a paste that has expired."""
+    """Return True if text is missing: forgotten, or a paste that expired from the history."""
     return message.forgotten or (message.partial and source_rank(message.source) == _HISTORY)
 
 
@@ -114,36 +125,40 @@ def _time(pair: tuple[MessageRef, Message]) -> int:
     return pair[0].ts
 
 
-def _same(line: PendingRecord, entry: MessageRef, stored: Message, forgotten: ForgetLog) -> bool:
-    message = line.message
-    at_once = abs(entry.ts - line.ts) < _SAME_MOMENT_MS
-    if not at_once:
+def _is_duplicate(
+    record: PendingRecord, ref: MessageRef, stored: Message, forget_log: ForgetLog
+) -> bool:
+    """Return True if two messages agree in time and text, allowing for gaps in either."""
+    message = record.message
+    simultaneous = abs(ref.ts - record.ts) < _SAME_MOMENT_MS
+    if not simultaneous:
         sessions = {message.session, stored.session} - {None}
         delays = {
-            source_rank(message.source): entry.ts - line.ts,
-            source_rank(stored.source): line.ts - entry.ts,
+            source_rank(message.source): ref.ts - record.ts,
+            source_rank(stored.source): record.ts - ref.ts,
         }
         if len(sessions) > 1 or _HISTORY not in delays or delays[_HISTORY] not in _DELIVERY_MS:
             return False
-    if any(m.forgotten and not m.text for m in (message, stored)):  # time and length must tell
+    if any(m.forgotten and not m.text for m in (message, stored)):  # only time and length are left
         lengths = {
-            forgotten.length(m.id) if m.forgotten else len(m.text.strip())
+            forget_log.length(m.id) if m.forgotten else len(m.text.strip())
             for m in (message, stored)
         }
-        return at_once if None in lengths else len(lengths) == 1
-    for gone, other in ((stored, message), (message, stored)):
-        if _has_gaps(gone):
+        return simultaneous if None in lengths else len(lengths) == 1
+    for redacted, other in ((stored, message), (message, stored)):
+        if _has_gaps(redacted):
             text = (
-                re.sub(rf"\s*{PLACEHOLDER}\s*", FORGOTTEN_TEXT, gone.text)
-                if gone.partial
-                else gone.text
+                re.sub(rf"\s*{PLACEHOLDER}\s*", FORGOTTEN_TEXT, redacted.text)
+                if redacted.partial
+                else redacted.text
             )
-            if _could_be(text.strip(), other.text.strip()):
+            if _matches_redacted(text.strip(), other.text.strip()):
                 return True
     return stored.text.strip() == message.text.strip()
 
 
-def _could_be(redacted: str, text: str) -> bool:
+def _matches_redacted(redacted: str, text: str) -> bool:
+    """Return True if `text` equals `redacted`, with each placeholder matching anything."""
     first, *pieces = redacted.split(FORGOTTEN_TEXT)
     if not (pieces and text.startswith(first)):
         return False

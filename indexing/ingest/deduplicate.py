@@ -1,4 +1,4 @@
-"""Deciding what an arriving message is: new, known, a new version, or shared by a fork."""
+"""Classifying incoming messages: new, already stored, a new version, or shared with a fork."""
 
 from collections.abc import Sequence
 
@@ -17,103 +17,110 @@ from indexing.sources.formats.claude_blocks import QUEUED
 
 
 class Deduplicator:
-    def __init__(self, store: ArchiveWriter) -> None:
-        self._store = store
-        self._catalog = store.index.catalog
-        self._forgotten = store.forget_log
-        # Versions that were shown until just now, each with the ids of the file that displaced it.
+    """Reduces a batch to the records that the archive lacks, and counts them in the report."""
+
+    def __init__(self, writer: ArchiveWriter) -> None:
+        self._writer = writer
+        self._catalog = writer.index.catalog
+        self._forget_log = writer.forget_log
+        # Versions displaced during this run, each with the `paired` set of the displacing file.
         self._displaced: dict[Version, set[int] | None] = {}
 
-    def admit(self, lines: Sequence[PendingRecord]) -> list[PendingRecord]:
-        """The lines to append. Everything that they could repeat must be indexed already."""
-        catalog, report = self._catalog, self._store.report
-        # A prompt that is delivered by now needs no line for its wait.
-        if outdone := {line.message.supersedes for line in lines} - {None}:
-            lines = [x for x in lines if x.message.kind != QUEUED or x.message.id not in outdone]
-        hashes = {line.id_hash for line in lines}
-        current = {entry.id_hash: m for entry, m in catalog.read(catalog.by_hashes(hashes))}
+    def filter_new(self, records: Sequence[PendingRecord]) -> list[PendingRecord]:
+        """Return the records to append. Anything they could repeat must be indexed already."""
+        catalog, report = self._catalog, self._writer.report
+        # Drop queued prompts whose delivered copy is in this batch.
+        if superseded := {record.message.supersedes for record in records} - {None}:
+            records = [
+                x for x in records if x.message.kind != QUEUED or x.message.id not in superseded
+            ]
+        hashes = {record.id_hash for record in records}
+        current = {ref.id_hash: m for ref, m in catalog.read(catalog.by_hashes(hashes))}
         history = version_history(catalog, hashes)
         versions, replaced = history.retired, history.successors
-        blanked = self._apply_forgetting(lines) if self._forgotten else set()
-        for line in lines if replaced else ():
-            if line.id_hash in replaced and line.paired is not None:
-                line.paired.add(replaced[line.id_hash])
-        unknown = [x for x in lines if x.id_hash not in current and x.id_hash not in replaced]
-        twins = find_duplicates(catalog, self._forgotten, unknown)
-        if len(unknown) == len(hashes) == len(lines) and not twins:
-            report.added += len(lines)
+        blanked = self._apply_forgetting(records) if self._forget_log else set()
+        for record in records if replaced else ():
+            if record.id_hash in replaced and record.paired is not None:
+                record.paired.add(replaced[record.id_hash])
+        unknown = [x for x in records if x.id_hash not in current and x.id_hash not in replaced]
+        duplicates = find_duplicates(catalog, self._forget_log, unknown)
+        if len(unknown) == len(hashes) == len(records) and not duplicates:
+            report.added += len(records)
             return unknown
         shared: dict[str, dict[str, Message]] = {}
-        admitted = []
-        for line in lines:
-            message, stored = line.message, current.get(line.id_hash)
-            kept: PendingRecord | None = line
-            if line.id_hash in replaced:
+        accepted = []
+        for record in records:
+            message, stored = record.message, current.get(record.id_hash)
+            kept: PendingRecord | None = record
+            if record.id_hash in replaced:
                 kept = None
             elif stored is not None:
                 if message.session and stored.session and message.session != stored.session:
                     shared.setdefault(message.session, {})[message.id] = message
-                unseen = stored.forgotten and line.id_hash in blanked
-                kept = None if unseen else self._new_version(line, stored, versions)
-            elif line.id_hash in twins:
-                kept = self._instead_of(line, twins[line.id_hash])
+                already_forgotten = stored.forgotten and record.id_hash in blanked
+                kept = None if already_forgotten else self._new_version(record, stored, versions)
+            elif record.id_hash in duplicates:
+                kept = self._replace_duplicate(record, duplicates[record.id_hash])
             if kept:
                 current[kept.id_hash] = kept.message
-                admitted.append(kept)
-            # A transcript's message that takes its copy's place was there already.
-            if kept and (kept is line or stored is not None):
+                accepted.append(kept)
+            # A message that only replaces its duplicate does not count as added.
+            if kept and (kept is record or stored is not None):
                 report.added += 1
             else:
                 report.already_there += 1
         if shared:
-            self._store.index.wait()
+            self._writer.index.wait()
         for session, messages in shared.items():
-            admitted += self._shared_record(session, list(messages.values()), admitted)
-        return admitted
+            accepted += self._shared_record(session, list(messages.values()), accepted)
+        return accepted
 
-    def _apply_forgetting(self, lines: Sequence[PendingRecord]) -> set[int]:
-        """Take out what was forgotten, and tell which of the lines lost all their text by it."""
+    def _apply_forgetting(self, records: Sequence[PendingRecord]) -> set[int]:
+        """Redact what was forgotten, and return the id hashes of records left with no text."""
         blanked = set()
-        for line in lines:
-            if line.message.id in self._forgotten:
-                before, line.message = line.message, self._forgotten.apply(line.message)
-                if before.text and not line.message.text:
-                    blanked.add(line.id_hash)
+        for record in records:
+            if record.message.id in self._forget_log:
+                before, record.message = record.message, self._forget_log.apply(record.message)
+                if before.text and not record.message.text:
+                    blanked.add(record.id_hash)
         return blanked
 
-    def _instead_of(self, line: PendingRecord, twin: Message) -> PendingRecord | None:
-        """Of two twins, the one from the fuller source is shown."""
-        message = line.message
-        self._forgotten.inherit(twin, message, stored=True)
-        self._forgotten.inherit(message, twin, stored=False)
-        if source_rank(message.source) < source_rank(twin.source):
+    def _replace_duplicate(self, record: PendingRecord, duplicate: Message) -> PendingRecord | None:
+        """Return a record that supersedes the stored duplicate, or None if that ranks higher."""
+        message = record.message
+        self._forget_log.inherit(duplicate, message, stored=True)
+        self._forget_log.inherit(message, duplicate, stored=False)
+        if source_rank(message.source) < source_rank(duplicate.source):
             return None
-        message = replace(message, supersedes=twin.id)
-        if twin.forgotten:
-            message = replace(message, text=twin.text, blobs=(), extra=twin.extra, forgotten=True)
-        return PendingRecord(message, line.ts, line.id_hash)
+        message = replace(message, supersedes=duplicate.id)
+        if duplicate.forgotten:
+            message = replace(
+                message, text=duplicate.text, blobs=(), extra=duplicate.extra, forgotten=True
+            )
+        return PendingRecord(message, record.ts, record.id_hash)
 
     def _new_version(
-        self, line: PendingRecord, stored: Message, versions: set[Version]
+        self, record: PendingRecord, stored: Message, versions: set[Version]
     ) -> PendingRecord | None:
-        message = line.message
+        """Return the record as a new version of `stored`, or None if it is known or older."""
+        message = record.message
         if message.text == stored.text and message.forgotten <= stored.forgotten:
             return None
-        version = (line.id_hash, text_digest(message.text))
+        version = (record.id_hash, text_digest(message.text))
         # A file or another archive gives its versions in order; its last may be the one stored.
-        returns = version in self._displaced and (
-            message.supersedes == message.id or self._displaced[version] is line.paired
+        restored = version in self._displaced and (
+            message.supersedes == message.id or self._displaced[version] is record.paired
         )
-        if not _improves(message, stored) or (
-            version in versions and not returns and message.forgotten == stored.forgotten
+        if not _is_later_version(message, stored) or (
+            version in versions and not restored and message.forgotten == stored.forgotten
         ):
             return None
-        displaced = (line.id_hash, text_digest(stored.text))
+        displaced = (record.id_hash, text_digest(stored.text))
         if displaced not in versions:
-            self._displaced[displaced] = line.paired
+            self._displaced[displaced] = record.paired
         self._displaced.pop(version, None)
         versions.add(displaced)
-        # It keeps the first version's time, and so its day file, in which the later line wins.
+        # Keep the first version's time, and so its day file, where the later line wins.
         message = replace(
             message,
             supersedes=stored.id,
@@ -121,13 +128,14 @@ class Deduplicator:
             placed=stored.placed,
             session=stored.session,
         )
-        return PendingRecord(message, stamp_ms(stored.ts), line.id_hash)
+        return PendingRecord(message, stamp_ms(stored.ts), record.id_hash)
 
     def _shared_record(
-        self, session: str, messages: list[Message], admitted: list[PendingRecord]
+        self, session: str, messages: list[Message], accepted: list[PendingRecord]
     ) -> list[PendingRecord]:
+        """Return a record that lists the messages a session newly shares with another, if any."""
         named = {
-            id_hash(i) for x in admitted if x.message.session == session for i in x.message.shares
+            id_hash(i) for x in accepted if x.message.session == session for i in x.message.shares
         }
         if known := self._catalog.session_named(session):
             named |= shared_hashes(self._catalog, known.id)
@@ -152,13 +160,15 @@ class Deduplicator:
         return [PendingRecord(record, stamp_ms(record.ts), id_hash(record.id))]
 
 
-def _improves(message: Message, stored: Message) -> bool:
-    """Whether another text for the same id is a later one, as far as the two can tell."""
+def _is_later_version(message: Message, stored: Message) -> bool:
+    """Return True if `message` appears to be a later version than `stored`."""
     if stored.forgotten:
-        more_gone = not message.text or message.text.count(FORGOTTEN_TEXT) > stored.text.count(
+        more_redacted = not message.text or message.text.count(FORGOTTEN_TEXT) > stored.text.count(
             FORGOTTEN_TEXT
         )
-        return message.forgotten and bool(stored.text) and (more_gone or bool(message.supersedes))
+        return (
+            message.forgotten and bool(stored.text) and (more_redacted or bool(message.supersedes))
+        )
     if message.forgotten:
         return True
     # Two halves of a surrogate pair are one character once they are written.

@@ -1,4 +1,4 @@
-"""Importing a path that the person named."""
+"""`lmem import` of one path. Separate from write_session.py, which restoring a backup uses."""
 
 import os
 
@@ -11,7 +11,7 @@ from indexing.sources.events import ReadProblem
 def import_path(
     writer: WriteSession, path: str, format: str | None, passphrase: str | None = None
 ) -> bool:
-    """Read a file, folder, zip or backup from its beginning. False if it gave nothing readable."""
+    """Import a whole file, folder, zip or backup. Return False if nothing in it was readable."""
     report = writer.report
     if not os.path.exists(path):
         report.problem(ReadProblem(path, None, "no such file or folder"))

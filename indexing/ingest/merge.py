@@ -19,28 +19,30 @@ _HASH_LENGTH = 64
 
 
 def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
-    """False, with a problem in the report and nothing taken, if the backup is not whole."""
+    """Merge a backup into the archive. If it is damaged, report that and return False."""
     store = writer.store
     try:
         backup = VerifiedBackup(path, passphrase)
     except BackupError as error:
-        writer.report.problem(ReadProblem(path, None, f"{error}; nothing was taken from it"))
+        writer.report.problem(ReadProblem(path, None, f"{error}; nothing was imported from it"))
         return False
     writer.flush()
     journals = dict(backup.journals)
-    if _merge(store, FORGET_JOURNAL, journals.pop(FORGET_JOURNAL, b"")):
+    if _merge_journal(store, FORGET_JOURNAL, journals.pop(FORGET_JOURNAL, b"")):
         store.forget_log.reload()
         store.catch_up()
-    writer.take(path, _events(backup, path, store), as_is=True)
+    writer.take(path, _backup_events(backup, path, store), as_is=True)
     writer.flush()
-    # Last, because the records have shown which words were forgotten.
-    merged = sum(_merge(store, name, content) for name, content in journals.items())
+    # Journals go last: applying the forget log to records reveals the text to remove from them.
+    merged = sum(_merge_journal(store, name, content) for name, content in journals.items())
     if merged:
-        writer.report.note(f"Marks, topics and facts: {merged:,} changes were taken.")
+        writer.report.note(f"Marks, topics and facts: {merged:,} changes were merged.")
     return True
 
 
-def _events(backup: VerifiedBackup, path: str, store: ArchiveWriter) -> Iterator[SourceEvent]:
+def _backup_events(
+    backup: VerifiedBackup, path: str, store: ArchiveWriter
+) -> Iterator[SourceEvent]:
     done = 0
     for name, size, content in backup.members():
         store.progress("Restoring", done, backup.size)
@@ -58,27 +60,31 @@ def _events(backup: VerifiedBackup, path: str, store: ArchiveWriter) -> Iterator
             yield ReadNote(f"{path} also holds torn lines, which stay in it; tar can unpack them.")
 
 
-def _merge(store: ArchiveWriter, name: str, content: bytes) -> int:
-    """Add the events that are new, and count them."""
-    journal, forgotten = Journal(store.layout, name), store.forget_log
+def _merge_journal(store: ArchiveWriter, name: str, content: bytes) -> int:
+    """Append the events that the journal lacks, and return their number."""
+    journal, forget_log = Journal(store.paths, name), store.forget_log
     theirs = {event["event"]: event for event in map(parse_event, content.split(b"\n")) if event}
     ours = {event["event"]: event for event in journal.read()}
-    needle = Redactor(forgotten.removed)
+    redactor = Redactor(forget_log.removed)
     new = [event for key, event in theirs.items() if key not in ours]
     if name != FORGET_JOURNAL:
-        new = [scrub_event(e, needle, forgotten.wholly(str(e.get("message_id")))) for e in new]
+        new = [
+            scrub_event(e, redactor, forget_log.is_fully_forgotten(str(e.get("message_id"))))
+            for e in new
+        ]
         scrubbed = {
-            key: scrub_event(event, needle, False)
+            key: scrub_event(event, redactor, False)
             for key, event in theirs.items()
-            if key in ours and _loss(event.get("text")) > _loss(ours[key].get("text"))
+            if key in ours
+            and _redaction_level(event.get("text")) > _redaction_level(ours[key].get("text"))
         }
         if scrubbed:
             journal.edit(lambda event: scrubbed.get(event["event"], event))
-            erase.clear_caches(store.layout)
+            erase.clear_journal_caches(store.paths)
     journal.extend(new)
     return len(new)
 
 
-def _loss(text: object) -> float:
-    """How much `forget` has taken from an event's words."""
+def _redaction_level(text: object) -> float:
+    """Return how much `forget` removed from an event's text; infinite if it removed all."""
     return (text.count(FORGOTTEN_TEXT) if text else float("inf")) if isinstance(text, str) else 0

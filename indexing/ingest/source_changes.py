@@ -1,4 +1,4 @@
-"""Which source files hold something that the archive has not seen."""
+"""Finding the source files that have changed, and the hooks' pending requests to read one."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,13 @@ from indexing.sources.discovery import SourceFile
 
 
 def configured_paths(settings: Settings) -> list[str]:
-    """Relative paths count from the config file, never from the working folder."""
+    """Return the config's source paths. Relative ones are resolved against the config file."""
     folder = os.path.dirname(settings.config_path)
     return [os.path.join(folder, os.path.expanduser(p)) for p in settings.config.sources.paths]
 
 
 def known_sources(settings: Settings) -> Iterator[SourceFile]:
+    """Yield the discovered and the configured source files."""
     if settings.config.sources.discover:
         yield from discovery.discover()
     for path in configured_paths(settings):
@@ -33,7 +34,7 @@ def changed_sources(catalog: MessageCatalog, found: Iterable[SourceFile]) -> lis
     unseen = {file_fingerprint(file): file for file in found}
     for fingerprint in cursors.seen_fingerprints(catalog, unseen):
         unseen.pop(fingerprint, None)
-    return sorted(unseen.values(), key=_urgency)
+    return sorted(unseen.values(), key=_reading_order)
 
 
 def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str | None]:
@@ -43,30 +44,30 @@ def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str
 
 
 def file_fingerprint(file: SourceFile) -> int:
-    """Changes with a file's path, size or time. Should Python's hash change, files are reread."""
+    """Hash a file's path, size and mtime. If Python's hash changes, files are reread."""
     path = file[0].encode("utf-8", "surrogatepass")
     return hash((crc32(path), adler32(path), file[2], file[3]))
 
 
-def _urgency(file: SourceFile) -> tuple[bool, int]:
+def _reading_order(file: SourceFile) -> tuple[bool, int]:
     """The newest transcripts first, for the first screen. The rest depend on the order found."""
     return file[1] == "claude-code-history", -file[3] if file[1] == "claude-code" else 0
 
 
-def leave_pending(layout: ArchivePaths, transcript: str) -> None:
-    """Ask whoever holds the writer's lock, now or next, to read a transcript."""
+def leave_pending(paths: ArchivePaths, transcript: str) -> None:
+    """Leave a request for the current or next writer to read a transcript."""
     path = os.fsencode(transcript)
-    files.make_folder(layout.pending)
+    files.make_folder(paths.pending)
     name = f"{crc32(path):08x}-{os.urandom(8).hex()}"
-    files.replace(os.path.join(layout.pending, name), [path])
+    files.replace(os.path.join(paths.pending, name), [path])
 
 
-def pending(layout: ArchivePaths) -> dict[str, str]:
-    """The transcript that each request names, by the request's own file."""
+def pending(paths: ArchivePaths) -> dict[str, str]:
+    """Return the transcript path of each pending request, by the request's own path."""
     requests = {}
     with suppress(FileNotFoundError):
-        for name in os.listdir(layout.pending):
-            request = os.path.join(layout.pending, name)
+        for name in os.listdir(paths.pending):
+            request = os.path.join(paths.pending, name)
             if not name.endswith(files.TEMPORARY):
                 with suppress(FileNotFoundError), open(request, "rb") as file:
                     requests[request] = os.fsdecode(file.read())

@@ -1,4 +1,4 @@
-"""A turn at the writer's lock: catch the index up, take messages in, serve waiting hooks."""
+"""One holding of the writer's lock: catch up, import messages, and serve pending hook requests."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,32 +20,34 @@ from indexing.sources.discovery import SourceFile
 from indexing.sources.events import ReadProblem, SourceEvent
 
 
-class _ImporterFault(Exception):
-    """One odd file must not keep the others out. It is not marked as read."""
+class _ReaderError(Exception):
+    """A source reader crashed on a file. The file stays unread, and the others are still read."""
 
 
 class WriteSession:
+    """The operations available under the writer's lock. Get one from `writing`."""
+
     def __init__(self, settings: Settings, store: ArchiveWriter) -> None:
         self._settings = settings
         self.store = store
         self.report = store.report
-        self._intake: BatchImporter | None = None
+        self._importer: BatchImporter | None = None
 
     def take(self, name: str, events: Iterable[SourceEvent], *, as_is: bool = False) -> int:
-        """Take messages that come from no source file, and count them."""
-        intake = self._ready()
-        return intake.take(name, events, as_is=as_is) if intake else 0
+        """Import events that come from no source file, and return the number of messages."""
+        importer = self._ready_importer()
+        return importer.add_events(name, events, as_is=as_is) if importer else 0
 
     def sync(self, found: Iterable[SourceFile]) -> None:
         """Read what is new in these files."""
-        if self._ready():
+        if self._ready_importer():
             self.store.index.wait()
             self.read(source_changes.changed_sources(self.store.index.catalog, found), resume=True)
 
     def read(self, found: Sequence[SourceFile], *, resume: bool = False) -> int:
-        """Read files, whole or from their cursors, and count their messages."""
-        intake = self._ready()
-        if not (intake and found):
+        """Read files, whole or from their cursors, and return the number of messages."""
+        importer = self._ready_importer()
+        if not (importer and found):
             return 0
         from indexing.sources.detect import read
 
@@ -66,20 +68,22 @@ class WriteSession:
             self.store.progress("Reading", done, total)
             stamp = (size, source_changes.file_fingerprint(file)) if resume else None
             try:
-                count += intake.take(path, _guarded(events), stamp, resumed=cursor is not None)
-            except _ImporterFault as fault:
-                self.report.problem(ReadProblem(path, None, str(fault)))
+                count += importer.add_events(
+                    path, _catch_reader_errors(events), stamp, resumed=cursor is not None
+                )
+            except _ReaderError as error:
+                self.report.problem(ReadProblem(path, None, str(error)))
             if not resume:
-                intake.remember_import(path)
+                importer.remember_import(path)
             done += size
-        intake.flush()
+        importer.flush()
         self.store.progress("Reading", total, total)
         return count
 
     def flush(self) -> None:
-        """Put all that was taken in the archive and the index."""
-        if intake := self._ready():
-            intake.flush()
+        """Write all buffered messages to the archive and the index."""
+        if importer := self._ready_importer():
+            importer.flush()
             self.store.index.wait()
 
     def erase(self, texts: Sequence[str]) -> None:
@@ -87,8 +91,9 @@ class WriteSession:
         self.store.erase(texts)
 
     def finish(self) -> None:
+        """Flush, then read the transcripts that hooks have requested."""
         self.flush()
-        requests = source_changes.pending(self.store.layout)
+        requests = source_changes.pending(self.store.paths)
         self.sync(
             file for path in set(requests.values()) for file in discovery.with_subagents(path)
         )
@@ -96,17 +101,17 @@ class WriteSession:
         if not self.store.out_of_time():
             for request in requests:
                 files.remove(request)
-            if is_unfinished(self.store.layout):  # a forgotten message has met its twin
+            if is_unfinished(self.store.paths):  # a duplicate of a forgotten message arrived
                 self.store.catch_up()
 
-    def _ready(self) -> BatchImporter | None:
-        """Nothing is added until the index is whole, since it tells what is already there."""
-        if self._intake is None and self.store.catch_up():
-            self._intake = BatchImporter(self.store)
-        return self._intake
+    def _ready_importer(self) -> BatchImporter | None:
+        """Return the importer once the index has caught up, or None if time ran out."""
+        if self._importer is None and self.store.catch_up():
+            self._importer = BatchImporter(self.store)
+        return self._importer
 
 
-def _guarded(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+def _catch_reader_errors(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
     try:
         yield from events
     except (
@@ -120,7 +125,7 @@ def _guarded(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
         if os.environ.get("LMEM_DEBUG"):
             raise
         kind = type(error).__name__
-        raise _ImporterFault(f"lmem failed on it ({kind}; LMEM_DEBUG=1 shows where)") from None
+        raise _ReaderError(f"lmem failed on it ({kind}; LMEM_DEBUG=1 shows where)") from None
 
 
 @contextmanager
@@ -133,11 +138,11 @@ def writing(
     deadline: float | None = None,
     report: SyncReport | None = None,
 ) -> Iterator[WriteSession]:
-    """Hold the lock for the block, or raise BusyError after `wait` seconds."""
-    layout = ArchivePaths(settings.data_dir)
-    layout.prepare()
-    with locked(layout, wait=wait):
-        store = ArchiveWriter(layout, report or SyncReport(), progress, purge, deadline)
+    """Hold the writer's lock for the block, or raise BusyError after `wait` seconds."""
+    paths = ArchivePaths(settings.data_dir)
+    paths.prepare()
+    with locked(paths, wait=wait):
+        store = ArchiveWriter(paths, report or SyncReport(), progress, purge, deadline)
         try:
             writer = WriteSession(settings, store)
             yield writer
@@ -145,7 +150,7 @@ def writing(
         finally:
             store.index.close()
     # A hook that found the lock taken a moment ago has left its request too late for finish().
-    if source_changes.pending(layout) and not store.out_of_time():
+    if source_changes.pending(paths) and not store.out_of_time():
         again = writing(settings, purge, wait=0, deadline=deadline, report=store.report)
         with suppress(BusyError), again:
             pass

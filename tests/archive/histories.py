@@ -15,7 +15,7 @@ from tests.support import transcript_line, write_transcript
 
 OK_LINE = {"ts": "2026-12-16T10:00:00Z", "role": "user", "text": "ok"}
 # Runs lmem, and kills it as kill -9 would just before its nth step that changes a file.
-_DYING = """
+_KILL_SCRIPT = """
 import os, signal, sys
 left = int(sys.argv.pop(1))
 def counted(real):
@@ -32,19 +32,21 @@ main()
 """
 
 
-def dies_at(step, *args):
-    """False if the command had fewer steps, and finished."""
-    command = [sys.executable, "-c", _DYING, str(step), *map(str, args)]
+def run_killed_at(step, *args):
+    """Run lmem and kill it at a step. Return False if it finished first."""
+    command = [sys.executable, "-c", _KILL_SCRIPT, str(step), *map(str, args)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert not done.stderr.count("lmem: unexpected"), done.stderr
     return done.returncode != 0
 
 
 def write_history(home, sessions=3, lines=4, name="s"):
-    """Returns the texts, which are all different."""
+    """Write transcripts, and return their texts, which are all different."""
     texts = []
     for session in range(sessions):
-        said = [f"{name}{session} says line{n} " + "of the plan " * 10 for n in range(lines)]
+        speech_texts = [
+            f"{name}{session} says line{n} " + "of the plan " * 10 for n in range(lines)
+        ]
         day = f"2026-12-{session % 28 + 1:02}"
         write_transcript(
             home,
@@ -56,10 +58,10 @@ def write_history(home, sessions=3, lines=4, name="s"):
                     f"{day}T10:{n // 60 % 60:02}:{n % 60:02}.000Z",
                     session=f"{name}{session}",
                 )
-                for n, text in enumerate(said)
+                for n, text in enumerate(speech_texts)
             ),
         )
-        texts += said
+        texts += speech_texts
     return texts
 
 
@@ -94,7 +96,7 @@ def append(path, data):
         file.write(data.encode() if isinstance(data, str) else data)
 
 
-def memory_in(folder):
+def open_archive(folder):
     return IndexedArchive(load_settings(str(folder)))
 
 
@@ -103,29 +105,29 @@ def shown(memory):
     return [message for _, message in memory.catalog.read(memory.catalog.entries(ArchiveScope()))]
 
 
-def said(memory):
+def speech_texts(memory):
     return [message.text for message in shown(memory) if message.type == "text"]
 
 
 def stored(memory):
-    """Every line of every day file, which must all be records."""
+    """Return every line of every day file; they must all be records."""
     records = [r for day in sorted(memory.days.stamps()) for _, r in memory.days.scan(day)]
     assert all(isinstance(record, Message) for record in records)
     return records
 
 
-def complaints(memory):
+def doctor_problems(memory):
     return [finding for finding in check_archive(memory) if finding.level != "ok"]
 
 
 def assert_holds_once(memory, texts):
     assert sorted(record.text for record in stored(memory)) == sorted(texts)
-    assert sorted(said(memory)) == sorted(texts)
-    assert complaints(memory) == []
+    assert sorted(speech_texts(memory)) == sorted(texts)
+    assert doctor_problems(memory) == []
 
 
 def files_holding(memory, *words):
-    """In any letter case, since the index folds it."""
+    """Return the files that hold a text in any letter case, since the index folds case."""
     return [
         str(path.relative_to(memory.layout.root))
         for path in Path(memory.layout.root).rglob("*")

@@ -19,11 +19,11 @@ from indexing.indexed_archive import IndexedArchive
 from indexing.report import no_progress
 from indexing.sources.events import Blob
 from tests.archive.histories import (
-    complaints,
+    doctor_problems,
     files_holding,
-    memory_in,
-    said,
+    open_archive,
     shown,
+    speech_texts,
     stored,
     three_sources,
 )
@@ -71,9 +71,9 @@ def full(tmp_path):
 def test_a_restore_gives_back_every_byte_and_a_second_adds_nothing(full, tmp_path):
     lmem("backup", tmp_path / "b.tar.gz")
     lmem("--data-dir", tmp_path / "new", "import", tmp_path / "b.tar.gz")
-    new = memory_in(tmp_path / "new")
+    new = open_archive(tmp_path / "new")
     assert contents(new) == contents(full)
-    assert (shown(new), complaints(new)) == (shown(full), [])
+    assert (shown(new), doctor_problems(new)) == (shown(full), [])
     assert restore(new, gzip.decompress(packed(full)))[0].added == 0
     assert contents(new) == contents(full)
 
@@ -91,26 +91,28 @@ def test_through_a_pipe_with_a_passphrase(full, tmp_path, monkeypatch):
     assert "wrong passphrase" in json.loads(refused.stdout)["problems"][0]["reason"]
     monkeypatch.setenv("LMEM_PASSPHRASE", "seven green lamps")
     subprocess.run(command, input=data, capture_output=True, check=True)
-    assert contents(memory_in(tmp_path / "new")) == contents(full)
+    assert contents(open_archive(tmp_path / "new")) == contents(full)
 
 
 def test_two_machines_merge_to_the_same(full, tmp_path):
-    other = memory_in(tmp_path / "other")
+    other = open_archive(tmp_path / "other")
     other.add([replace(shown(full)[0], supersedes=None), message("theirs", "2026-12-18T10:00:00Z")])
     note(other, "likes jam")
     for _ in range(2):
         restore(other, packed(full))
         restore(full, packed(other))
-        assert said(full) == said(other) == ["final", "picture", "ok", "ok", "theirs"]
+        assert (
+            speech_texts(full) == speech_texts(other) == ["final", "picture", "ok", "ok", "theirs"]
+        )
         assert notes(full) == notes(other) == ["likes jam", "likes tea"]
     assert restore(other, packed(full))[0].added == restore(full, packed(other))[0].added == 0
 
 
 @pytest.mark.parametrize("theirs", ["transcript", "lossless", "history"])
 @pytest.mark.parametrize("by", ["id", "text"])
-def test_what_one_machine_forgot_goes_on_the_other(tmp_path, by, theirs):
+def test_what_one_machine_forgot_is_removed_on_the_other(tmp_path, by, theirs):
     sources = three_sources(tmp_path, [("10:00:00", "use Zq7hunter now"), ("10:01:00", "fine")])
-    here, there = IndexedArchive(), memory_in(tmp_path / "there")
+    here, there = IndexedArchive(), open_archive(tmp_path / "there")
     here.import_paths([sources["lossless"]])
     there.import_paths([sources[theirs]])
     note(there, "Key Zq7hunter", message_id=shown(there)[0].id)
@@ -120,27 +122,27 @@ def test_what_one_machine_forgot_goes_on_the_other(tmp_path, by, theirs):
     restore(there, packed(here))
     restore(here, old)
     for memory in (here, there):
-        assert said(memory) == ["" if by == "id" else "use [forgotten] now", "fine"]
-        assert (files_holding(memory, "Zq7hunter"), complaints(memory)) == ([], [])
+        assert speech_texts(memory) == ["" if by == "id" else "use [forgotten] now", "fine"]
+        assert (files_holding(memory, "Zq7hunter"), doctor_problems(memory)) == ([], [])
 
 
 def test_both_machines_forgot_the_same_text(tmp_path):
-    here, there = IndexedArchive(), memory_in(tmp_path / "there")
+    here, there = IndexedArchive(), open_archive(tmp_path / "there")
     note(here, "own words with Zq7hunter")
     here.add([message("use Zq7hunter now")])
-    third = memory_in(tmp_path / "third")
+    third = open_archive(tmp_path / "third")
     for memory in (there, third):
         restore(memory, packed(here))
     for memory in (here, there):
         forget(memory, plan_forget(memory, text="Zq7hunter"))
     for memory in (there, third):
         restore(memory, packed(here))
-        assert said(memory) == ["use [forgotten] now"]
+        assert speech_texts(memory) == ["use [forgotten] now"]
         assert notes(memory) == ["own words with [forgotten]"]
 
 
 def with_member(data, name, kind=tarfile.REGTYPE):
-    """A backup with one more file, and checksums to match."""
+    """Return a backup with one more file, and checksums to match."""
     output = io.BytesIO()
     with tarfile.open(fileobj=io.BytesIO(data)) as old, tarfile.open(None, "w:gz", output) as new:
         for member in old:
@@ -167,11 +169,11 @@ SPOILED = {
 
 
 @pytest.mark.parametrize("how", SPOILED)
-def test_nothing_is_taken_from_a_spoiled_backup(full, tmp_path, how):
-    new = memory_in(tmp_path / "new")
+def test_nothing_is_taken_from_a_damaged_backup(full, tmp_path, how):
+    new = open_archive(tmp_path / "new")
     report, barren = restore(new, SPOILED[how](packed(full)))
     assert barren
-    assert "nothing was taken" in report.problems[0].reason
+    assert "nothing was imported" in report.problems[0].reason
     assert (stored(new), notes(new), list(tmp_path.rglob("out.jsonl"))) == ([], [], [])
 
 
@@ -180,17 +182,17 @@ def test_a_backup_overwrites_only_a_backup(tmp_path):
     (tmp_path / "thesis.txt").write_text("years of work")
     assert "left alone" in lmem("backup", tmp_path / "thesis.txt", code=1).stderr
     shutil.rmtree(memory.layout.index)
-    (tmp_path / "b").write_bytes(packed(memory_in(tmp_path / "empty")))
+    (tmp_path / "b").write_bytes(packed(open_archive(tmp_path / "empty")))
     assert "Saved 1 day" in lmem("backup", tmp_path / "b").stdout
 
 
-def test_a_piped_backup_may_bring_news_of_what_was_forgotten(tmp_path):
+def test_a_piped_backup_applies_its_forget_log(tmp_path):
     memory = memory_with(message("pin 73914"), message("keep"))
     forget(memory, plan_forget(memory, text="73914"))
     backup = subprocess.run([*LMEM, "backup", "-"], capture_output=True, check=True).stdout
-    other = memory_in(tmp_path / "other")
+    other = open_archive(tmp_path / "other")
     other.add([message("pin 73914")])
     command = [*LMEM, "--data-dir", other.layout.root, "import", "-"]
     subprocess.run(command, input=backup, capture_output=True, check=True)
-    assert said(other) == ["pin [forgotten]", "keep"]
+    assert speech_texts(other) == ["pin [forgotten]", "keep"]
     assert files_holding(other, "73914") == []

@@ -8,12 +8,12 @@ from indexing.clock import stamp_ms
 from indexing.forget.plan import forget, plan_forget
 from indexing.indexed_archive import IndexedArchive
 from tests.archive.histories import (
-    complaints,
+    doctor_problems,
     files_holding,
-    memory_in,
     moment,
-    said,
+    open_archive,
     shown,
+    speech_texts,
     stored,
     write_lines,
 )
@@ -29,7 +29,7 @@ def blocks(*texts):
     return [{"type": "text", "text": text} for text in texts]
 
 
-def digest(second, role, text, type="text", session="s1"):
+def lossless_copy(second, role, text, type="text", session="s1"):
     fields = {"ts": at(second), "actor": "Ana", "role": role, "type": type, "text": text}
     return fields | {"model": None, "session": session}
 
@@ -47,32 +47,35 @@ LINES = [
     claude(5, "assistant", tool_use("t2", "Read", file="a"), isSidechain=True, agentId="a1"),
 ]
 DIGESTS = [
-    digest(0, "user", f"{OPENED}\n why hunter2x?"),
-    digest(1, "ai", "First.\n\nSecond."),
-    digest(1, "ai", "Bash: " + json.dumps({"command": LONG})[:200], "action"),
-    digest(2, "user", COMMAND),
-    digest(3, "user", "skill text"),
-    digest(4, "user", "the task", session="agent-a1"),
-    digest(5, "ai", "Read: a", "action", session="agent-a1"),
+    lossless_copy(0, "user", f"{OPENED}\n why hunter2x?"),
+    lossless_copy(1, "ai", "First.\n\nSecond."),
+    lossless_copy(1, "ai", "Bash: " + json.dumps({"command": LONG})[:200], "action"),
+    lossless_copy(2, "user", COMMAND),
+    lossless_copy(3, "user", "skill text"),
+    lossless_copy(4, "user", "the task", session="agent-a1"),
+    lossless_copy(5, "ai", "Read: a", "action", session="agent-a1"),
 ]
 
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_lossless_memory_adds_only_what_the_transcript_lacks(tmp_path, step):
-    more = [digest(3, "user", "skill text\nand more"), digest(5, "ai", "Grep: b", "action")]
+    more = [
+        lossless_copy(3, "user", "skill text\nand more"),
+        lossless_copy(5, "ai", "Grep: b", "action"),
+    ]
     transcript = str(save(tmp_path / "s1.jsonl", LINES))
     paths = [transcript, write_lines(tmp_path / "day.jsonl", *DIGESTS, *more)]
-    memory, alone = IndexedArchive(), memory_in(tmp_path / "alone")
+    memory, alone = IndexedArchive(), open_archive(tmp_path / "alone")
     alone.import_paths([transcript])
     for path in paths[::step]:
         memory.import_paths([path])
     expected = outline(alone) + [("lossless-memory", None, fields["text"]) for fields in more]
     assert sorted(outline(memory), key=str) == sorted(expected, key=str)
     assert memory.import_paths(paths)[0].added == 0
-    assert complaints(memory) == []
+    assert doctor_problems(memory) == []
 
 
-def test_lossless_memory_repeats_forks_and_what_was_forgotten_in_vain(tmp_path):
+def test_lossless_memory_copies_of_forks_and_forgotten_messages_add_nothing(tmp_path):
     memory = IndexedArchive()
     memory.import_paths([str(save(tmp_path / "s1.jsonl", LINES))])
     forget(memory, plan_forget(memory, text="hunter2x"))
@@ -89,7 +92,7 @@ def test_a_queued_prompt_is_shown_once_it_is_delivered(home, tmp_path):
         {"type": "attachment", "timestamp": at(3), "attachment": attachment},
         claude(4, "user", COMMAND),
     ]
-    live, late = IndexedArchive(), memory_in(tmp_path / "late")
+    live, late = IndexedArchive(), open_archive(tmp_path / "late")
     for line in lines:
         write_transcript(home, "s1", jsonl([line]).decode())
         live.sync()
@@ -100,9 +103,9 @@ def test_a_queued_prompt_is_shown_once_it_is_delivered(home, tmp_path):
     typed = {"display": "faster", "timestamp": stamp_ms(at(1)), "sessionId": "s1"}
     history = write_lines(tmp_path / "history.jsonl", typed)
     assert live.import_paths([history, str(home / ".claude")])[0].added == 0
-    reverse = memory_in(tmp_path / "reverse")
+    reverse = open_archive(tmp_path / "reverse")
     reverse.import_paths([history, str(home / ".claude")])
-    assert said(reverse) == said(live)
+    assert speech_texts(reverse) == speech_texts(live)
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -118,10 +121,10 @@ def test_a_prompt_whose_paste_expired_is_known_in_the_history(tmp_path, step):
     ]
     memory = IndexedArchive()
     memory.import_paths(paths[::step])
-    assert said(memory) == ["fix a\nb please", "run [Pasted text #1 +2 lines] please"]
+    assert speech_texts(memory) == ["fix a\nb please", "run [Pasted text #1 +2 lines] please"]
 
 
-def test_a_side_file_that_comes_late_is_taken_and_outlives_itself(home):
+def test_a_side_file_that_arrives_late_is_archived_and_kept_after_deletion(home):
     preview = "<persisted-output>\nsaved to: /x/s1/tool-results/b1.txt\n\nPreview: a"
     rows = [claude(0, "user", tool_result("t1", preview)), claude(1, "user", "on")]
     path, memory = write_transcript(home, "s1", jsonl(rows[:1]).decode()), IndexedArchive()
@@ -145,11 +148,11 @@ def test_a_short_uuid_does_not_hide_another_sessions_message(home):
 
 def test_a_source_read_after_its_export_ends_on_its_last_version(tmp_path):
     source = str(save(tmp_path / "s1.jsonl", [claude(0, "user", t) for t in ("draft", "final")]))
-    first, second = IndexedArchive(), memory_in(tmp_path / "second")
+    first, second = IndexedArchive(), open_archive(tmp_path / "second")
     first.import_paths([source])
     second.add(shown(first))
     second.import_paths([source])
-    assert said(second) == ["final"]
+    assert speech_texts(second) == ["final"]
     assert second.import_paths([source])[0].added == 0
 
 
@@ -160,4 +163,4 @@ def test_the_history_stands_in_as_soon_as_a_transcript_is_gone(home):
     assert memory.sync().added == 0
     path.unlink()
     memory.sync()
-    assert said(memory) == ["unread"]
+    assert speech_texts(memory) == ["unread"]

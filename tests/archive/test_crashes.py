@@ -12,7 +12,13 @@ import pytest
 
 from indexing.archive.lock import locked
 from indexing.indexed_archive import BUSY_NOTE, IndexedArchive
-from tests.archive.histories import assert_holds_once, dies_at, memory_in, said, write_history
+from tests.archive.histories import (
+    assert_holds_once,
+    open_archive,
+    run_killed_at,
+    speech_texts,
+    write_history,
+)
 from tests.support import LMEM, lmem, transcript_line, write_transcript
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits or modes")
@@ -26,8 +32,8 @@ def start(*args, **options):
 def test_a_sync_killed_at_each_step_is_finished_by_the_next(home, tmp_path):
     texts = write_history(home, sessions=2)
     for step in count():
-        died = dies_at(step, "--data-dir", tmp_path / str(step), "sync")
-        with memory_in(tmp_path / str(step)) as memory:
+        died = run_killed_at(step, "--data-dir", tmp_path / str(step), "sync")
+        with open_archive(tmp_path / str(step)) as memory:
             memory.sync()
             assert_holds_once(memory, texts)
         if not died:
@@ -39,7 +45,7 @@ def test_a_sync_killed_at_each_step_is_finished_by_the_next(home, tmp_path):
 def test_kill_at_random_moments(home, command):
     texts = write_history(home, sessions=20, lines=200)
     arguments = {"import": ["import", home / ".claude"], "rebuild": ["index", "--rebuild"]}
-    memory, chance, killed = IndexedArchive(), random.Random(7), 0
+    memory, rng, killed = IndexedArchive(), random.Random(7), 0
     if command == "rebuild":
         memory.sync()
     log = os.path.join(memory.layout.index, "index.db-wal")
@@ -48,7 +54,7 @@ def test_kill_at_random_moments(home, command):
         with start(*arguments.get(command, [command])) as process:
             while process.poll() is None and not written_since(log, since):
                 time.sleep(0.001)
-            time.sleep(chance.uniform(0, 0.06))
+            time.sleep(rng.uniform(0, 0.06))
             process.kill()
             killed += process.wait() != 0
     assert killed
@@ -81,7 +87,7 @@ def test_writers_hooks_and_readers_at_once(home, tmp_path):
             others[-1].stdin.close()
         with IndexedArchive() as reader:
             while any(process.poll() is None for process in others):
-                seen = reader.with_index_recovery(lambda: said(reader))
+                seen = reader.with_index_recovery(lambda: speech_texts(reader))
                 assert len(seen) == len(set(seen))
                 time.sleep(0.05)
         for process in others:
@@ -102,7 +108,7 @@ def test_a_reader_answers_while_the_lock_is_held(home):
     late = write_transcript(home, "late", transcript_line("late", "late"))
     with locked(memory.layout):
         assert memory.catch_up().notes == [BUSY_NOTE]
-        assert said(memory) == texts
+        assert speech_texts(memory) == texts
         memory.archive_transcript(str(late), seconds=1)
     memory.reindex()
     assert_holds_once(memory, [*texts, "late"])
@@ -116,7 +122,7 @@ def test_a_sync_with_nothing_new_takes_no_lock(home):
         assert memory.sync(wait=0).added == 0
 
 
-def with_room_for(size, *args):
+def with_size_limit(size, *args):
     import resource
 
     def limit():
@@ -131,7 +137,7 @@ def with_room_for(size, *args):
 @pytest.mark.parametrize("room", [0, 5_000, 110_000, 400_000])
 def test_a_full_disk_loses_nothing(home, room):
     texts = write_history(home, sessions=8, lines=500)
-    code, _, errors = with_room_for(room, "sync")
+    code, _, errors = with_size_limit(room, "sync")
     assert code == 1
     assert errors.startswith("lmem: cannot write")
     with IndexedArchive() as memory:
@@ -144,7 +150,7 @@ def test_a_full_disk_can_still_be_read(home):
     write_history(home)
     IndexedArchive().sync()
     write_transcript(home, "late", transcript_line("late", "late"))
-    code, output, errors = with_room_for(0, "export", "--format", "jsonl")
+    code, output, errors = with_size_limit(0, "export", "--format", "jsonl")
     assert (code, len(output.splitlines())) == (0, 12), errors
     assert "may be missing" in errors
 
@@ -154,7 +160,7 @@ def test_everything_is_private(home):
     write_history(home)
     with IndexedArchive() as memory:
         memory.sync()
-        said(memory)
+        speech_texts(memory)
         for folder, _, names in os.walk(memory.layout.root):
             assert os.stat(folder).st_mode & 0o777 == 0o700
             assert all(os.stat(f"{folder}/{name}").st_mode & 0o777 == 0o600 for name in names)

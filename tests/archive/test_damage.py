@@ -16,10 +16,10 @@ from tests.archive.histories import (
     OK_LINE,
     append,
     assert_holds_once,
-    complaints,
     day_file,
-    said,
+    doctor_problems,
     shown,
+    speech_texts,
     write_history,
     write_lines,
 )
@@ -47,7 +47,7 @@ def test_a_line_that_another_program_is_writing_is_left_to_it():
     line = json.dumps(OK_LINE).encode() + b"\n"
     append(day_file(memory), line[:30])
     assert memory.sync().unreadable == 0
-    assert [finding.level for finding in complaints(memory)] == ["warning", "warning"]
+    assert [finding.level for finding in doctor_problems(memory)] == ["warning", "warning"]
     append(day_file(memory), line[30:])
     memory.sync()
     assert_holds_once(memory, ["one", "ok"])
@@ -92,7 +92,7 @@ def test_a_bad_line_is_reported_and_kept():
     append(day_file(memory), b"not json\r\n\r\n" + json.dumps(OK_LINE).encode() + b"\r\n")
     assert [problem.line for problem in memory.sync().problems] == [2]
     memory.add([message("two")])
-    assert said(memory) == ["one", "ok", "two"]
+    assert speech_texts(memory) == ["one", "ok", "two"]
     assert b"not json" in day_file(memory).read_bytes()
 
 
@@ -156,11 +156,11 @@ def test_any_page_may_be_garbled(home, tmp_path):
     texts = write_history(home, lines=40)
     with IndexedArchive() as memory:
         memory.sync()
-    path, chance = Path(database.index_path(memory.layout)), random.Random(3)
+    path, rng = Path(database.index_path(memory.layout)), random.Random(3)
     whole = path.read_bytes()
     for page in range(0, len(whole), 4096):
-        start = page + chance.choice([0, 8, 3900])
-        path.write_bytes(whole[:start] + chance.randbytes(150) + whole[start + 150 :])
+        start = page + rng.choice([0, 8, 3900])
+        path.write_bytes(whole[:start] + rng.randbytes(150) + whole[start + 150 :])
         with IndexedArchive() as memory:
             memory.sync()
             memory.reindex(rebuild=True)
@@ -179,7 +179,7 @@ def test_a_reader_survives_the_index_being_replaced(replace):
         turn.take("more", [message("two")])
         turn.flush()
         assert reader.refresh() != before
-        assert said(reader) == ["one", "two"]
+        assert speech_texts(reader) == ["one", "two"]
         turn.take("more", [message("three")])
     assert_holds_once(reader, ["one", "two", "three"])
 

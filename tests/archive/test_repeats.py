@@ -1,4 +1,4 @@
-"""Whatever arrives twice is kept once, and whatever was said twice is kept twice."""
+"""Deduplication: a message imported twice is stored once; one really sent twice stays two."""
 
 import itertools
 import tempfile
@@ -13,11 +13,11 @@ from indexing.indexed_archive import IndexedArchive
 from indexing.message import SHARED
 from indexing.records import dumps, loads
 from tests.archive.histories import (
-    complaints,
-    memory_in,
+    doctor_problems,
     moment,
-    said,
+    open_archive,
     shown,
+    speech_texts,
     stored,
     three_sources,
     write_lines,
@@ -41,7 +41,7 @@ ORDERS = [
 
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize("order", ORDERS, ids="+".join)
-def test_twins_are_kept_once(tmp_path, order, together):
+def test_duplicates_are_kept_once(tmp_path, order, together):
     sources, memory = three_sources(tmp_path, TALK), IndexedArchive()
     paths = [sources[name] for name in order]
     for some in [paths] if together else [[path] for path in paths]:
@@ -55,8 +55,8 @@ def test_twins_are_kept_once(tmp_path, order, together):
     memory.reindex(rebuild=True)
     own = export_to(tmp_path / "own.jsonl", memory)
     assert memory.import_paths([*paths, own, *reversed(paths)])[0].added == 0
-    assert (shown(memory), stored(memory), complaints(memory)) == (before, lines, [])
-    fresh = memory_in(tmp_path / "fresh")
+    assert (shown(memory), stored(memory), doctor_problems(memory)) == (before, lines, [])
+    fresh = open_archive(tmp_path / "fresh")
     fresh.import_paths([own, *paths])
     assert shown(fresh) == before
 
@@ -73,7 +73,7 @@ def test_a_prompt_that_only_the_history_has_keeps_its_time(tmp_path, order):
     assert [record.ts[11:19] for record in shown(memory)] == ["09:59:56", "10:03:00"]
 
 
-def test_an_export_is_not_its_own_twin(tmp_path):
+def test_an_export_is_not_its_own_duplicate(tmp_path):
     # Enough between the two that the first is indexed when the second arrives.
     first, second = message("ok"), message("ok", "2026-12-16T10:00:00.5Z", source="generic")
     filler = [message(f"{n} " + "x" * 1000) for n in range(2000)]
@@ -81,7 +81,7 @@ def test_an_export_is_not_its_own_twin(tmp_path):
     path.write_bytes(b"".join(dumps(record) + b"\n" for record in [first, *filler, second]))
     memory = IndexedArchive()
     memory.import_paths([str(path)])
-    assert said(memory).count("ok") == 2
+    assert speech_texts(memory).count("ok") == 2
 
 
 def test_a_fork_is_stored_once_and_reads_whole(home, tmp_path):
@@ -91,12 +91,12 @@ def test_a_fork_is_stored_once_and_reads_whole(home, tmp_path):
     memory = IndexedArchive()
     memory.sync()
     lines = stored(memory)
-    assert sorted(said(memory)) == ["fork", "parent", "shared 0", "shared 1", "shared 2"]
+    assert sorted(speech_texts(memory)) == ["fork", "parent", "shared 0", "shared 1", "shared 2"]
     assert [len(record.shares) for record in lines if record.kind == SHARED] == [3]
     own = export_to(tmp_path / "own.jsonl", memory)
     memory.import_paths([str(home / ".claude"), own, str(home / ".claude")])
     assert stored(memory) == lines
-    fresh = memory_in(tmp_path / "fresh")
+    fresh = open_archive(tmp_path / "fresh")
     fresh.import_paths([own])
     fresh.sync()
     assert shown(fresh) == shown(memory)
@@ -109,7 +109,7 @@ def test_a_revision_is_appended_and_an_old_version_does_not_return():
     assert memory.add([final]).added == 1
     memory.reindex(rebuild=True)
     assert memory.add([draft, final, replace(draft, text="use")]).added == 0
-    assert said(memory) == [final.text]
+    assert speech_texts(memory) == [final.text]
     assert [(r.text, r.supersedes) for r in stored(memory)] == [
         (draft.text, None),
         (final.text, draft.id),
@@ -123,15 +123,15 @@ ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from('\0\r\
 @given(st.lists(ANY_TEXT, min_size=1, max_size=8))
 @example(["\ud83d\ude00", "\udc80", "", " ", "\ufeff"])
 def test_any_text_survives_import_and_export(texts):
-    with tempfile.TemporaryDirectory() as name, memory_in(Path(name, "a")) as first:
+    with tempfile.TemporaryDirectory() as name, open_archive(Path(name, "a")) as first:
         lines = ({"ts": moment("10:00:00"), "role": "user", "text": text} for text in texts)
         source = write_lines(Path(name, "in.jsonl"), *lines)
         first.import_paths([source])
         # JSON itself joins the two halves of a surrogate pair.
-        assert said(first) == [loads(dumps(text)) for text in texts]
+        assert speech_texts(first) == [loads(dumps(text)) for text in texts]
         own = export_to(Path(name, "out.jsonl"), first)
         assert first.import_paths([own, source])[0].added == 0
-        with memory_in(Path(name, "b")) as second:
+        with open_archive(Path(name, "b")) as second:
             second.import_paths([own])
             assert shown(second) == shown(first)
 

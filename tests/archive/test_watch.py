@@ -13,7 +13,7 @@ import pytest
 from indexing import watch
 from indexing.archive.lock import locked
 from indexing.indexed_archive import IndexedArchive
-from tests.archive.histories import OK_LINE, append, day_file, said, write_lines
+from tests.archive.histories import OK_LINE, append, day_file, speech_texts, write_lines
 from tests.support import LMEM, transcript_line, write_transcript
 
 
@@ -48,20 +48,20 @@ def test_follows_new_folders_appends_single_files_and_day_files(home, tmp_path, 
     configure(tmp_path, monkeypatch, tmp_path / "log.jsonl")
     with following() as (memory, _):
         write_transcript(home, "s1", transcript_line("u1", "first"))
-        until(lambda: "first" in said(memory))
+        until(lambda: "first" in speech_texts(memory))
         write_transcript(home, "s1", transcript_line("u2", "appended"))
-        until(lambda: "appended" in said(memory))
+        until(lambda: "appended" in speech_texts(memory))
         write_transcript(home, "s2", transcript_line("u3", "new file", session="s2"))
-        until(lambda: "new file" in said(memory))
+        until(lambda: "new file" in speech_texts(memory))
         write_lines(tmp_path / "log.jsonl", OK_LINE)
-        until(lambda: "ok" in said(memory))
+        until(lambda: "ok" in speech_texts(memory))
         append(day_file(memory), json.dumps(OK_LINE | {"text": "by hand"}) + "\n")
-        until(lambda: "by hand" in said(memory))
+        until(lambda: "by hand" in speech_texts(memory))
         with locked(memory.layout, wait=10):
             write_transcript(home, "s1", transcript_line("u4", "while busy"))
             time.sleep(0.3)
-        until(lambda: "while busy" in said(memory))
-        assert len(said(memory)) == 6
+        until(lambda: "while busy" in speech_texts(memory))
+        assert len(speech_texts(memory)) == 6
 
 
 def test_survives_a_failed_round(home, monkeypatch):
@@ -72,7 +72,7 @@ def test_survives_a_failed_round(home, monkeypatch):
     with following() as (memory, reports):
         assert "will be tried again" in reports[0].notes[0]
         obstacle.rmdir()
-        until(lambda: said(memory) == ["first"])
+        until(lambda: speech_texts(memory) == ["first"])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

@@ -1,4 +1,4 @@
-"""What the doctor finds, and that its remedies work."""
+"""What the doctor finds, and that its suggested fixes work."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from indexing.doctor.source_checks import check_sources
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
 from indexing.sources.events import Blob
-from tests.archive.histories import append, complaints, day_file, write_history
+from tests.archive.histories import append, day_file, doctor_problems, write_history
 from tests.support import lmem, memory_with, message
 
 
@@ -51,10 +51,10 @@ def test_a_healthy_archive_and_then_bad_lines(home):
 def test_an_index_that_disagrees(sql):
     memory = memory_with(message("one"), message("two"))
     memory.catalog.db.execute(sql).fetchall()
-    (finding,) = complaints(memory)
+    (finding,) = doctor_problems(memory)
     assert (finding.area, finding.level) == ("index", "damage")
     memory.reindex(rebuild=True)
-    assert complaints(memory) == []
+    assert doctor_problems(memory) == []
 
 
 def test_an_index_that_is_no_database():
@@ -63,7 +63,7 @@ def test_an_index_that_is_no_database():
     assert not doctor(code=1)["ok"]
 
 
-def test_silent_rot_a_lost_day_and_a_changed_attachment():
+def test_silent_corruption_a_lost_day_and_a_changed_attachment():
     memory, blob = IndexedArchive(), Blob(b"picture")
     events = [blob, message("one", blobs=(blob.name,)), message("two", "2026-12-17T10:00:00Z")]
     memory.write(lambda writer: writer.take("test", events))
@@ -73,7 +73,7 @@ def test_silent_rot_a_lost_day_and_a_changed_attachment():
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     day_file(memory, "2026-12-17").rename(day_file(memory, "2026-12-17 (conflict)"))
     Path(memory.layout.blobs, blob.name).write_bytes(b"pictura")
-    found = " ".join(f"{finding.level}: {finding.text}" for finding in complaints(memory))
+    found = " ".join(f"{finding.level}: {finding.text}" for finding in doctor_problems(memory))
     assert found.count("damage: ") == 3
     for words in ("not as it was written", "is gone", "match its hash", "not named for a day"):
         assert words in found

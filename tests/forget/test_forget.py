@@ -19,13 +19,13 @@ from indexing.sources.events import Blob
 from tests.archive.histories import (
     OK_LINE,
     append,
-    complaints,
     day_file,
-    dies_at,
+    doctor_problems,
     files_holding,
-    memory_in,
-    said,
+    open_archive,
+    run_killed_at,
     shown,
+    speech_texts,
     stored,
     three_sources,
     write_lines,
@@ -39,8 +39,8 @@ def forget_now(memory, **what):
     return forget(memory, plan_forget(memory, **what))
 
 
-def riddled(home, secret=SECRET):
-    """An archive with the secret in every place that can hold it."""
+def archive_with_secret(home, secret=SECRET):
+    """Return an archive with the secret in every place that can hold it."""
     source = write_transcript(
         home,
         "s1",
@@ -73,8 +73,8 @@ def riddled(home, secret=SECRET):
 
 
 @pytest.mark.parametrize("secret", [SECRET, 'Zq7hunter"é\\/X\n9k', "Zq7hunter合言葉"])
-def test_a_text_goes_from_everywhere_and_stays_gone(home, tmp_path, secret):
-    memory, source = riddled(home, secret)
+def test_a_text_is_removed_everywhere_and_stays_gone(home, tmp_path, secret):
+    memory, source = archive_with_secret(home, secret)
     append(day_file(memory, "2026-12-17"), f"bad line {json.dumps(secret)}\n")
     append(Path(memory.layout.journals, "marks.jsonl"), f'{{"text": {json.dumps(secret)}')
     append(f"{day_file(memory)}.9.tmp", secret)
@@ -91,7 +91,7 @@ def test_a_text_goes_from_everywhere_and_stays_gone(home, tmp_path, secret):
     assert files_holding(memory, "Zq7hunter") == []
     after = shown(browser)
     assert [record.id for record in after] == ids
-    assert said(memory)[:2] == ["final", "the key is [forgotten], twice: [forgotten]"]
+    assert speech_texts(memory)[:2] == ["final", "the key is [forgotten], twice: [forgotten]"]
     assert [record.text for record in after if not record.forgotten] == ["harmless"]
     (attached,) = [name for record in after for name in record.blobs]
     assert Path(memory.layout.blobs, attached).read_text() == "KEY=[forgotten]\n"
@@ -109,25 +109,25 @@ def test_a_text_goes_from_everywhere_and_stays_gone(home, tmp_path, secret):
 
 
 def test_a_forget_killed_at_any_step_is_finished_by_the_next_run(home, tmp_path):
-    memory, _ = riddled(home)
+    memory, _ = archive_with_secret(home)
     memory.close()
     outcomes = []
     for step in count(0, 2):
         folder = shutil.copytree(memory.layout.root, tmp_path / str(step))
-        died = dies_at(step, "--data-dir", folder, "forget", "--text", SECRET, "--yes")
-        with memory_in(folder) as copy:
+        died = run_killed_at(step, "--data-dir", folder, "forget", "--text", SECRET, "--yes")
+        with open_archive(folder) as copy:
             copy.catch_up()
             outcomes.append(Path(copy.layout.journals, "forgotten.jsonl").exists())
             if not outcomes[-1]:
                 forget_now(copy, text=SECRET)
             assert files_holding(copy, "Zq7hunter") == []
-            assert (len(stored(copy)), complaints(copy)) == (8, [])
+            assert (len(stored(copy)), doctor_problems(copy)) == (8, [])
         if not died:
             break
     assert outcomes.count(True) > 5
 
 
-def test_a_message_goes_with_its_versions_attachments_facts_and_echoes(home):
+def test_a_message_is_removed_with_its_versions_attachments_facts_and_repeats(home):
     own, common = Blob(b"Zq7 only here", ".txt"), Blob(b"in two messages", ".txt")
     draft = message("Zq7 draft", blobs=(own.name, common.name), extra={"raw": "Zq7"})
     final = replace(draft, text='the "Zq7" final words')
@@ -152,15 +152,15 @@ def test_a_message_goes_with_its_versions_attachments_facts_and_echoes(home):
         "Earlier: [forgotten].",
     ]
     assert [event["text"] for event in facts.read()] == ["", "kept"]
-    assert complaints(memory) == []
-    # The same file in a new message is a new thing said.
+    assert doctor_problems(memory) == []
+    # The same file in a new message is stored again.
     memory.write(lambda writer: writer.take("new", [own, message("again", blobs=(own.name,))]))
     assert files_holding(memory, "Zq7") == [str(Path("blobs", own.name))]
 
 
 @pytest.mark.parametrize("by", ["id", "text"])
 @pytest.mark.parametrize("first", ["transcript", "lossless", "history", "history+transcript"])
-def test_no_twin_brings_it_back_and_no_neighbour_is_lost(tmp_path, first, by):
+def test_no_duplicate_brings_it_back_and_no_neighbour_is_lost(tmp_path, first, by):
     talk = [("10:00:00", "before"), ("10:00:30", f"use {SECRET} now"), ("10:01:00", "afterwards")]
     sources, memory = three_sources(tmp_path, talk), IndexedArchive()
     memory.import_paths([sources[name] for name in first.split("+")])
@@ -170,11 +170,15 @@ def test_no_twin_brings_it_back_and_no_neighbour_is_lost(tmp_path, first, by):
     forget(memory, plan)
     for path in [*sources.values()] * 2:
         memory.import_paths([path])
-        assert said(memory) == ["before", "" if by == "id" else "use [forgotten] now", "afterwards"]
+        assert speech_texts(memory) == [
+            "before",
+            "" if by == "id" else "use [forgotten] now",
+            "afterwards",
+        ]
         assert files_holding(memory, SECRET) == []
 
 
-def test_the_vectors_of_a_forgotten_message_go():
+def test_the_vectors_of_a_forgotten_message_are_purged():
     memory = memory_with(message(f"use {SECRET}"), message("other"))
     keys = [entry.key for entry in memory.catalog.entries(ArchiveScope())]
     db = vector_store.start_over(memory.layout, "any model")
@@ -203,9 +207,9 @@ def test_one_text_after_another():
     forget_now(memory, text="Zq7-the-longer")
     day_file(memory).unlink()
     memory.add([original])
-    assert said(memory) == ["first [forgotten], then [forgotten]."]
+    assert speech_texts(memory) == ["first [forgotten], then [forgotten]."]
     memory.add([replace(original, text="a version never seen, with Zq7short")])
-    assert said(memory) == ["first [forgotten], then [forgotten]."]
+    assert speech_texts(memory) == ["first [forgotten], then [forgotten]."]
     assert files_holding(memory, "Zq7") == []
 
 

@@ -82,7 +82,7 @@ def test_leaves_ordinary_text(text):
 
 
 @given(st.lists(st.sampled_from([JWT, BLOCK, "password=", "a1b2c3", "İ", " ", "\ud800", '"'])))
-def test_places_are_ordered_and_apart(pieces):
+def test_spans_are_ordered_and_disjoint(pieces):
     text = "".join(pieces)
     edges = [edge for secret in find_secrets(text) for edge in (secret.start, secret.end)]
     assert edges == sorted(edges)
