@@ -13,7 +13,7 @@ from indexing.ingest import source_changes
 from indexing.report import Progress, SyncReport, no_progress
 from indexing.settings import Settings
 from indexing.sources import discovery
-from indexing.sources.discovery import SourceFile
+from indexing.sources.spec import SourceFile
 
 WATCH_LOCK = "watch"
 FULL_CHECK_SECONDS = 60.0
@@ -146,7 +146,7 @@ def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[C
             return
         before, polled = polled, _polled_files(archive)
         # Whatever was written before the watch began raised no event.
-        yield None if first else changed | {file[0] for file in polled - before}
+        yield None if first else changed | {file.path for file in polled - before}
         first = False
         if _watched_folders(archive) != folders:
             events.close()

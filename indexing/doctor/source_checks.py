@@ -2,10 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any
 
 from indexing.archive.files import WriteError
 from indexing.archive.lock import locked
@@ -15,11 +13,8 @@ from indexing.errors import BusyError
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
 from indexing.ingest import source_changes
-from indexing.records import loads
+from indexing.sources import registry
 from indexing.watch import WATCH_LOCK
-
-_USUAL_DAYS = 30
-_AS_GOOD_AS_KEPT = 3650
 
 
 def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFinding]:
@@ -50,10 +45,14 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
     if _is_watched(archive):
         found.append(DoctorFinding("sources", "ok", "`lmem watch` is following them."))
         return collapse_repeats(found)
-    if formats["claude-code"] and not hooked:
-        found += _claude_expiry()
-    if formats["gemini"]:
-        found += _gemini_expiry()
+    for spec in registry.specs().values():
+        at_risk = formats[spec.name] and not (hooked and spec.hook_files)
+        if at_risk and spec.retention and (retention := spec.retention()):
+            text = (
+                f"{spec.assistant} deletes transcripts after {retention.period}, "
+                "and nothing is syncing them."
+            )
+            found.append(DoctorFinding("sources", "warning", text, retention.fix))
     return collapse_repeats(found)
 
 
@@ -87,42 +86,3 @@ def _is_watched(archive: IndexedArchive) -> bool:
     except BusyError:
         return True
     return False
-
-
-def _claude_expiry() -> Iterator[DoctorFinding]:
-    path = os.path.join(_home("CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json")
-    days = _setting(path, "cleanupPeriodDays")
-    days = days if isinstance(days, int | float) else _USUAL_DAYS
-    if days < _AS_GOOD_AS_KEPT:
-        yield DoctorFinding(
-            "sources",
-            "warning",
-            f"Claude Code deletes transcripts after {days} days, and nothing is syncing them.",
-            f"Run `lmem setup claude-code` or `lmem watch`, or raise cleanupPeriodDays in {path}.",
-        )
-
-
-def _gemini_expiry() -> Iterator[DoctorFinding]:
-    path = os.path.join(_home("GEMINI_CLI_HOME", "~"), ".gemini", "settings.json")
-    if _setting(path, "general", "sessionRetention", "enabled") is not False:
-        age = _setting(path, "general", "sessionRetention", "maxAge") or f"{_USUAL_DAYS}d"
-        yield DoctorFinding(
-            "sources",
-            "warning",
-            f"Gemini CLI deletes sessions after {age}, and nothing is syncing them.",
-            f"Run `lmem watch`, or set general.sessionRetention.enabled to false in {path}.",
-        )
-
-
-def _home(variable: str, default: str) -> str:
-    return os.path.expanduser(os.environ.get(variable) or default)
-
-
-def _setting(path: str, *names: str) -> Any:
-    """A value of another program's settings; None where its default holds, or may."""
-    with suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as file:
-        value = loads(file.read())
-        for name in names:
-            value = value[name]
-        return value
-    return None

@@ -13,12 +13,16 @@ from indexing.forget.protocols import ForgettableArchive
 from indexing.forget.redaction import Redactor
 from indexing.forget.status import FORGET_JOURNAL
 from indexing.message import Message
+from indexing.sources import discovery
 from indexing.sources.detect import read
 from indexing.sources.events import Blob, SourceEvent
+from indexing.sources.filesystem import is_database_path
+from indexing.sources.registry import spec_for
+from indexing.sources.spec import DuplicateRank
 from indexing.text.normalize import fold
 
 _CHUNK = 1 << 22
-_BINARY_SUFFIXES = (".zip", ".zst", ".db")
+_COMPRESSED_SUFFIXES = (".zip", ".zst")
 
 
 def lmem_files_with_text(paths: ArchivePaths, redactor: Redactor) -> list[str]:
@@ -54,7 +58,8 @@ def sources_with_text(archive: ForgettableArchive, redactor: Redactor) -> list[s
             return redactor.in_bytes(event.data)
         return isinstance(event, Message) and bool(find_cuts(event, redactor))
 
-    found, side_folders = [], set()
+    found = []
+    side_folders: set[str] = set()
     for path in archive.source_formats():
         if (
             _yields_event(archive, path, matches)
@@ -62,9 +67,7 @@ def sources_with_text(archive: ForgettableArchive, redactor: Redactor) -> list[s
             else _file_contains(path, redactor.byte_forms)
         ):
             found.append(path)
-        # Where Claude Code keeps long results and pastes.
-        side_folders.add(os.path.join(path.removesuffix(".jsonl"), "tool-results"))
-        side_folders.add(os.path.join(os.path.dirname(path), "paste-cache"))
+        side_folders.update(discovery.side_folders(path))
     others = [*archive.days.strays(), *(p for folder in side_folders for p in _files_under(folder))]
     return sorted({*found, *(path for path in others if _file_contains(path, redactor.byte_forms))})
 
@@ -84,7 +87,7 @@ def sources_with_messages(archive: ForgettableArchive, messages: Sequence[Messag
 
     found = []
     for path, format in (archive.source_formats() | dict.fromkeys(archive.days.strays())).items():
-        if format in ("claude-code", "codex", "gemini") and not _is_opaque(path):
+        if spec_for(format).has_utc_timestamps and not _is_opaque(path):
             own = os.path.basename(path).removesuffix(".jsonl") in sessions
             if not (own or _file_contains(path, timestamps)):
                 continue
@@ -96,8 +99,15 @@ def sources_with_messages(archive: ForgettableArchive, messages: Sequence[Messag
 def _history_files(
     archive: ForgettableArchive, messages: Sequence[Message], found: list[str]
 ) -> list[str]:
-    """Claude Code's prompt history gives no messages while their transcripts exist."""
-    histories = [p for p, f in archive.source_formats().items() if f == "claude-code-history"]
+    """Return the prompt histories that hold any of the prompts.
+
+    They are searched as bytes, because a history yields no messages while their transcripts exist.
+    """
+    histories = [
+        p
+        for p, f in archive.source_formats().items()
+        if spec_for(f).rank is DuplicateRank.PROMPT_HISTORY
+    ]
     prompts = [m.text.strip() for m in messages if m.typed] if histories else []
     byte_forms = Redactor(prompts).byte_forms
     quoted = [b'"' + form + b'"' for form in byte_forms]
@@ -106,7 +116,11 @@ def _history_files(
 
 def _is_opaque(path: str) -> bool:
     """Return True if the source's text cannot be found by searching its bytes for UTF-8."""
-    if path.lower().endswith(_BINARY_SUFFIXES) or not os.path.isfile(path):
+    if (
+        path.lower().endswith(_COMPRESSED_SUFFIXES)
+        or is_database_path(path)
+        or not os.path.isfile(path)
+    ):
         return os.path.isdir(path) or os.path.isfile(path)
     with suppress(OSError), open(path, "rb") as file:
         return b"\0" in file.read(64)

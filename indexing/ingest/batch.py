@@ -12,10 +12,11 @@ from indexing.index.cursors import CursorRow
 from indexing.index.indexer import PendingRecord
 from indexing.index.keys import MAX_LAG_MS, id_hash
 from indexing.ingest.archive_writer import ArchiveWriter
-from indexing.ingest.cross_source import source_rank
 from indexing.ingest.deduplicate import Deduplicator
 from indexing.message import Message
 from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceCursor, SourceEvent
+from indexing.sources.filesystem import is_database_path
+from indexing.sources.registry import source_rank
 
 # Times that can be shown in every zone: from 0001-01-03 to 9999-12-29.
 _EARLIEST, _TOO_LATE = -62_135_424_000_000, 253_402_041_600_000
@@ -100,7 +101,7 @@ class BatchImporter:
         self._ranks.update(map(source_rank, source_names))
         # An unreadable file or locked database is not marked as read: chmod or unlocking
         # changes neither size nor mtime, so it would never be retried.
-        if file_stamp and not (failed and (path.endswith(".db") or not os.access(path, os.R_OK))):
+        if file_stamp and not (failed and (is_database_path(path) or not os.access(path, os.R_OK))):
             self._cursors.append(CursorRow(os.fsencode(path), *file_stamp, cursor))
         return count
 

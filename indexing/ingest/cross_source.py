@@ -9,21 +9,16 @@ from indexing.forget.log import ForgetLog
 from indexing.forget.redaction import FORGOTTEN_TEXT
 from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
 from indexing.index.indexer import PendingRecord
-from indexing.ingest.lossless_memory import lossless_memory_pairs
+from indexing.ingest.lossless_memory import is_fork_copy, lossless_memory_pairs
 from indexing.message import Message
-from indexing.sources.formats.claude_blocks import PLACEHOLDER, QUEUED_AT
+from indexing.sources.builder import QUEUED_AT
+from indexing.sources.registry import source_rank, spec_for
+from indexing.sources.spec import DuplicateRank
 
-# Sources ranked by completeness. Of two duplicates, the one of higher rank is shown.
-_HISTORY, _TRANSCRIPT = 0, 2
-_RANKS = {"claude-code-history": _HISTORY, "generic": 1, "lossless-memory": 1}
+_HISTORY = DuplicateRank.PROMPT_HISTORY
 _SAME_MOMENT_MS = 1000
-# Claude Code's history stamps a prompt when it is typed, the transcript when it is delivered.
+# A prompt history stamps a prompt when it is typed, the transcript when it is delivered.
 _DELIVERY_MS = range(-60_000, 600_000)
-
-
-def source_rank(source: str) -> int:
-    """Return how complete a source's messages are; a transcript ranks highest."""
-    return _RANKS.get(source, _TRANSCRIPT)
 
 
 def find_duplicates(
@@ -38,12 +33,7 @@ def find_duplicates(
     displaced: set[int] = set()
     for _, record, ref, stored in pairs:
         paired = record.paired if record.paired is not None else set()
-        # A copy of forked sessions repeats their common history, once under each name.
-        forked = (
-            record.message.source == "lossless-memory"
-            and ref.ts == record.ts
-            and record.message.session != stored.session
-        )
+        forked = is_fork_copy(record, ref, stored)
         claim = hash((ref.id_hash, record.message.session)) if forked else ref.id_hash
         if (
             record.id_hash not in duplicates
@@ -147,11 +137,9 @@ def _is_duplicate(
         return simultaneous if None in lengths else len(lengths) == 1
     for redacted, other in ((stored, message), (message, stored)):
         if _has_gaps(redacted):
-            text = (
-                re.sub(rf"\s*{PLACEHOLDER}\s*", FORGOTTEN_TEXT, redacted.text)
-                if redacted.partial
-                else redacted.text
-            )
+            text = redacted.text
+            if redacted.partial and (placeholder := spec_for(redacted.source).paste_placeholder):
+                text = re.sub(rf"\s*{placeholder}\s*", FORGOTTEN_TEXT, text)
             if _matches_redacted(text.strip(), other.text.strip()):
                 return True
     return stored.text.strip() == message.text.strip()

@@ -10,10 +10,11 @@ from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash, text_digest
 from indexing.index.versions import Version, shared_hashes, version_history
 from indexing.ingest.archive_writer import ArchiveWriter
-from indexing.ingest.cross_source import find_duplicates, source_rank
+from indexing.ingest.cross_source import find_duplicates
 from indexing.message import SHARED, Message, make_id
 from indexing.records import dumps, loads
-from indexing.sources.formats.claude_blocks import QUEUED
+from indexing.sources.builder import QUEUED
+from indexing.sources.registry import source_rank
 
 
 class Deduplicator:

@@ -31,6 +31,17 @@ def lossless_memory_pairs(
             yield from ((arriving[n], ref, copy) for n in _matching_blocks(copy, blocks))
 
 
+def is_fork_copy(record: PendingRecord, ref: MessageRef, stored: Message) -> bool:
+    """Return True if the record copies a stored message under the name of a forked session.
+
+    lossless-memory repeats the common history of forked sessions, once under each name.
+    """
+    copy = record.message
+    return (
+        copy.source == "lossless-memory" and ref.ts == record.ts and copy.session != stored.session
+    )
+
+
 def _group_by_time(
     catalog: MessageCatalog,
     attrs_by_id: dict[int, MessageAttrs],

@@ -11,7 +11,7 @@ from indexing.index import cursors
 from indexing.index.catalog import MessageCatalog
 from indexing.settings import Settings
 from indexing.sources import discovery
-from indexing.sources.discovery import SourceFile
+from indexing.sources.spec import SourceFile
 
 
 def configured_paths(settings: Settings) -> list[str]:
@@ -34,7 +34,7 @@ def changed_sources(catalog: MessageCatalog, found: Iterable[SourceFile]) -> lis
     unseen = {file_fingerprint(file): file for file in found}
     for fingerprint in cursors.seen_fingerprints(catalog, unseen):
         unseen.pop(fingerprint, None)
-    return sorted(unseen.values(), key=_reading_order)
+    return sorted(unseen.values(), key=discovery.read_order)
 
 
 def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str | None]:
@@ -45,13 +45,8 @@ def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str
 
 def file_fingerprint(file: SourceFile) -> int:
     """Hash a file's path, size and mtime. If Python's hash changes, files are reread."""
-    path = file[0].encode("utf-8", "surrogatepass")
-    return hash((crc32(path), adler32(path), file[2], file[3]))
-
-
-def _reading_order(file: SourceFile) -> tuple[bool, int]:
-    """The newest transcripts first, for the first screen. The rest depend on the order found."""
-    return file[1] == "claude-code-history", -file[3] if file[1] == "claude-code" else 0
+    path = file.path.encode("utf-8", "surrogatepass")
+    return hash((crc32(path), adler32(path), file.size, file.mtime_ns))
 
 
 def leave_pending(paths: ArchivePaths, transcript: str) -> None:

@@ -16,8 +16,8 @@ from indexing.ingest.batch import BatchImporter
 from indexing.report import Progress, SyncReport, no_progress
 from indexing.settings import Settings
 from indexing.sources import discovery
-from indexing.sources.discovery import SourceFile
 from indexing.sources.events import ReadProblem, SourceEvent
+from indexing.sources.spec import SourceFile
 
 
 class _ReaderError(Exception):
@@ -52,7 +52,7 @@ class WriteSession:
         from indexing.sources.detect import read
 
         order = self._settings.config.date_order
-        total, done, count = sum(file[2] for file in found), 0, 0
+        total, done, count = sum(file.size for file in found), 0, 0
         for file in found:
             path, format, size, _ = file
             if self.store.out_of_time():
