@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 from indexing.sources.filesystem import SKIPPED_FOLDERS, list_folder, may_be_log, stat_database
 from indexing.sources.registry import spec_for, specs
-from indexing.sources.spec import DuplicateRank
-from indexing.sources.spec import SourceFile as SourceFile
+from indexing.sources.spec import DuplicateRank, SourceFile
 
 # In an assistant's home, these hold its settings, caches and copies of the user's files.
 _HOUSEKEEPING_FOLDERS = frozenset(

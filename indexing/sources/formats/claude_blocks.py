@@ -8,11 +8,6 @@ from indexing.sources.events import Blob
 from indexing.sources.readers.json_values import as_list, as_object, blob_from_base64, render
 
 COMMAND = "command"
-QUEUED = "queued"
-QUEUED_AT = "queued_at"
-"""In the `extra` of a prompt that waited in the queue: when it was typed."""
-# How the prompt history names a paste.
-PLACEHOLDER = r"\[(?:Pasted text|\.\.\.Truncated text) #(\d+)[^\]\n]*\]"
 
 # Text that Claude Code sends under the person's role, by how it begins.
 _INJECTED = {
