@@ -61,8 +61,8 @@ def candidates(memory, case):
     if not memory.catalog.count(query.scope):
         query, near = msgspec.structs.replace(query, scope=ArchiveScope()), query.scope
     selection = ExactSelection(archive, query)
-    with open_scorer(memory, selection, []) as senses:
-        signals = rank(selection, [], senses, near).signals
+    with open_scorer(memory, selection, []) as scorer:
+        signals = rank(selection, [], scorer, near).signals
     return {
         BY_WORDS: rank(selection, [], None, near).signals,
         BY_VECTORS: {

@@ -24,9 +24,9 @@ import sqlite_vec
 from indexing.archive.paths import ArchivePaths
 from indexing.config import Config
 from indexing.embeddings import vector_store
-from indexing.embeddings.backfill import insert_chunks
 from indexing.embeddings.model import load_embedder, normalised
-from indexing.embeddings.nearest import VectorSearch, as_int8
+from indexing.embeddings.nearest import VectorSearch
+from indexing.embeddings.vector_store import as_int8, insert_chunks
 from indexing.index import database
 from indexing.index.fts import KeyRange
 

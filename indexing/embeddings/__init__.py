@@ -1,1 +1,1 @@
-"""Search by meaning: the embedding model, and the vectors of what was said."""
+"""The embedding model, and the storage and search of message vectors."""

@@ -1,9 +1,11 @@
-"""Giving a vector to everything that was said: newest first, and resumable at any point."""
+"""Embed the messages that have no vector yet: newest first, and resumable at any point."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
+from typing import Protocol
 
 from indexing.archive.lock import FOREVER, locked
+from indexing.archive.paths import ArchivePaths
 from indexing.embeddings import vector_store
 from indexing.embeddings.model import (
     Embedder,
@@ -25,51 +27,66 @@ from indexing.index.catalog import MessageCatalog
 from indexing.index.database import transaction
 from indexing.index.embeddable import DayVersion, EmbeddableMessages, TextVersion, day_versions
 from indexing.index.keys import text_digest
-from indexing.indexed_archive import IndexedArchive
 from indexing.report import Progress, no_progress
+from indexing.settings import Settings
 
 __all__ = ["ModelUnavailableError", "embed_pending", "pending_count"]
 
-WORK = "Embedding"
+PROGRESS_LABEL = "Embedding"
 _MESSAGES_PER_COMMIT = 32
 _CHUNKS_PER_CHECK = 8
 
 
+class EmbeddableArchive(Protocol):
+    """The part of IndexedArchive used here. That class imports this package, not the reverse."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def layout(self) -> ArchivePaths: ...
+
+    @property
+    def catalog(self) -> MessageCatalog: ...
+
+    def refresh(self) -> object: ...
+
+
 def embed_pending(
-    archive: IndexedArchive,
+    archive: EmbeddableArchive,
     *,
     progress: Progress = no_progress,
     wait: bool = False,
     stop: Callable[[], bool] | None = None,
 ) -> int:
-    """Embed what has no vector yet, and return how many messages that was.
+    """Embed the messages that have no vector yet, and return their number.
 
-    While another process is embedding, this waits for it or returns 0, as `wait` says.
+    While another process is embedding, this waits for it if `wait` is set, and else returns 0.
     """
     archive.refresh()
-    config, layout = archive.settings.config, archive.layout
+    config, paths = archive.settings.config, archive.layout
     if config.embedding.enabled and not pending_count(archive):
         return 0
     embedder = load_embedder(config, download=True)
     with ExitStack() as held:
         try:
-            held.enter_context(locked(layout, vector_store.LOCK, FOREVER if wait else 0))
+            held.enter_context(locked(paths, vector_store.LOCK, FOREVER if wait else 0))
         except BusyError:
             return 0
-        run = _Run(archive, embedder, progress, stop or (lambda: False))
+        run = _BackfillRun(archive, embedder, progress, stop or (lambda: False))
         try:
             with suppress(*vector_store.UNUSABLE):
-                if db := vector_store.open_vectors(layout, embedder.name):
+                if db := vector_store.open_vectors(paths, embedder.name):
                     return run.fill(db)
             # If the error came from the index, raise it now and keep the vectors.
             archive.catalog.raise_if_unreadable()
-            return run.fill(vector_store.start_over(layout, embedder.name))
+            return run.fill(vector_store.start_over(paths, embedder.name))
         except vector_store.UNWRITABLE as error:
-            raise LmemError(f"cannot write {vector_store.vectors_path(layout)}: {error}") from None
+            raise LmemError(f"cannot write {vector_store.vectors_path(paths)}: {error}") from None
 
 
-def pending_count(archive: IndexedArchive) -> int:
-    """How many messages are waiting for a vector. Only days that changed are looked into."""
+def pending_count(archive: EmbeddableArchive) -> int:
+    """Count the messages that have no vector yet. Only changed days are examined."""
     if not archive.settings.config.embedding.enabled:
         return 0
     with suppress(*vector_store.UNUSABLE):
@@ -90,10 +107,10 @@ def count_pending(catalog: MessageCatalog, db: VectorDb) -> int:
     return count
 
 
-class _Run:
+class _BackfillRun:
     def __init__(
         self,
-        archive: IndexedArchive,
+        archive: EmbeddableArchive,
         embedder: Embedder,
         progress: Progress,
         stop: Callable[[], bool],
@@ -105,17 +122,18 @@ class _Run:
         self._done = self._total = 0
 
     def fill(self, db: VectorDb) -> int:
+        """Embed every unfinished day, close `db`, and return the number of messages embedded."""
         with closing(db):
             self._done, self._total = 0, count_pending(self._archive.catalog, db)
-            self._progress(WORK, 0, self._total)
-            for stamp in unfinished_days(db, day_versions(self._archive.catalog)):
-                while not self._stop() and not self._fill_day(db, stamp):
+            self._progress(PROGRESS_LABEL, 0, self._total)
+            for version in unfinished_days(db, day_versions(self._archive.catalog)):
+                while not self._stop() and not self._fill_day(db, version):
                     self._archive.refresh()
         return self._done
 
-    def _fill_day(self, db: VectorDb, stamp: DayVersion) -> bool:
-        """False if it was stopped, or something was forgotten meanwhile."""
-        catalog, day = self._archive.catalog, stamp.day
+    def _fill_day(self, db: VectorDb, version: DayVersion) -> bool:
+        """Embed one day. Return False if stopped, or if a purge happened meanwhile."""
+        catalog, day = self._archive.catalog, version.day
         purges = purge_count(db)
         wanted, done = EmbeddableMessages(catalog).on_day(day), embedded_on_day(db, day)
         if stale := done - wanted:
@@ -133,10 +151,10 @@ class _Run:
                 vector_store.record_embedded(db, texts)
                 insert_chunks(db, rows)
             self._done += len(texts)
-            self._progress(WORK, self._done, max(self._total, self._done))
+            self._progress(PROGRESS_LABEL, self._done, max(self._total, self._done))
         with transaction(db):
             if purge_count(db) == purges and embedded_on_day(db, day) == wanted:
-                vector_store.record_finished(db, stamp)
+                vector_store.record_finished(db, version)
         return True
 
     def _rows(self, texts: dict[TextVersion, str]) -> Iterator[ChunkRow]:

@@ -1,4 +1,7 @@
-"""The embedding model: the default as int8 ONNX, any other through sentence-transformers."""
+"""Load an embedding model, and split text into chunks that fit it.
+
+The default model runs as int8 ONNX; any other runs through sentence-transformers.
+"""
 
 import os
 import threading
@@ -37,19 +40,22 @@ _loading = threading.Lock()
 
 
 class Embedder(Protocol):
+    """An embedding model."""
+
     name: str
 
     def embed(self, texts: Sequence[str]) -> "Vectors":
-        """A row of length 1 for each text."""
+        """Return a unit vector for each text."""
 
 
 def model_name(config: Config) -> str:
+    """Return the configured model's name, expanding the default model's short form."""
     name = config.embedding.model
     return DEFAULT_MODEL if name == DEFAULT_MODEL.partition("/")[2] else name
 
 
 def load_embedder(config: Config, *, download: bool) -> Embedder:
-    """The configured model, loaded once per process. Raises ModelUnavailableError, saying why."""
+    """Return the configured model, loaded once per process, or raise ModelUnavailableError."""
     if not config.embedding.enabled:
         raise ModelUnavailableError("embedding is turned off in the config (embedding.enabled)")
     name = model_name(config)
@@ -81,6 +87,8 @@ def _default(download: bool) -> Embedder:
 
 
 class OnnxEmbedder:
+    """The default model, run with ONNX Runtime. It also gives per-token vectors."""
+
     name = DEFAULT_MODEL
 
     def __init__(self, network: str, tokenizer: str) -> None:
@@ -110,16 +118,16 @@ class OnnxEmbedder:
         return normalised(rows)
 
     def tokens(self, text: str) -> list[int]:
-        """Between the two marks that open and close every text."""
+        """Return the text's token ids, truncated, including the start and end tokens."""
         tokens = list(self._tokenizer.encode(escape_surrogates(text[:_MAX_CHARACTERS])).ids)
         del tokens[_MAX_TOKENS - 1 : -1]
         return tokens
 
     def token_vectors(self, text: str) -> "tuple[list[int], Vectors]":
-        """A text's tokens, and each one's vector in that context.
+        """Return a text's token ids and each token's contextual vector.
 
-        The network picks its int8 scales from its whole input, so in a batch a text's vector
-        would depend on the others. Alone, it is repeatable, and no time is spent on padding.
+        The network picks its int8 scales from its whole input, so in a batch a text's vector would
+        depend on the others. Alone, it is repeatable, and no time is spent on padding.
         """
         import numpy as np
 
@@ -130,6 +138,8 @@ class OnnxEmbedder:
 
 
 class SentenceTransformerEmbedder:
+    """Any other model, by hub name or local path. Needs the `models` extra."""
+
     def __init__(self, name: str, download: bool) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -142,12 +152,12 @@ class SentenceTransformerEmbedder:
             ) from None
         self.name = name
         self._encoding = threading.Lock()  # its tokenizer cannot be shared between threads
-        place = os.path.expanduser(name)
+        location = os.path.expanduser(name)
         try:
             try:
-                self._model = SentenceTransformer(place, local_files_only=True)
+                self._model = SentenceTransformer(location, local_files_only=True)
             except (OSError, ValueError, TypeError):
-                if not download or os.path.exists(place):
+                if not download or os.path.exists(location):
                     raise
                 model_files.check_hub(name)
                 self._model = SentenceTransformer(name)
@@ -167,6 +177,7 @@ class SentenceTransformerEmbedder:
 
 
 def normalised(rows: "Vectors") -> "Vectors":
+    """Scale each row to unit length."""
     import numpy as np
 
     lengths = np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
@@ -174,7 +185,7 @@ def normalised(rows: "Vectors") -> "Vectors":
 
 
 def chunk_spans(text: str) -> list[tuple[int, int]]:
-    """The parts that are not blank, cut at the strongest break in each one's second half."""
+    """Return the spans of non-blank chunks, each cut at the best separator in its second half."""
     spans: list[tuple[int, int]] = []
     start = 0
     while start < len(text) and len(spans) < MAX_CHUNKS:
@@ -183,7 +194,9 @@ def chunk_spans(text: str) -> list[tuple[int, int]]:
             breaks = (
                 (text.rfind(separator, (start + end) // 2, end), separator) for separator in _BREAKS
             )
-            end = next((place + len(separator) for place, separator in breaks if place >= 0), end)
+            end = next(
+                (location + len(separator) for location, separator in breaks if location >= 0), end
+            )
         if not text[start:end].isspace():
             spans.append((start, end))
         start = end
@@ -191,7 +204,7 @@ def chunk_spans(text: str) -> list[tuple[int, int]]:
 
 
 def _chunk_length(ahead: str) -> int:
-    """Other scripts take about a token per character, and two or three bytes."""
+    """Return a length in characters; shorter for non-Latin text, which needs more tokens."""
     return CHUNK_SIZE * len(ahead) // len(ahead.encode("utf-8", "surrogatepass"))
 
 

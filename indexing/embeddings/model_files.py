@@ -1,4 +1,7 @@
-"""The default model's files: found in Hugging Face's cache without its library, or downloaded."""
+"""Find the default model's files in the Hugging Face cache, or download them.
+
+The look-up avoids importing huggingface_hub, which would slow every search.
+"""
 
 import os
 from contextlib import suppress
@@ -18,7 +21,7 @@ class ModelUnavailableError(LmemError):
 
 
 def cached_files() -> tuple[str, str] | None:
-    """The paths of the network and its tokenizer."""
+    """Return the paths of the ONNX network and its tokenizer, if both are cached."""
     snapshots = os.path.join(_cache(), f"models--{REPOSITORY.replace('/', '--')}", "snapshots")
     with suppress(OSError):
         for revision in sorted(os.listdir(snapshots)):
@@ -29,6 +32,7 @@ def cached_files() -> tuple[str, str] | None:
 
 
 def download_files(*, again: bool = False) -> tuple[str, str]:
+    """Download the network and tokenizer and return their paths. `again` ignores the cache."""
     import logging
 
     from huggingface_hub import hf_hub_download
@@ -70,12 +74,13 @@ def check_hub(model: str) -> None:
 
 
 def dictionary() -> bytes:
-    """The tokenizer's file, which lists some 20,000 English words; empty if it is not here."""
+    """Return the tokenizer file, which lists some 20,000 English words; empty if not cached."""
     files = cached_files()
     return _contents(files[1]) if files else b""
 
 
 def first_line(error: BaseException) -> str:
+    """Return a one-line description of an error."""
     return str(error).strip().partition("\n")[0][:200] or type(error).__name__
 
 

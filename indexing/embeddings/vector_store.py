@@ -1,6 +1,6 @@
-"""The file of vectors, apart from the index so that a rebuild does not cost hours of embedding.
+"""Read and write vectors.db, kept apart so that an index rebuild costs no embedding.
 
-A vector counts only while the catalog holds a message with its key and its text's digest.
+A vector is valid only while the catalog has a message with its key and its text's digest.
 """
 
 import os
@@ -42,15 +42,15 @@ _SCHEMA = """
 """
 
 
-def vectors_path(layout: ArchivePaths) -> str:
-    return os.path.join(layout.index, "vectors.db")
+def vectors_path(paths: ArchivePaths) -> str:
+    return os.path.join(paths.index, "vectors.db")
 
 
-def open_vectors(layout: ArchivePaths, model: str | None) -> VectorDb | None:
-    """The file, unless it is missing, damaged, of another version, or not of the model named."""
-    if not os.path.exists(vectors_path(layout)):
+def open_vectors(paths: ArchivePaths, model: str | None) -> VectorDb | None:
+    """Open the file; None if it is missing, damaged, or of another version or `model`."""
+    if not os.path.exists(vectors_path(paths)):
         return None
-    db = connect(vectors_path(layout))
+    db = connect(vectors_path(paths))
     with suppress(*UNUSABLE):
         current = db.pragma("user_version") == VERSION
         if current and model in (None, db.execute("SELECT model FROM about").get):
@@ -61,10 +61,10 @@ def open_vectors(layout: ArchivePaths, model: str | None) -> VectorDb | None:
     return None
 
 
-def start_over(layout: ArchivePaths, model: str) -> VectorDb:
-    """Needs the vectors' lock."""
-    _remove(layout)
-    db = connect(vectors_path(layout))
+def start_over(paths: ArchivePaths, model: str) -> VectorDb:
+    """Replace the file with an empty one and open it. Needs the vectors' lock."""
+    _remove(paths)
+    db = connect(vectors_path(paths))
     db.pragma("page_size", 16_384)
     db.pragma("journal_mode", "wal")
     with db:
@@ -75,10 +75,10 @@ def start_over(layout: ArchivePaths, model: str) -> VectorDb:
     return db
 
 
-def discard_damaged(layout: ArchivePaths) -> None:
-    """For a reader that met damage, so that the next embedding starts over."""
-    with suppress(BusyError), locked(layout, LOCK):
-        _remove(layout)
+def discard_damaged(paths: ArchivePaths) -> None:
+    """Delete a damaged file, unless it is locked, so that the next backfill recreates it."""
+    with suppress(BusyError), locked(paths, LOCK):
+        _remove(paths)
 
 
 def as_bits(vector: "Vectors") -> bytes:
@@ -131,30 +131,31 @@ def purge_count(db: VectorDb) -> int:
 
 
 def delete(db: VectorDb, keys: list[int]) -> None:
+    """Delete these messages' vectors."""
     db.execute(f"DELETE FROM embedded WHERE key IN {sql_int_list(keys)}")
     for table in ("signs", "chunks"):
         db.executemany(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", map(chunk_ids, keys, keys))
 
 
 def chunk_ids(low_key: int, high_key: int) -> tuple[int, int]:
-    """The lowest and highest id that the chunks of a range of messages can have."""
+    """Return the lowest and highest chunk id for a range of message keys."""
     return low_key << CHUNK_BITS, ((high_key + 1) << CHUNK_BITS) - 1
 
 
-def purge(layout: ArchivePaths, keys: Iterable[int]) -> None:
-    """Leave no byte of these messages' vectors. Call it once their day files are rewritten.
+def purge(paths: ArchivePaths, keys: Iterable[int]) -> None:
+    """Erase every byte of these messages' vectors. Call it after rewriting their day files.
 
-    An embedder that read the old text sees that `purges` has changed, and drops its batch.
+    A backfill that read the old text sees that `purge_count` has changed, and drops its batch.
     """
-    doomed = list(keys)
+    purged = list(keys)
     with suppress(*UNUSABLE):
-        if db := open_vectors(layout, None):
+        if db := open_vectors(paths, None):
             with closing(db):
-                _erase(db, doomed, vectors_path(layout))
+                _erase(db, purged, vectors_path(paths))
             return
-    # A file that cannot be read may hold them all the same.
-    if os.path.exists(vectors_path(layout)):
-        _remove(layout)
+    # An unreadable file may still contain the vectors.
+    if os.path.exists(vectors_path(paths)):
+        _remove(paths)
 
 
 def _erase(db: VectorDb, keys: list[int], path: str) -> None:
@@ -171,8 +172,8 @@ def _erase(db: VectorDb, keys: list[int], path: str) -> None:
         raise LmemError(f"cannot clear {path}: {error}; deleting it loses only vectors") from None
 
 
-def _remove(layout: ArchivePaths) -> None:
-    path = vectors_path(layout)
+def _remove(paths: ArchivePaths) -> None:
+    path = vectors_path(paths)
     for name in (path + "-wal", path + "-shm", path):
         with files.writing(name), suppress(FileNotFoundError):
             os.unlink(name)

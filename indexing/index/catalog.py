@@ -1,4 +1,4 @@
-"""Reading the catalog: which messages exist, when, whose, and where their lines lie."""
+"""Read the catalog: each message's time, session, attributes and location in a day file."""
 
 import os
 from array import array
@@ -15,8 +15,8 @@ from indexing.index.keys import MAX_LAG_MS, id_hash, key_day
 from indexing.message import Message, Role, Type
 from indexing.records import decode_record
 
-_ENTRY = "key, at, at - lag, session, agent, attr_id, offset, length, id_hash, digest"
-_SESSION = "id, name, source, project, first, last, coalesce(title, opening, '')"
+_REF_COLUMNS = "key, at, at - lag, session, agent, attr_id, offset, length, id_hash, digest"
+_SESSION_COLUMNS = "id, name, source, project, first, last, coalesce(title, opening, '')"
 _ATTR_COLUMNS = "role, type, kind, actor, model, source, tool, is_error, forgotten"
 # Messages that came without a session are grouped by day, under a name with this prefix.
 NO_SESSION = "\x1f"
@@ -38,12 +38,12 @@ class MessageRef(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def order(self) -> tuple[int, int]:
-        """What the timeline sorts by."""
+        """The timeline's sort key."""
         return self.at, self.key
 
 
 class MessageAttrs(msgspec.Struct, frozen=True):
-    """The fields that many messages have in common."""
+    """The fields that many messages share, stored once under an attribute id."""
 
     role: Role
     type: Type
@@ -62,11 +62,12 @@ class MessageAttrs(msgspec.Struct, frozen=True):
 
     @property
     def typed(self) -> bool:
+        """True if the user typed the message."""
         return self.role == "user" and self.type == "text"
 
 
 class SessionRow(msgspec.Struct, frozen=True):
-    """`first` and `last` leave out subagents and meta, and are null when there is nothing else."""
+    """A session. `first` and `last` ignore subagents and meta, and are None without others."""
 
     id: int
     name: str
@@ -78,22 +79,22 @@ class SessionRow(msgspec.Struct, frozen=True):
 
 
 class ArchiveScope(msgspec.Struct, frozen=True):
-    """A part of the archive. Null means no restriction; `end` is exclusive."""
+    """A filter on messages. None means no restriction; `end` is exclusive."""
 
     start: int | None = None
     end: int | None = None
     sessions: tuple[int, ...] | None = None
     attr_ids: tuple[int, ...] | None = None
     placed: bool = False
-    """Compare `start` and `end` with places on the timeline, not with messages' own times."""
+    """Compare `start` and `end` with timeline times (`at`), not with messages' own (`ts`)."""
 
     @property
-    def is_brief(self) -> bool:
+    def is_short(self) -> bool:
         start, end = self.start, self.end
         return start is not None and end is not None and end - start < 2 * DAY_MS
 
     def within(self, start: int | None, end: int | None) -> "ArchiveScope":
-        """The part of this scope that lies in a time range."""
+        """Return this scope intersected with a time range."""
         starts = [ms for ms in (start, self.start) if ms is not None]
         ends = [ms for ms in (end, self.end) if ms is not None]
         start, end = max(starts, default=None), min(ends, default=None)
@@ -101,11 +102,13 @@ class ArchiveScope(msgspec.Struct, frozen=True):
 
 
 def sql_int_list(values: Iterable[int]) -> str:
-    """An SQL list of integers."""
+    """Format integers as a parenthesised SQL list."""
     return f"({','.join(map(int.__repr__, values))})"
 
 
 class MessageCatalog:
+    """Looks up messages and sessions in the index, and reads their text from the day files."""
+
     def __init__(self, db: apsw.Connection, days: DayFiles) -> None:
         self.db = db
         self._days = days
@@ -116,7 +119,7 @@ class MessageCatalog:
         return self.db.filename
 
     def condition(self, scope: ArchiveScope) -> str:
-        """SQL that selects the scope's rows of `messages`. It holds nothing but integers."""
+        """Return the SQL condition for a scope's rows of `messages`. All values are integers."""
         terms = []
         if scope.start is not None:
             terms.append(f"at >= {scope.start:d}")
@@ -130,7 +133,7 @@ class MessageCatalog:
             own = f"session IN {sql_int_list(scope.sessions)}"
             if self.db.execute(f"SELECT 1 FROM shared WHERE {own} LIMIT 1").get:
                 own = f"({own} OR id_hash IN (SELECT id_hash FROM shared WHERE {own}))"
-            elif len(scope.sessions) > 20 and scope.is_brief:
+            elif len(scope.sessions) > 20 and scope.is_short:
                 own = f"+{own}"  # the plus has SQLite scan the day, not seek in each session
             terms.append(own)
         if scope.attr_ids is not None:
@@ -140,13 +143,13 @@ class MessageCatalog:
     def entries(
         self, scope: ArchiveScope, *, limit: int = -1, newest: bool = False
     ) -> list[MessageRef]:
-        """The oldest or newest `limit` messages of a scope, in timeline order."""
+        """Return the oldest or newest `limit` messages of a scope, in timeline order."""
         order = "at DESC, key DESC" if newest else "at, key"
         found = self._select(f"{self.condition(scope)} ORDER BY {order} LIMIT {limit:d}")
         return found[::-1] if newest else found
 
     def walk(self, scope: ArchiveScope, size: int = 2000) -> Iterator[list[MessageRef]]:
-        """A whole scope in timeline order, a page at a time."""
+        """Yield a whole scope in timeline order, a page at a time."""
         condition, after = self.condition(scope), ""
         while page := self._select(f"{after}{condition} ORDER BY at, key LIMIT {size:d}"):
             yield page
@@ -157,25 +160,27 @@ class MessageCatalog:
         return int(self.db.execute(sql).get)
 
     def first_or_last_time(self, scope: ArchiveScope, *, newest: bool, skip: int = 0) -> int | None:
-        """The place of a scope's first or last message, or of the one `skip` further in."""
+        """Return the timeline time of a scope's first or last message, after skipping `skip`."""
         order = f"ORDER BY at {'DESC' if newest else ''} LIMIT 1 OFFSET {skip:d}"
         sql = f"SELECT at FROM messages WHERE {self.condition(scope)} {order}"
         at: int | None = self.db.execute(sql).get
         return at
 
     def by_keys(self, keys: Iterable[int], scope: ArchiveScope | None = None) -> list[MessageRef]:
+        """Return the messages with these keys that are in `scope`, in no set order."""
         condition = self.condition(scope or ArchiveScope())
         return self._select(f"key IN {sql_int_list(keys)} AND {condition}", "NOT INDEXED")
 
     def by_hashes(self, hashes: Iterable[int]) -> list[MessageRef]:
+        """Return the messages with these id hashes."""
         # Bound as an array: an import asks for tens of thousands, which would be slow to parse.
         if not (wanted := array("q", sorted(set(hashes)))):
             return []
-        sql = f"SELECT {_ENTRY} FROM carray(?) CROSS JOIN messages ON id_hash = value"
+        sql = f"SELECT {_REF_COLUMNS} FROM carray(?) CROSS JOIN messages ON id_hash = value"
         return [MessageRef(*row) for row in self._rows(sql, (apsw.carray(wanted),))]
 
     def by_id(self, message_id: str) -> MessageRef | None:
-        """The message with this id, or the one that has taken its place."""
+        """Return the message with this id, or the one that replaced it."""
         wanted: int | None = id_hash(message_id)
         seen = set()
         while wanted is not None and wanted not in seen:
@@ -186,26 +191,27 @@ class MessageCatalog:
         return None
 
     def message_attrs(self) -> dict[int, MessageAttrs]:
+        """Return every set of attributes by its id."""
         rows = self._rows(f"SELECT id, {_ATTR_COLUMNS} FROM message_attrs")
         return {attr_id: MessageAttrs(*fields) for attr_id, *fields in rows}
 
     def attr_ids_of_type(self, *types: str) -> tuple[int, ...]:
         return tuple(
-            number for number, voice in self.message_attrs().items() if voice.type in types
+            attr_id for attr_id, attrs in self.message_attrs().items() if attrs.type in types
         )
 
     def sessions(
         self, ids: Iterable[int] | None = None, *, since: int | None = None
     ) -> list[SessionRow]:
-        """Sessions in the order of their start: all, some, or those still going on at `since`."""
+        """Return sessions by start time: all, those with `ids`, or those active `since`."""
         condition = "1" if ids is None else f"id IN {sql_int_list(ids)}"
         if since is not None:
             condition += f" AND last >= {since:d}"
-        sql = f"SELECT {_SESSION} FROM sessions WHERE {condition} ORDER BY first, id"
+        sql = f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE {condition} ORDER BY first, id"
         return [SessionRow(*row) for row in self._rows(sql)]
 
     def session_named(self, name: str) -> SessionRow | None:
-        sql = f"SELECT {_SESSION} FROM sessions WHERE name = ?"
+        sql = f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE name = ?"
         rows = self._rows(sql, (escape_surrogates(name),))
         return SessionRow(*rows[0]) if rows else None
 
@@ -240,30 +246,30 @@ class MessageCatalog:
         size: int | None = self.db.execute(sql, (os.fsencode(os.path.abspath(path)),)).get
         return size
 
-    def read(self, entries: Sequence[MessageRef]) -> list[tuple[MessageRef, Message]]:
-        """Each entry with its message, leaving out any that its day file no longer holds."""
+    def read(self, refs: Sequence[MessageRef]) -> list[tuple[MessageRef, Message]]:
+        """Pair each reference with its message, omitting any no longer in its day file."""
         found = []
-        for day, group in groupby(entries, lambda entry: key_day(entry.key)):
+        for day, group in groupby(refs, lambda ref: key_day(ref.key)):
             wanted = list(group)
-            lines = self._days.pieces(day, [(entry.offset, entry.length) for entry in wanted])
+            lines = self._days.pieces(day, [(ref.offset, ref.length) for ref in wanted])
             moved: dict[int, Message] | None = None
-            for entry, line in zip(wanted, lines, strict=True):
+            for ref, line in zip(wanted, lines, strict=True):
                 message = _decoded(line)
-                if message is None or id_hash(message.id) != entry.id_hash:
+                if message is None or id_hash(message.id) != ref.id_hash:
                     # The file changed since it was indexed, or repeats a line that has no id.
                     if moved is None:
                         records = (record for _, record in self._days.scan(day))
                         moved = {id_hash(m.id): m for m in records if isinstance(m, Message)}
-                    message = moved.get(entry.id_hash)
+                    message = moved.get(ref.id_hash)
                 if message is not None:
-                    found.append((entry, message))
+                    found.append((ref, message))
         return found
 
-    def message(self, entry: MessageRef) -> Message | None:
-        return next((message for _, message in self.read([entry])), None)
+    def message(self, ref: MessageRef) -> Message | None:
+        return next((message for _, message in self.read([ref])), None)
 
     def _select(self, condition: str, hint: str = "") -> list[MessageRef]:
-        sql = f"SELECT {_ENTRY} FROM messages {hint} WHERE {condition}"
+        sql = f"SELECT {_REF_COLUMNS} FROM messages {hint} WHERE {condition}"
         return [MessageRef(*row) for row in self._rows(sql)]
 
     def _rows(self, sql: str, values: tuple[Any, ...] = ()) -> list[Any]:
@@ -271,7 +277,7 @@ class MessageCatalog:
 
 
 def escape_surrogates(text: str) -> str:
-    """SQLite takes no lone surrogates."""
+    """Backslash-escape lone surrogates, which SQLite rejects."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
 

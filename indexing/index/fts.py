@@ -1,7 +1,7 @@
-"""Asking one FTS5 table about a part of the archive, at a cost that the caller bounds.
+"""Query one FTS5 table within a key range, at a cost that the caller bounds.
 
-FTS5's own bm25() reads every message of every word to weigh it. Here a word's rarity is estimated
-from its newest messages, and only the rows asked for are scored.
+FTS5's own bm25() reads every match of every term to compute IDF. Here document frequency is
+estimated from a term's newest matches, and only the rows asked for are scored.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,15 +18,15 @@ from indexing.index.keys import FIRST_KEY, LAST_KEY, LINE_BITS, key_day
 from indexing.index.terms import SearchTerm, quoted
 from indexing.index.vocabulary import Vocabulary
 
-_RARITY_SAMPLE = 1000
+_FREQUENCY_SAMPLE = 1000
 _MAX_COMPLETIONS = 24
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
-_OTHER_FORM = 0.6  # what "budgets" counts for when "budget" was typed
-_SCORING: WeakSet[apsw.Connection] = WeakSet()
+_BM25_K1, _BM25_B = 1.2, 0.75
+_INFLECTION_WEIGHT = 0.6  # what "budgets" counts for when "budget" was typed
+_HAS_SCORE_FUNCTION: WeakSet[apsw.Connection] = WeakSet()
 
 
 class KeyRange(msgspec.Struct, frozen=True):
-    """A range of keys, and SQL over `messages` that its rows must also satisfy."""
+    """An inclusive range of keys, and an SQL filter that only this package interprets."""
 
     low: int = FIRST_KEY
     high: int = LAST_KEY
@@ -38,11 +38,12 @@ class KeyRange(msgspec.Struct, frozen=True):
         return self.condition != "1"
 
     def before(self, key: int) -> "KeyRange":
+        """Return the part of the range below `key`."""
         return KeyRange(self.low, key - 1, self.condition)
 
 
 class FtsTable:
-    """Made for one query: it remembers what it has looked up."""
+    """One full-text table. It caches term look-ups, so create one per search."""
 
     def __init__(self, catalog: MessageCatalog, name: str) -> None:
         db = catalog.db
@@ -57,16 +58,17 @@ class FtsTable:
         self.mean_length = max(tokens / max(self.size, 1), 1)
 
     def phrases(self, term: SearchTerm) -> list[str]:
-        """The FTS5 phrases that stand for a term; none for a word that never occurs."""
+        """Return the FTS5 phrases that match a term; none for a word that never occurs."""
         if term not in self._phrases:
-            self._phrases[term] = self._spelt_out(term) if term.tokens else []
+            self._phrases[term] = self._expand(term) if term.tokens else []
         return self._phrases[term]
 
     def any_of(self, terms: Sequence[SearchTerm]) -> str:
-        """An expression; like every empty one here, "" matches nothing."""
+        """Return an expression for any of the terms. An empty expression matches nothing."""
         return " OR ".join(phrase for term in terms for phrase in self.phrases(term))
 
     def all_of(self, terms: Sequence[SearchTerm], without: Sequence[SearchTerm] = ()) -> str:
+        """Return an expression for all of `terms` and none of `without`."""
         if not terms or not all(map(self.phrases, terms)):
             return ""
         wanted = " AND ".join(f"({self.any_of([term])})" for term in terms)
@@ -77,66 +79,66 @@ class FtsTable:
         """Return an expression that matches where two expressions do."""
         return f"({first}) AND ({second})"
 
-    def keys(self, expression: str, area: KeyRange, limit: int = -1) -> list[int]:
-        """The newest matches, newest first."""
-        return [key for (key,) in self._matches("t.rowid", expression, area, limit)]
+    def keys(self, expression: str, key_range: KeyRange, limit: int = -1) -> list[int]:
+        """Return the keys of the newest matches, newest first."""
+        return [key for (key,) in self._matches("t.rowid", expression, key_range, limit)]
 
-    def count(self, expression: str, area: KeyRange, limit: int = -1) -> int:
+    def count(self, expression: str, key_range: KeyRange, limit: int = -1) -> int:
         if not expression:
             return 0
-        sql = f"SELECT count(*) FROM (SELECT 1 {self._source(area)} LIMIT {limit:d})"
+        sql = f"SELECT count(*) FROM (SELECT 1 {self._source(key_range)} LIMIT {limit:d})"
         return int(self._db.execute(sql, (expression,)).get)
 
-    def places(self, expression: str, area: KeyRange) -> Iterator[tuple[int, int]]:
-        """Every match's place on the timeline and key, in order."""
+    def positions(self, expression: str, key_range: KeyRange) -> Iterator[tuple[int, int]]:
+        """Yield (timeline time, key) for every match, in order."""
         if expression:
-            sql = f"SELECT at, key {self._source(area, joined=True)} ORDER BY at, key"
+            sql = f"SELECT at, key {self._source(key_range, joined=True)} ORDER BY at, key"
             yield from self._db.execute(sql, (expression,))
 
     def scores(
-        self, terms: Sequence[SearchTerm], expression: str, area: KeyRange, limit: int
+        self, terms: Sequence[SearchTerm], expression: str, key_range: KeyRange, limit: int
     ) -> dict[int, float]:
-        """BM25 of the newest matches of an expression that `all_of` made from these terms."""
+        """Return BM25 by key for the newest matches of an `all_of(terms)` expression."""
         if not expression:
             return {}
         groups, number = [], 0
         for term in terms:
             typed, phrases = quoted(term.tokens), self.phrases(term)
-            shares = [1 if p.startswith(typed) else _OTHER_FORM for p in phrases]
+            shares = [1 if p.startswith(typed) else _INFLECTION_WEIGHT for p in phrases]
             weight = self.idf(term) if len(terms) > 1 else 1
             groups.append((weight, list(enumerate(shares, number))))
             number += len(phrases)
-        fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
-        per_token = _SATURATION * _LENGTH_WEIGHT / self.mean_length
+        fixed = _BM25_K1 * (1 - _BM25_B)
+        per_token = _BM25_K1 * _BM25_B / self.mean_length
 
-        # FTS5 keeps every function that it is ever given, so there is one, with an argument.
-        if self._db not in _SCORING:
-            self._db.register_fts5_function("score", _score)
-            _SCORING.add(self._db)
+        # FTS5 never frees a registered function, so register one and pass it the weights.
+        if self._db not in _HAS_SCORE_FUNCTION:
+            self._db.register_fts5_function("score", _bm25)
+            _HAS_SCORE_FUNCTION.add(self._db)
         weights = apsw.pyobject((groups, fixed, per_token))
         return dict(
-            self._matches(f"t.rowid, score({self.name}, ?)", expression, area, limit, weights)
+            self._matches(f"t.rowid, score({self.name}, ?)", expression, key_range, limit, weights)
         )
 
     def frequency(self, term: SearchTerm) -> float:
-        """How many of the table's messages hold a term; an estimate, for a common one."""
+        """Return a term's document frequency; an estimate for a common term."""
         if term not in self._frequencies:
-            keys = self.keys(self.any_of([term]), KeyRange(), _RARITY_SAMPLE)
-            share = self._share_since(keys[-1]) if len(keys) == _RARITY_SAMPLE else 1
+            keys = self.keys(self.any_of([term]), KeyRange(), _FREQUENCY_SAMPLE)
+            share = self._share_since(keys[-1]) if len(keys) == _FREQUENCY_SAMPLE else 1
             self._frequencies[term] = min(len(keys) / share, self.size)
         return self._frequencies[term]
 
     def idf(self, term: SearchTerm) -> float:
-        """BM25's inverse document frequency."""
+        """Return BM25's inverse document frequency."""
         count = self.frequency(term)
         return log(1 + (self.size - count + 0.5) / (count + 0.5))
 
     def lengths(self, keys: Sequence[int]) -> dict[int, int]:
-        """Each message's number of tokens."""
+        """Return each message's token count."""
         sql = f"SELECT id, sz FROM {self.name}_docsize WHERE id IN {sql_int_list(keys)}"
         return {key: _varints(size)[0] for key, size in self._db.execute(sql)}
 
-    def _spelt_out(self, term: SearchTerm) -> list[str]:
+    def _expand(self, term: SearchTerm) -> list[str]:
         if term.kind == "word":
             return [quoted((form,)) for form in self.vocabulary.among(term.forms)]
         if term.open_ended and len(term.tokens) == 1:
@@ -147,30 +149,31 @@ class FtsTable:
         return [quoted(term.tokens) + "*" * term.open_ended]
 
     def _share_since(self, key: int) -> float:
-        """The share of the archive's lines that come at or after a key."""
+        """Return the fraction of the archive's lines at or after a key."""
         day = key_day(key)
         sql = "SELECT total(lines) FILTER (WHERE day >= ?), total(lines) FROM days"
         since, lines = self._db.execute(sql, (day,)).get
         return float(max(since - (key - (day << LINE_BITS)), 1) / max(lines, 1))
 
     def _matches(
-        self, columns: str, expression: str, area: KeyRange, limit: int, *values: Any
+        self, columns: str, expression: str, key_range: KeyRange, limit: int, *values: Any
     ) -> list[Any]:
         if not expression:
             return []
-        sql = f"SELECT {columns} {self._source(area)} ORDER BY t.rowid DESC LIMIT {limit:d}"
+        sql = f"SELECT {columns} {self._source(key_range)} ORDER BY t.rowid DESC LIMIT {limit:d}"
         return self._db.execute(sql, (*values, expression)).fetchall()
 
-    def _source(self, area: KeyRange, *, joined: bool = False) -> str:
-        joined = joined or area.is_filtered
+    def _source(self, key_range: KeyRange, *, joined: bool = False) -> str:
+        joined = joined or key_range.is_filtered
         join = "CROSS JOIN messages NOT INDEXED ON key = t.rowid" if joined else ""
         return (
             f"FROM {self.name} AS t {join} WHERE {self.name} MATCH ? "
-            f"AND t.rowid BETWEEN {area.low:d} AND {area.high:d} AND {area.condition}"
+            f"AND t.rowid BETWEEN {key_range.low:d} AND {key_range.high:d} "
+            f"AND {key_range.condition}"
         )
 
 
-def _score(row: apsw.FTS5ExtensionApi, *arguments: Any) -> float:
+def _bm25(row: apsw.FTS5ExtensionApi, *arguments: Any) -> float:
     groups, fixed, per_token = arguments[0]
     damping, total = fixed + per_token * row.column_size(0), 0.0
     for weight, phrases in groups:
@@ -182,6 +185,7 @@ def _score(row: apsw.FTS5ExtensionApi, *arguments: Any) -> float:
 
 
 def _varints(record: bytes) -> list[int]:
+    """Decode a sequence of SQLite variable-length integers."""
     values, value = [], 0
     for byte in record:
         value = value << 7 | byte & 0x7F

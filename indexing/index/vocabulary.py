@@ -1,4 +1,4 @@
-"""Which words the archive holds, read from the word index by seeking, never by scanning."""
+"""Look up which words a full-text table contains, by seeking and never by scanning."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,8 @@ import apsw
 
 
 class Vocabulary:
+    """The sorted words of one full-text table."""
+
     def __init__(self, db: apsw.Connection, table: str) -> None:
         # The `instance` view yields a term at once; the `row` view first counts its messages.
         db.execute(
@@ -17,16 +19,17 @@ class Vocabulary:
         self._seek = f"SELECT term FROM temp.{table}_terms WHERE term >= ? LIMIT 1"
 
     def among(self, candidates: Iterable[str]) -> list[str]:
-        """The candidates that occur. Each seek also rules out those it passes over."""
-        wanted, found, place = sorted(candidates), [], 0
-        while place < len(wanted) and (word := self._first_from(wanted[place])):
-            place = bisect_left(wanted, word, place)
-            if wanted[place : place + 1] == [word]:
+        """Return the candidates that occur. Each seek also rules out those it skips."""
+        wanted, found, position = sorted(candidates), [], 0
+        while position < len(wanted) and (word := self._first_from(wanted[position])):
+            position = bisect_left(wanted, word, position)
+            if wanted[position : position + 1] == [word]:
                 found.append(word)
-                place += 1
+                position += 1
         return found
 
     def starting(self, prefix: str) -> Iterator[str]:
+        """Yield the words that start with a prefix, in order."""
         word = self._first_from(prefix)
         while word and word.startswith(prefix):
             yield word

@@ -1,4 +1,4 @@
-"""Everything that goes to a model: fenced as quoted history, masked, and within a budget."""
+"""Format archive text for a language model: fenced as a quotation, masked and within budget."""
 
 from indexing.llm_context.hook_context import HookContext, build_hook_context
 

@@ -1,4 +1,4 @@
-"""Whether a prompt asks about the past, and what the archive holds on it."""
+"""Detect whether a prompt asks about the past, and search the archive for it."""
 
 from functools import cache
 
@@ -12,12 +12,12 @@ from indexing.retrieval.query import parse_query
 from indexing.topics.clauses import sentences
 from indexing.topics.cues import has_cue, plain, subject_words
 from indexing.topics.projects import project_sessions
-from indexing.topics.recent import asked_entry
+from indexing.topics.recent import archived_prompt
 
 RECENT_MESSAGES = 150_000
 _HITS = 12
 _SHORT_PROMPT = 200
-_LOOKED_AT = 1000
+_EDGE_CHARACTERS = 1000
 _LONGEST_QUESTION = 400
 
 
@@ -29,7 +29,7 @@ def recall_for_prompt(
     project: str | None,
     by_meaning: bool,
 ) -> SearchResult | None:
-    """None unless the prompt asks to remember, or names a time that is past."""
+    """Search for a prompt that asks to remember or names a past time; else return None."""
     question, asks = _question(prompt)
     if not question:
         return None
@@ -47,81 +47,92 @@ def recall_for_prompt(
     from indexing.retrieval.engine import recall
 
     own = own_sessions()
-    query = _within(archive, query, own)
-    asked = asked_entry(archive, prompt, session)
+    query = _restricted(archive, query, own)
+    asked = archived_prompt(archive, prompt, session)
 
     def search(
         start: int | None, end: int | None, sessions: tuple[int, ...] | None
     ) -> SearchResult:
-        # As the one message with all of its words, the prompt would end the search.
+        # Exclude the prompt itself: as an exact match it would suppress all looser ones.
         end = asked.ts if asked and (end is None or end > asked.ts) else end
         scope = replace(query.scope, start=start, end=end, sessions=sessions)
         # Given a phrase, `recall` would widen to the whole archive, which a hook has no time for.
         narrow = replace(query, scope=scope, phrase="")
-        answer = recall(archive, narrow, limit=_HITS, meaning="auto" if by_meaning else "never")
+        result = recall(archive, narrow, limit=_HITS, meaning="auto" if by_meaning else "never")
         # The same question, asked before, matches best of all and answers nothing.
-        hits = [hit for hit in answer.hits if hit.message.text.strip() != prompt.strip()]
+        hits = [hit for hit in result.hits if hit.message.text.strip() != prompt.strip()]
         return replace(
-            answer,
-            query=replace(answer.query, scope=query.scope, phrase=query.phrase),
+            result,
+            query=replace(result.query, scope=query.scope, phrase=query.phrase),
             hits=hits,
-            total=answer.total - (len(answer.hits) - len(hits)),
+            total=result.total - (len(result.hits) - len(hits)),
         )
 
     # Search recent messages first: a common word costs 50 ms per million messages.
     scope, horizon = query.scope, archive.catalog.start_of_newest(RECENT_MESSAGES)
     if not query.phrase:
-        answer = search(horizon, None, scope.sessions)
-        if horizon is not None and not _is_solid(answer) and _older_helps(archive, answer, horizon):
-            answer = max(answer, search(None, horizon, scope.sessions), key=_is_solid)
-        return answer
-    # With no start, the newest lines are given: a session is taken up from its end.
+        result = search(horizon, None, scope.sessions)
+        if (
+            horizon is not None
+            and not _has_strong_hit(result)
+            and _older_has_missing_term(archive, result, horizon)
+        ):
+            result = max(result, search(None, horizon, scope.sessions), key=_has_strong_hit)
+        return result
+    # Without a start the newest messages are returned, which suits resuming a session.
     resuming = query.counted and not query.terms and has_cue(plain(question), "resuming")
-    answer = search(None if resuming else scope.start, scope.end, scope.sessions)
-    if not (asks or _is_question(question) or _is_solid(answer)):
+    result = search(None if resuming else scope.start, scope.end, scope.sessions)
+    if not (asks or _is_question(question) or _has_strong_hit(result)):
         return None
     # People misremember the day.
-    if query.terms and not answer.hits and _is_solid(wider := search(horizon, None, own)):
+    if query.terms and not result.hits and _has_strong_hit(wider := search(horizon, None, own)):
         return replace(wider, hits=[replace(hit, outside=True) for hit in wider.hits])
-    return answer
+    return result
 
 
-def _is_solid(answer: SearchResult) -> bool:
-    return not all(hit.weak for hit in answer.hits)
+def _has_strong_hit(result: SearchResult) -> bool:
+    return not all(hit.weak for hit in result.hits)
 
 
-def _older_helps(archive: IndexedArchive, recent: SearchResult, horizon: int) -> bool:
-    """Whether older messages hold a word that the recent hits lack. Being rare, it is cheap."""
+def _older_has_missing_term(archive: IndexedArchive, recent: SearchResult, horizon: int) -> bool:
+    """Return True if older messages contain a term that the recent hits lack.
+
+    Such a term is rare, so the look-up is cheap.
+    """
     from indexing.retrieval.highlight import FoldedText
     from indexing.retrieval.selection import ExactSelection, SearchContext
 
     texts = [FoldedText(hit.message.text) for hit in recent.hits]
-    lacking = [term for term in recent.query.terms if not any(text.holds(term) for text in texts)]
+    lacking = [
+        term for term in recent.query.terms if not any(text.contains(term) for text in texts)
+    ]
     context = SearchContext(archive.catalog)
-    area = ExactSelection(context, replace(recent.query, scope=ArchiveScope(end=horizon))).area
-    return bool(context.said.keys(context.said.any_of(lacking), area, 1))
+    key_range = ExactSelection(
+        context, replace(recent.query, scope=ArchiveScope(end=horizon))
+    ).key_range
+    return bool(context.text_index.keys(context.text_index.any_of(lacking), key_range, 1))
 
 
 def _is_question(text: str) -> bool:
     return "?" in text or "？" in text
 
 
-def _within(
+def _restricted(
     archive: IndexedArchive, query: ParsedQuery, own: tuple[int, ...] | None
 ) -> ParsedQuery:
-    """The query, kept to these sessions and, unless it says otherwise, to what was said."""
-    sessions, voices = query.scope.sessions, query.scope.attr_ids
+    """Restrict a query to the `own` sessions and, unless it filters otherwise, to speech."""
+    sessions, attr_ids = query.scope.sessions, query.scope.attr_ids
     if own is not None:
         sessions = own if sessions is None else tuple(sorted({*own} & {*sessions}))
-    if voices is None:
-        voices = archive.catalog.attr_ids_of_type("text")
-    return replace(query, scope=replace(query.scope, sessions=sessions, attr_ids=voices))
+    if attr_ids is None:
+        attr_ids = archive.catalog.attr_ids_of_type("text")
+    return replace(query, scope=replace(query.scope, sessions=sessions, attr_ids=attr_ids))
 
 
 def _question(prompt: str) -> tuple[str, bool]:
-    """The part of a prompt to search for, and whether it asks to remember in so many words."""
-    if len(prompt) > 2 * _LOOKED_AT:  # people write before or after what they paste
-        head, tail = prompt[:_LOOKED_AT], prompt[-_LOOKED_AT:]
+    """Return the part of a prompt to search for, and whether it explicitly asks to remember."""
+    if len(prompt) > 2 * _EDGE_CHARACTERS:  # people write before or after what they paste
+        head, tail = prompt[:_EDGE_CHARACTERS], prompt[-_EDGE_CHARACTERS:]
         prose = [*sentences(head), *sentences(tail.rpartition("```")[2])]
     else:
         prose = list(sentences(prompt))
@@ -137,7 +148,7 @@ def _question(prompt: str) -> tuple[str, bool]:
 
 
 def _names_the_past(query: ParsedQuery, now: int, question: str) -> bool:
-    """ "Ship it today" names a time without looking back; "what broke today?" does both."""
+    """Return True if the time phrase looks back: "what broke today?", not "ship it today"."""
     if not query.phrase:
         return False
     over = query.scope.end is not None and query.scope.end <= now

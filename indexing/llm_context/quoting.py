@@ -1,4 +1,4 @@
-"""Quoting archived text for a model, so that nothing in it can pass for anything else."""
+"""Quote archived text for a model, escaping whatever could imitate our fence or headings."""
 
 import re
 from collections.abc import Iterable
@@ -20,26 +20,28 @@ _UNSAFE = dict.fromkeys([*_CONTROLS, *range(0x202A, 0x202F), *range(0x2066, 0x20
 
 
 def fenced(lines: Iterable[str]) -> str:
-    """The block. Characters are only swapped one for one, so budgets hold."""
+    """Wrap lines in the fence tags. Escapes replace one character with one, so budgets hold."""
     body = "\n".join(lines)
     if not body.replace("\n", "").isprintable():
         # The round trip swaps lone surrogates, which no JSON reader has to accept.
         body = body.translate(_UNSAFE).encode("utf-8", "replace").decode()
     first, *rest = body.split("<")
-    escaped = "".join(("‹" if _names_a_fence(piece) else "<") + piece for piece in rest)
+    escaped = "".join(("‹" if _is_fence_tag(piece) else "<") + piece for piece in rest)
     return f"{OPENING}\n{first}{escaped}\n{CLOSING}"
 
 
-def room_inside(budget: int) -> int:
+def budget_inside_fence(budget: int) -> int:
+    """Return the characters that a budget leaves for the lines inside the fence."""
     return budget - len(OPENING) - len(CLOSING) - 1
 
 
 def size(lines: Iterable[str]) -> int:
+    """Return the length of the lines, counting a newline after each."""
     return sum(len(line) + 1 for line in lines)
 
 
 class ContextFormatter:
-    """Words texts and times as the person's settings say."""
+    """Formats text and times for model context, masking secrets if configured."""
 
     def __init__(self, settings: Settings) -> None:
         self._zone = settings.zone
@@ -53,13 +55,14 @@ class ContextFormatter:
         return f"Now: {self.time(ms)} (all times UTC{offset[:3]}:{offset[3:5]})"
 
     def label(self, text: str, length: int = 80) -> str:
-        """Any text as part of one line."""
+        """Return text masked, on one line and truncated."""
         return truncate(" ".join(self.mask(text).split()), length)
 
     def folder(self, project: str | None) -> str:
         return self.label(project_label(project), 40)
 
-    def heading(self, ms: int, message: Message, *remarks: str) -> str:
+    def heading(self, ms: int, message: Message, *annotations: str) -> str:
+        """Return a message's heading: its time, author, id and any annotations."""
         who: str = message.role
         if not message.is_speech:
             who = self.label(f"{message.kind or message.type} {message.tool or ''}", 50)
@@ -67,16 +70,16 @@ class ContextFormatter:
             who += f" ({self.label(message.actor, 30)})"
         if message.agent:
             who += " in a subagent"
-        parts = (self.time(ms), who, f"id {self.label(message.id, 200)}", *remarks)
+        parts = (self.time(ms), who, f"id {self.label(message.id, 200)}", *annotations)
         return f"[{' | '.join(filter(None, parts))}]"
 
 
 def quoted(text: str) -> str:
-    """A message's text, in which no line can pass for the heading of another message."""
+    """Escape anything in a message's text that looks like another message's heading."""
     if "[" not in text:
         return text
     return re.sub(r"\[(?=\w+ \d{4}-\d\d-\d\d \d\d:\d\d \|)", "［", text)
 
 
-def _names_a_fence(after_bracket: str) -> bool:
+def _is_fence_tag(after_bracket: str) -> bool:
     return after_bracket.translate(_IN_TAG)[:20].casefold().startswith(_TAGS)

@@ -1,1 +1,1 @@
-"""From a query to verbatim lines."""
+"""Search: parse a query, find and rank its matches, and return the messages verbatim."""

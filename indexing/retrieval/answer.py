@@ -1,4 +1,4 @@
-"""A query as it was read, and what it found."""
+"""The types of a search: the parsed query, its hits and its result."""
 
 from typing import Any, Literal
 
@@ -13,6 +13,8 @@ Match = Literal["time", "exact", "nearby", "semantic"]
 
 
 class ParsedQuery(msgspec.Struct, frozen=True):
+    """A query split into its time range, filters and search terms."""
+
     text: str
     scope: ArchiveScope = ArchiveScope()
     """The time range and the filters, resolved against the archive."""
@@ -31,11 +33,12 @@ class ParsedQuery(msgspec.Struct, frozen=True):
     speakers: tuple[str, ...] = ()
     """The actors that a question names, folded. They are preferred, not required."""
     gist: str = ""
-    """What is compared by meaning: the text without its time, filters and speakers."""
+    """The text to embed: the query without its time, filters and speakers."""
     counted: tuple[tuple[int, ...], tuple[int, ...] | None] | None = None
-    """For sessions named by order: those sessions, and what the filters alone would allow."""
+    """For "last session" and the like: those sessions, and the ones the filters alone allow."""
 
     def with_terms(self, terms: tuple[SearchTerm, ...], note: str) -> "ParsedQuery":
+        """Return a copy with other terms, and a note that explains the change."""
         words = tuple(term.text for term in terms)
         return msgspec.structs.replace(self, terms=terms, words=words, notes=(*self.notes, note))
 
@@ -51,6 +54,8 @@ class RankedRef(msgspec.Struct, frozen=True, gc=False):
 
 
 class SearchHit(msgspec.Struct, frozen=True):
+    """A message that a search found. Rank 1 is the best; docs/queries.md defines the flags."""
+
     entry: MessageRef
     message: Message
     rank: int
@@ -62,6 +67,8 @@ class SearchHit(msgspec.Struct, frozen=True):
 
 
 class SearchResult(msgspec.Struct, frozen=True):
+    """The hits of a search in time order, with their total and notes for the user."""
+
     query: ParsedQuery
     """As it was searched, with spellings corrected: use it for highlights and `hit_places`."""
     hits: list[SearchHit]
@@ -70,9 +77,10 @@ class SearchResult(msgspec.Struct, frozen=True):
     more: bool = False
     """Counting stopped early, so `total` is a lower bound."""
     left_out: str = ""
-    """The one of the notes that says how many hits are not listed."""
+    """The note, also in `notes`, that says how many hits are not listed."""
 
     def as_json(self) -> dict[str, Any]:
+        """Return the object that `recall --json` prints."""
         query, scope = self.query, self.query.scope
         start, end = (None if ms is None else stamp(from_ms(ms)) for ms in (scope.start, scope.end))
         return {

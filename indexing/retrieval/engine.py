@@ -1,4 +1,4 @@
-"""Answering a query: time first, then words, then meaning."""
+"""Run a search: narrow by time and filters, match words, then fall back on meaning."""
 
 import re
 from array import array
@@ -38,46 +38,51 @@ def recall(
     meaning: Meaning = "auto",
     cancelled: Cancelled = None,
 ) -> SearchResult:
-    """The best `limit` hits, or all for 0, in time order. Cancelling raises InterruptError."""
-    with _searching(
+    """Return the best `limit` hits (all for 0) in time order.
+
+    Raises SearchCancelledError once `cancelled` returns True.
+    """
+    with _search_context(
         archive, cancelled, INTERACTIVE_LIMITS if meaning == "never" else DEFAULT_LIMITS
     ) as context:
         search = _Search(archive, context, limit, meaning)
         if query.terms:
-            query = _as_pasted(archive, context, query) or query
-            query, picks, found = search.words(query)
+            query = _reparse_if_pasted(archive, context, query) or query
+            query, ranked, found = search.words(query)
         else:
             found = range_messages(ExactSelection(context, query), limit)
-            picks = [RankedRef(entry, "time") for entry in found.entries]
-        total = max(found.total, len(picks))
-        hits = _read(context, picks[: limit or None])
+            ranked = [RankedRef(ref, "time") for ref in found.refs]
+        total = max(found.total, len(ranked))
+        hits = _read(context, ranked[: limit or None])
         notes = [*query.notes, *search.notes]
         if not query.terms and not hits and query.phrase:
-            notes += _nearest_days(archive, context, query)
+            notes += _nearest_days_note(archive, context, query)
         left_out = ""
         if found.more or (limit and total > limit):
-            notes.append(left_out := _left_out(found, total, len(hits)))
+            notes.append(left_out := _truncation_note(found, total, len(hits)))
         return SearchResult(query, hits, total, list(dict.fromkeys(notes)), found.more, left_out)
 
 
 def hit_places(
     archive: IndexedArchive, query: ParsedQuery, cancelled: Cancelled = None
 ) -> "tuple[array[int], array[int]]":
-    """The places on the timeline and the keys of all exact hits, in timeline order."""
+    """Return the timeline times and the keys of all exact hits, in timeline order."""
     times, keys = array("q"), array("q")
-    with _searching(archive, cancelled) as context:
-        for at, key in ExactSelection(context, query).places():
+    with _search_context(archive, cancelled) as context:
+        for at, key in ExactSelection(context, query).positions():
             times.append(at)
             keys.append(key)
     return times, keys
 
 
 def selected(archive: IndexedArchive, query: ParsedQuery) -> Iterator[list[MessageRef]]:
-    """Everything in the query's time and filters that holds its words, a page at a time."""
+    """Yield pages of every message that matches the query exactly, in timeline order."""
     return ExactSelection(SearchContext(archive.catalog), query).pages()
 
 
 class _Search:
+    """One search for a query with terms. It collects notes for the user in `notes`."""
+
     def __init__(
         self, archive: IndexedArchive, context: SearchContext, limit: int, meaning: Meaning
     ) -> None:
@@ -88,78 +93,85 @@ class _Search:
         self._meaning = meaning
 
     def words(self, query: ParsedQuery) -> tuple[ParsedQuery, list[RankedRef], ExactMatches]:
+        """Return the query as searched (spelling corrected), its hits and its exact matches."""
         selection = ExactSelection(self._context, query)
         found = exact_matches(selection, self._limit)
-        if not found.entries:
+        if not found.refs:
             from indexing.retrieval.spelling import corrected
 
-            if (better := corrected(self._context, _unquoted(self._context, query))) is not query:
+            if (
+                better := corrected(self._context, _relax_quotes(self._context, query))
+            ) is not query:
                 query, selection = better, ExactSelection(self._context, better)
                 found = exact_matches(selection, self._limit)
-        picks, plausible = self._picks(selection, found)
-        # Weak hits stand when a question gives a date. "Last summer" may be what was said.
+        ranked, plausible = self._rank(selection, found)
+        # Keep weak hits if the question gives a date. A vague phrase such as "last summer" may
+        # quote the message instead of dating it.
         dated = query.question and (query.counted or any(map(str.isdigit, query.phrase)))
-        if query.phrase and all(pick.weak for pick in picks) and not (dated and plausible):
-            if outside := self._outside(query):
+        if query.phrase and all(hit.weak for hit in ranked) and not (dated and plausible):
+            if outside := self._search_outside(query):
                 self.notes.append("Nothing matches in that time; these are the nearest outside it.")
                 return query, outside, ExactMatches([], 0)
-            if not picks:
-                self.notes += _nearest_days(self._archive, self._context, query)
-        return query, picks, found
+            if not ranked:
+                self.notes += _nearest_days_note(self._archive, self._context, query)
+        return query, ranked, found
 
-    def _picks(
+    def _rank(
         self, selection: ExactSelection, found: ExactMatches, near: ArchiveScope | None = None
     ) -> tuple[list[RankedRef], bool]:
-        """Also says whether any of them is plausible."""
+        """Return the hits, best first, and whether any of them is plausible."""
         query = selection.query
-        settled = bool(found.entries) and (found.pasted or not query.question)
+        settled = bool(found.refs) and (found.pasted or not query.question)
         precise = all(term.required for term in query.terms)
         if self._meaning != "always" and (settled or precise):
-            return [RankedRef(entry, "exact") for entry in found.entries], bool(found.entries)
+            return [RankedRef(ref, "exact") for ref in found.refs], bool(found.refs)
         from indexing.retrieval.fallback import loose_matches
 
         archive = None if self._meaning == "never" else self._archive
-        blended = loose_matches(selection, found.entries, archive, self._limit, near)
+        blended = loose_matches(selection, found.refs, archive, self._limit, near)
         self.notes += blended.notes
-        return blended.picks, blended.plausible
+        return blended.ranked, blended.plausible
 
-    def _outside(self, query: ParsedQuery) -> list[RankedRef]:
+    def _search_outside(self, query: ParsedQuery) -> list[RankedRef]:
+        """Return the hits nearest to the query's time range that lie outside it."""
         scope = query.scope
-        selection = ExactSelection(self._context, replace(query, scope=_at_any_time(query)))
+        selection = ExactSelection(self._context, replace(query, scope=_without_time(query)))
         found = self._exact_around(selection, scope)
-        picks, _ = self._picks(selection, found, scope)
-        inside = {e.key for e in self._context.catalog.by_keys((p.entry.key for p in picks), scope)}
-        picks = [replace(pick, outside=True) for pick in picks if pick.entry.key not in inside]
-        if all(pick.weak for pick in picks) and _has_messages(self._context, scope):
+        ranked, _ = self._rank(selection, found, scope)
+        inside = {
+            e.key for e in self._context.catalog.by_keys((p.entry.key for p in ranked), scope)
+        }
+        ranked = [replace(hit, outside=True) for hit in ranked if hit.entry.key not in inside]
+        if all(hit.weak for hit in ranked) and _has_messages(self._context, scope):
             return []
-        return picks[: self._limit or _MAX_OUTSIDE]
+        return ranked[: self._limit or _MAX_OUTSIDE]
 
     def _exact_around(self, selection: ExactSelection, scope: ArchiveScope) -> ExactMatches:
-        """Exact matches on both sides of a range: speech first, then the nearest."""
-        anywhen, voices = selection.query.scope, self._context.message_attrs
+        """Return exact matches on both sides of a range: speech first, then by distance."""
+        unbounded, attrs_by_id = selection.query.scope, self._context.message_attrs
         start, end = scope.start or 0, scope.end or scope.start or 0
-        # The index is read from its newest end, so what follows is sought in widening steps.
-        parts = [replace(anywhen, end=end)] if scope.end is not None else [anywhen]
+        # The index is read newest first, so later matches are searched in widening windows.
+        parts = [replace(unbounded, end=end)] if scope.end is not None else [unbounded]
         for days in (7, 90, None) if scope.end is not None else ():
-            parts.append(replace(anywhen, start=end, end=days and end + days * DAY_MS))
-        entries: dict[int, MessageRef] = {}
+            parts.append(replace(unbounded, start=end, end=days and end + days * DAY_MS))
+        refs: dict[int, MessageRef] = {}
         for part in parts:
             around = ExactSelection(self._context, replace(selection.query, scope=part))
-            entries |= {entry.key: entry for entry in exact_matches(around, _MAX_OUTSIDE).entries}
+            refs |= {ref.key: ref for ref in exact_matches(around, _MAX_OUTSIDE).refs}
 
-        def distance(entry: MessageRef) -> tuple[bool, int]:
-            return not voices[entry.attr_id].is_speech, max(start - entry.ts, entry.ts - end)
+        def distance(ref: MessageRef) -> tuple[bool, int]:
+            return not attrs_by_id[ref.attr_id].is_speech, max(start - ref.ts, ref.ts - end)
 
-        return ExactMatches(sorted(entries.values(), key=distance), len(entries))
+        return ExactMatches(sorted(refs.values(), key=distance), len(refs))
 
 
 @contextmanager
-def _searching(
-    archive: IndexedArchive, cancelled: Cancelled, effort: SearchLimits = DEFAULT_LIMITS
+def _search_context(
+    archive: IndexedArchive, cancelled: Cancelled, limits: SearchLimits = DEFAULT_LIMITS
 ) -> Iterator[SearchContext]:
-    """One view of the index throughout, even while a writer commits."""
+    """Open a cancellable search on one snapshot of the index."""
     # Outside the transaction: it creates tables, and cancelling that would end the transaction.
-    context = SearchContext(archive.catalog, cancelled, effort)
+    context = SearchContext(archive.catalog, cancelled, limits)
     with snapshot(archive.catalog):
         context.message_attrs = archive.catalog.message_attrs()
         context.raise_if_cancelled()
@@ -167,10 +179,10 @@ def _searching(
             yield context
 
 
-def _as_pasted(
+def _reparse_if_pasted(
     archive: IndexedArchive, context: SearchContext, query: ParsedQuery
 ) -> ParsedQuery | None:
-    """The query with its time as words, if it is a piece of a log that some message holds."""
+    """Return the query with its time phrase as words, if it is pasted from an archived log."""
     if not (query.phrase and re.search(r"\S\s*\n\s*\S|\d\d:\d\d:\d\d", query.text)):
         return None
     words = parse_query(archive, query.text, as_words=True)
@@ -180,14 +192,14 @@ def _as_pasted(
     return words.with_terms(words.terms, note)
 
 
-def _unquoted(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
-    """In a whole question, quotes mark a title or a saying, which may be misremembered."""
+def _relax_quotes(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
+    """Turn a question's unmatched quotations into plain words, as they may be misremembered."""
     quotes = [term for term in query.terms if term.required and term.kind != "prefix"]
     if not query.question or len(quotes) == len(query.terms):
         return query
     for quote in quotes:
-        alone = ParsedQuery(query.text, _at_any_time(query), terms=(quote,))
-        if not exact_matches(ExactSelection(context, alone), 1).entries:
+        alone = ParsedQuery(query.text, _without_time(query), terms=(quote,))
+        if not exact_matches(ExactSelection(context, alone), 1).refs:
             words = parse_terms(context.catalog, quote.text, (), may_be_empty=True).terms
             terms = tuple(dict.fromkeys([*words, *(t for t in query.terms if t != quote)]))
             note = f'No message has "{quote.text}" word for word.'
@@ -195,18 +207,19 @@ def _unquoted(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
     return query
 
 
-def _at_any_time(query: ParsedQuery) -> ArchiveScope:
+def _without_time(query: ParsedQuery) -> ArchiveScope:
     scope = replace(query.scope, start=None, end=None)
     if query.counted and query.counted[0] == scope.sessions:
         return replace(scope, sessions=query.counted[1])
     return scope
 
 
-def _read(context: SearchContext, picks: list[RankedRef]) -> list[SearchHit]:
+def _read(context: SearchContext, ranked: list[RankedRef]) -> list[SearchHit]:
+    """Load the hits' messages, number them by rank and return them in time order."""
     messages = dict(
-        context.catalog.read(sorted((p.entry for p in picks), key=lambda entry: entry.order))
+        context.catalog.read(sorted((p.entry for p in ranked), key=lambda ref: ref.order))
     )
-    present = (pick for pick in picks if pick.entry in messages)
+    present = (hit for hit in ranked if hit.entry in messages)
     hits = [
         SearchHit(p.entry, messages[p.entry], rank, p.match, p.outside, p.weak, p.focus)
         for rank, p in enumerate(present, 1)
@@ -214,7 +227,7 @@ def _read(context: SearchContext, picks: list[RankedRef]) -> list[SearchHit]:
     return sorted(hits, key=lambda hit: hit.entry.order)
 
 
-def _left_out(found: ExactMatches, total: int, shown: int) -> str:
+def _truncation_note(found: ExactMatches, total: int, shown: int) -> str:
     if found.more and total == shown:
         return (
             "The search stopped early, and older messages may match; a limit of 0 reads them all."
@@ -230,17 +243,20 @@ def _has_messages(context: SearchContext, scope: ArchiveScope) -> bool:
     return context.catalog.first_or_last_time(scope, newest=False) is not None
 
 
-def _nearest_days(archive: IndexedArchive, context: SearchContext, query: ParsedQuery) -> list[str]:
+def _nearest_days_note(
+    archive: IndexedArchive, context: SearchContext, query: ParsedQuery
+) -> list[str]:
+    """Return a note naming the nearest days with messages, if the time range has none."""
     scope, catalog = query.scope, context.catalog
     if query.counted or _has_messages(context, scope):
         return []
-    anywhen = replace(scope, start=None, end=None)
-    places = []
+    unbounded = replace(scope, start=None, end=None)
+    times = []
     if scope.start is not None:
-        places.append(catalog.first_or_last_time(replace(anywhen, end=scope.start), newest=True))
+        times.append(catalog.first_or_last_time(replace(unbounded, end=scope.start), newest=True))
     if scope.end is not None:
-        places.append(catalog.first_or_last_time(replace(anywhen, start=scope.end), newest=False))
-    days = [str(local_day(at, archive.settings.zone)) for at in places if at is not None]
+        times.append(catalog.first_or_last_time(replace(unbounded, start=scope.end), newest=False))
+    days = [str(local_day(at, archive.settings.zone)) for at in times if at is not None]
     if not days:
         return ["There are no messages in that time."]
     nearest = "days with messages are" if len(days) > 1 else "day with messages is"

@@ -1,4 +1,4 @@
-"""Ranking the messages that hold every word, and those of a query with no words."""
+"""Rank the messages that contain every term, and list those of a query without terms."""
 
 import msgspec
 from msgspec.structs import replace
@@ -13,111 +13,121 @@ from indexing.retrieval.languages import LANGUAGES
 from indexing.retrieval.selection import ExactSelection
 from indexing.text.normalize import fold
 
-_TYPED, _SUBAGENT, _META, _IN_A_ROW = 1.15, 0.7, 0.8, 2.0
+_TYPED_BOOST, _SUBAGENT_BOOST, _META_BOOST, _PHRASE_BOOST = 1.15, 0.7, 0.8, 2.0
 _PASTED_TOKENS = 4
 
 
 class ExactMatches(msgspec.Struct):
-    """Best first."""
+    """Matching messages, best first. With `more`, `total` is a lower bound."""
 
-    entries: list[MessageRef]
+    refs: list[MessageRef]
     total: int
     more: bool = False
     pasted: bool = False
-    """The whole query stands in a message word for word, as a pasted error does."""
+    """A message contains the whole query word for word, as with a pasted error."""
     unranked: bool = False
+    """Older matches exist that were not ranked."""
 
 
 def exact_matches(selection: ExactSelection, limit: int) -> ExactMatches:
+    """Rank exact matches: pasted text first, then speech before tool output, then by BM25."""
     if not selection.indexed:
-        return _by_reading(selection, limit)
+        return _scan_matches(selection, limit)
     found = ExactMatches([], 0)
     ranked: list[tuple[bool, bool, float, int, MessageRef]] = []
-    tokens = _as_typed(selection.query)
+    tokens = _phrase_tokens(selection.query)
     pasted = len(tokens) >= _PASTED_TOKENS
     for table in selection.tables():
-        in_a_row = _in_a_row(selection, table, tokens, limit)
-        for entry, score in _table_matches(selection, table, in_a_row, limit, found):
-            whole = entry.key in in_a_row
+        phrase_keys = _phrase_matches(selection, table, tokens, limit)
+        for ref, score in _table_matches(selection, table, phrase_keys, limit, found):
+            whole = ref.key in phrase_keys
             found.pasted |= whole and pasted
             score *= (
-                _weight(selection.context.message_attrs[entry.attr_id], entry) * _IN_A_ROW**whole
+                _source_boost(selection.context.message_attrs[ref.attr_id], ref)
+                * _PHRASE_BOOST**whole
             )
-            ranked.append((whole and pasted, table.name == FTS_TEXT, score, entry.key, entry))
+            ranked.append((whole and pasted, table.name == FTS_TEXT, score, ref.key, ref))
     ranked.sort(reverse=True)
-    found.entries = [row[-1] for row in ranked]
+    found.refs = [row[-1] for row in ranked]
     return found
 
 
 def range_messages(selection: ExactSelection, limit: int) -> ExactMatches:
-    """A range from its start, or else the newest messages. What was said is the last to be cut."""
+    """List a time range from its start, or else the newest messages, preferring speech."""
     context, query = selection.context, selection.query
-    shown = context.attr_ids_of(query.scope, lambda voice: not voice.forgotten)
+    shown = context.attr_ids_of(query.scope, lambda attrs: not attrs.forgotten)
     shown_scope = replace(query.scope, attr_ids=shown)
-    plain = context.attr_ids_of(shown_scope, lambda voice: voice.type != "meta")
+    plain = context.attr_ids_of(shown_scope, lambda attrs: attrs.type != "meta")
     asked_for_meta = query.only is not None or any(
         one.lower().startswith(("type:", "role:system")) for one in query.filters
     )
     scope = replace(query.scope, attr_ids=shown if asked_for_meta or not plain else plain)
     if selection.needs_text or query.only is not None:
-        return _by_reading(ExactSelection(context, replace(query, scope=scope)), limit)
+        return _scan_matches(ExactSelection(context, replace(query, scope=scope)), limit)
 
-    def preference(voice: MessageAttrs) -> tuple[bool, bool]:
-        other_speaker = bool(query.speakers) and fold(voice.actor) not in query.speakers
-        return not voice.is_speech, other_speaker
+    def preference(attrs: MessageAttrs) -> tuple[bool, bool]:
+        other_speaker = bool(query.speakers) and fold(attrs.actor) not in query.speakers
+        return not attrs.is_speech, other_speaker
 
     groups: dict[tuple[bool, bool], list[int]] = {}
     for number in scope.attr_ids or ():
         groups.setdefault(preference(context.message_attrs[number]), []).append(number)
     newest = scope.start is None
-    entries: list[MessageRef] = []
+    refs: list[MessageRef] = []
     for _, attr_ids in sorted(groups.items()):
-        if (room := limit - len(entries)) > 0 or not limit:
+        if (room := limit - len(refs)) > 0 or not limit:
             part = replace(scope, attr_ids=tuple(attr_ids))
             some = context.catalog.entries(part, limit=room if limit else -1, newest=newest)
-            entries += some[::-1] if newest else some
-    if len(entries) < limit or not limit:
-        return ExactMatches(entries, len(entries))
-    most = context.effort.counted
-    total = count_up_to(context.catalog, scope, most)
-    return ExactMatches(entries, max(total, len(entries)), total == most)
+            refs += some[::-1] if newest else some
+    if len(refs) < limit or not limit:
+        return ExactMatches(refs, len(refs))
+    cap = context.limits.counted
+    total = count_up_to(context.catalog, scope, cap)
+    return ExactMatches(refs, max(total, len(refs)), total == cap)
 
 
 def _table_matches(
-    selection: ExactSelection, table: FtsTable, in_a_row: set[int], limit: int, found: ExactMatches
+    selection: ExactSelection,
+    table: FtsTable,
+    phrase_keys: set[int],
+    limit: int,
+    found: ExactMatches,
 ) -> list[tuple[MessageRef, float]]:
-    """A table's newest matches with their scores. Adds the table's count to `found`."""
-    expression, area = selection.expression(table), selection.area
-    effort = selection.context.effort
-    step = max(effort.ranked, limit) if limit else -1
+    """Return a table's newest matches with their scores, and add its count to `found`."""
+    expression, key_range = selection.expression(table), selection.key_range
+    limits = selection.context.limits
+    step = max(limits.ranked, limit) if limit else -1
     scores: dict[int, float] = {}
-    entries: list[MessageRef] = []
+    refs: list[MessageRef] = []
     while True:
-        page = table.scores(selection.indexed, expression, area, step)
+        page = table.scores(selection.indexed, expression, key_range, step)
         scores |= page
-        entries += selection.confirmed(selection.context.catalog.by_keys(page))
+        refs += selection.confirmed(selection.context.catalog.by_keys(page))
         exhausted = len(page) != step
-        if exhausted or len(entries) >= limit or len(scores) >= effort.read:
+        if exhausted or len(refs) >= limit or len(scores) >= limits.read:
             break
-        area = area.before(min(page))
+        key_range = key_range.before(min(page))
     if not exhausted:
-        older = [key for key in in_a_row if key not in scores]
-        entries += selection.confirmed(selection.context.catalog.by_keys(older))
+        older = [key for key in phrase_keys if key not in scores]
+        refs += selection.confirmed(selection.context.catalog.by_keys(older))
     if exhausted or selection.needs_text:
-        found.total += len(entries)
+        found.total += len(refs)
         found.more |= not exhausted
     else:
-        most = max(effort.counted // (5 if area.is_filtered else 1), len(entries))
-        count = table.count(expression, selection.area, most)
+        cap = max(limits.counted // (5 if key_range.is_filtered else 1), len(refs))
+        count = table.count(expression, selection.key_range, cap)
         found.total += count
-        found.more |= count == most
+        found.more |= count == cap
     found.unranked |= not exhausted
-    usual = sum(scores.values()) / max(len(scores), 1)
-    return [(entry, scores.get(entry.key, usual)) for entry in entries]
+    mean = sum(scores.values()) / max(len(scores), 1)
+    return [(ref, scores.get(ref.key, mean)) for ref in refs]
 
 
-def _as_typed(query: ParsedQuery) -> tuple[str, ...]:
-    """None for a plain question: where it was asked before is not where it is answered."""
+def _phrase_tokens(query: ParsedQuery) -> tuple[str, ...]:
+    """Return the tokens for phrase matching; empty for a plain question.
+
+    A phrase match on a question would find where it was asked before, not its answer.
+    """
     text = query.text
     for part in (*query.filters, query.phrase):
         text = text.replace(part, " ") if part else text
@@ -126,38 +136,38 @@ def _as_typed(query: ParsedQuery) -> tuple[str, ...]:
     return () if query.question and opens else tokens
 
 
-def _in_a_row(
+def _phrase_matches(
     selection: ExactSelection, table: FtsTable, tokens: tuple[str, ...], limit: int
 ) -> set[int]:
-    """The matches that hold the query as it was typed, small words and all."""
+    """Return the keys of matches that contain the query as a phrase, stop words included."""
     if len(tokens) < 2 or (len(selection.indexed) == 1 and tokens == selection.indexed[0].tokens):
         return set()
     if not selection.expression(table):
         return set()
     # FTS5 walks a phrase's rarest word to its end, however few rows are asked for.
-    if min(map(table.frequency, selection.indexed)) > selection.context.effort.counted // 3:
+    if min(map(table.frequency, selection.indexed)) > selection.context.limits.counted // 3:
         return set()
     terms = [*selection.indexed, SearchTerm("", "phrase", tokens)]
-    return set(table.keys(selection.expression(table, terms), selection.area, limit or -1))
+    return set(table.keys(selection.expression(table, terms), selection.key_range, limit or -1))
 
 
-def _weight(voice: MessageAttrs, entry: MessageRef) -> float:
-    if entry.agent:
-        return _SUBAGENT
-    return _TYPED if voice.typed else _META if voice.type == "meta" else 1
+def _source_boost(attrs: MessageAttrs, ref: MessageRef) -> float:
+    if ref.agent:
+        return _SUBAGENT_BOOST
+    return _TYPED_BOOST if attrs.typed else _META_BOOST if attrs.type == "meta" else 1
 
 
-def _by_reading(selection: ExactSelection, limit: int) -> ExactMatches:
-    """Where the index cannot help, read the scope's messages, newest first."""
-    catalog, voices = selection.context.catalog, selection.context.message_attrs
-    effort = selection.context.effort
-    keys = newest_keys(catalog, selection.area, effort.read + 1 if limit else -1)
-    entries: list[MessageRef] = []
-    more = bool(limit) and len(keys) > effort.read
-    for start in range(0, len(keys), effort.ranked):
-        if limit and len(entries) >= limit and selection.needs_text:
+def _scan_matches(selection: ExactSelection, limit: int) -> ExactMatches:
+    """Find matches by reading the scope's messages, newest first, when no term is indexed."""
+    catalog, attrs_by_id = selection.context.catalog, selection.context.message_attrs
+    limits = selection.context.limits
+    keys = newest_keys(catalog, selection.key_range, limits.read + 1 if limit else -1)
+    refs: list[MessageRef] = []
+    more = bool(limit) and len(keys) > limits.read
+    for start in range(0, len(keys), limits.ranked):
+        if limit and len(refs) >= limit and selection.needs_text:
             more = True
             break
-        entries += selection.confirmed(catalog.by_keys(keys[start : start + effort.ranked]))
-    entries.sort(key=lambda e: (voices[e.attr_id].is_speech, e.order), reverse=True)
-    return ExactMatches(entries, len(entries), more)
+        refs += selection.confirmed(catalog.by_keys(keys[start : start + limits.ranked]))
+    refs.sort(key=lambda e: (attrs_by_id[e.attr_id].is_speech, e.order), reverse=True)
+    return ExactMatches(refs, len(refs), more)

@@ -1,4 +1,4 @@
-"""Which part of a message to show, and what to mark in it."""
+"""Choose the part of a message to show, and the spans to highlight in it."""
 
 from collections import Counter
 from itertools import islice
@@ -11,7 +11,7 @@ _LONGEST_WORD = 24
 
 
 def highlights(query: ParsedQuery, text: str) -> list[Span]:
-    """Where the query's words stand in the text: in order, and never overlapping."""
+    """Return the spans of the query's terms in the text, sorted and not overlapping."""
     if not query.terms:
         return []
     folded = FoldedText(text)
@@ -25,7 +25,7 @@ def highlights(query: ParsedQuery, text: str) -> list[Span]:
 
 
 def excerpt(query: ParsedQuery, hit: SearchHit, size: int) -> Span:
-    """At most `size` characters of a hit: the part that matched, by words or else by meaning."""
+    """Return the span of at most `size` characters that matched, by words or else by meaning."""
     text = hit.message.text
     if len(text) <= size:
         return 0, len(text)
@@ -38,26 +38,26 @@ def excerpt(query: ParsedQuery, hit: SearchHit, size: int) -> Span:
     # Cut between words, where that loses nothing of the match.
     if first and not text[first - 1].isspace():
         ahead = range(first, min(start, first + _LONGEST_WORD))
-        first = next((place + 1 for place in ahead if text[place].isspace()), first)
+        first = next((position + 1 for position in ahead if text[position].isspace()), first)
     if last < len(text):
         behind = range(last, max(end - 1, first, last - _LONGEST_WORD), -1)
-        last = next((place for place in behind if text[place].isspace()), last)
+        last = next((position for position in behind if text[position].isspace()), last)
     return first, last
 
 
 def _densest(query: ParsedQuery, text: str, size: int) -> Span | None:
-    """The first stretch that holds the most terms, counting rare ones for more."""
+    """Return the first window with the most distinct terms, weighting rare ones higher."""
     folded = FoldedText(text)
     found = [list(islice(folded.spans(term), _SPANS_PER_TERM)) for term in query.terms]
     spans = sorted((*span, number) for number, some in enumerate(found) for span in some)
     inside: Counter[int] = Counter()
-    best, best_worth, left = None, 0.0, 0
+    best, best_score, left = None, 0.0, 0
     for right, (_, end, number) in enumerate(spans):
         inside[number] += 1
         while left < right and end - spans[left][0] > size:
             inside[spans[left][2]] -= 1
             left += 1
-        worth = sum(1 + 1 / len(found[term]) for term, times in inside.items() if times)
-        if worth > best_worth + 1e-9:
-            best, best_worth = (spans[left][0], end), worth
+        score = sum(1 + 1 / len(found[term]) for term, times in inside.items() if times)
+        if score > best_score + 1e-9:
+            best, best_score = (spans[left][0], end), score
     return best

@@ -1,4 +1,4 @@
-"""All that a query selects, whole and in timeline order."""
+"""Export every message that a query selects, whole and in timeline order."""
 
 from array import array
 from collections.abc import Iterator
@@ -14,7 +14,10 @@ _PAGE = 500
 
 
 class MessageExport:
-    """The selection is made at once, so that a corrupt index is mended before a line is given."""
+    """An iterable over a query's exact matches; an empty query selects the whole archive.
+
+    The keys are selected up front, so that a corrupt index is rebuilt before any output.
+    """
 
     def __init__(self, archive: IndexedArchive, text: str) -> None:
         self._archive = archive
@@ -28,7 +31,7 @@ class MessageExport:
         catalog = self._archive.catalog
         for start in range(0, len(self._keys), _PAGE):
             keys = self._keys[start : start + _PAGE]
-            stored = catalog.read(sorted(catalog.by_keys(keys), key=lambda entry: entry.order))
+            stored = catalog.read(sorted(catalog.by_keys(keys), key=lambda ref: ref.order))
             if len(stored) < len(keys):
                 raise LmemError("the archive changed during the export; run it again")
             yield from stored
@@ -39,4 +42,4 @@ class MessageExport:
             self.notes, pages = query.notes, selected(self._archive, query)
         else:
             pages = self._archive.catalog.walk(ArchiveScope())
-        return array("q", (entry.key for page in pages for entry in page))
+        return array("q", (ref.key for page in pages for ref in page))

@@ -1,4 +1,4 @@
-"""Finding terms in a message's own text, as the index would, with their offsets."""
+"""Locate search terms in a message's text, by the same rules as the full-text index."""
 
 import re
 from bisect import bisect_right
@@ -14,7 +14,7 @@ _COMPLETES_A_CHARACTER = ("\u3099", "\u309a", *map(chr, range(0x11A8, 0x11C3)))
 
 
 class FoldedText:
-    """A text without case or accents, which knows where each of its characters came from."""
+    """A text with case and accents folded, which maps offsets back to the original."""
 
     def __init__(self, text: str) -> None:
         if "\x1b" in text:
@@ -27,17 +27,17 @@ class FoldedText:
             text = re.sub(r"[^\x00-\x7f]+", self._fold_run, text)
         self.text = text.lower()
 
-    def holds(self, term: SearchTerm) -> bool:
+    def contains(self, term: SearchTerm) -> bool:
         return any(self._matches(term))
 
     def spans(self, term: SearchTerm) -> Iterator[Span]:
-        """Where the term stands in the original text."""
+        """Yield the term's spans in the original text."""
         for start, end in self._matches(term):
             yield self._origin(start), max(self._origin(end), self._origin(end - 1) + 1)
 
     def _matches(self, term: SearchTerm) -> Iterator[Span]:
-        text, search, place = self.text, _pattern(term).search, 0
-        while (match := search(text, place)) and match[0]:
+        text, search, position = self.text, _pattern(term).search, 0
+        while (match := search(text, position)) and match[0]:
             start, end = match.span()
             if term.kind == "prefix":
                 while self._joined(end):
@@ -45,13 +45,13 @@ class FoldedText:
             whole = not (self._joined(start) or self._joined(end))
             if whole and not text.startswith(_COMPLETES_A_CHARACTER, end):
                 yield start, end
-                place = end
+                position = end
             else:
-                place = start + 1
+                position = start + 1
 
-    def _joined(self, place: int) -> bool:
-        """Whether one word runs across this place."""
-        pair = self.text[place - 1 : place + 1] if place else ""
+    def _joined(self, position: int) -> bool:
+        """Return True if the position is inside a word."""
+        pair = self.text[position - 1 : position + 1] if position else ""
         if pair.isascii():
             return len(pair) == 2 and pair.isalnum()
         return len(pair) == 2 and all(map(_is_spaced_letter, pair))
@@ -65,16 +65,17 @@ class FoldedText:
                 self._growth += len(piece) - 1
         return "".join(pieces)
 
-    def _origin(self, place: int) -> int:
-        if not (count := bisect_right(self._starts, place)):
-            return place
+    def _origin(self, position: int) -> int:
+        """Map an offset in the folded text to one in the original."""
+        if not (count := bisect_right(self._starts, position)):
+            return position
         end, offset = self._uneven[count - 1]
-        return offset if place < end else offset + 1 + place - end
+        return offset if position < end else offset + 1 + position - end
 
 
 @lru_cache(maxsize=16_384)
 def _decomposed(character: str) -> str:
-    """Decomposed, because folding a character at a time cannot compose it with the next."""
+    """Fold one character to NFD, since it cannot be composed with the next one here."""
     from unicodedata import normalize
 
     return "'" if character == "’" else normalize("NFD", fold(character))

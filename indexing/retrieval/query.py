@@ -1,4 +1,4 @@
-"""Reading what was typed. Nothing is a syntax error: what is no filter or time is words."""
+"""Parse a query. There are no syntax errors: whatever is not a filter or a time is a term."""
 
 import re
 from collections.abc import Callable
@@ -29,16 +29,17 @@ def parse_query(
     other_languages: bool = True,
     among: Callable[[], Sessions] | None = None,
 ) -> ParsedQuery:
-    """`as_words` reads no time phrase; `other_languages` lets dateparser try, which is slow.
+    """Parse a query and resolve its time and filters against the archive.
 
-    "Last session" is counted `among` those sessions, which are looked up only if need be.
+    `as_words` skips time phrases. `other_languages` lets dateparser try, which is slow. "Last
+    session" is counted `among` those sessions, which are looked up only if needed.
     """
     if len(text) > MAX_QUERY_LENGTH:
         raise LmemError(
             f"the query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}; "
             "search for a part of it"
         )
-    narrowing = FilterBuilder(archive, now)
+    builder = FilterBuilder(archive, now)
     quotes: list[SearchTerm] = []
     excluded: list[SearchTerm] = []
     filters: list[str] = []
@@ -52,7 +53,7 @@ def parse_query(
             return f" {GAP} "
         if name == "not" and value:
             excluded.append(quoted_term(value) if in_quotes else make_term(archive.catalog, value))
-        elif not (name in FILTERS and value and narrowing.add(name, value, piece[0])):
+        elif not (name in FILTERS and value and builder.add(name, value, piece[0])):
             return piece[0]
         filters.append(piece[0])
         return " "
@@ -61,27 +62,27 @@ def parse_query(
     if ":" in free or '"' in free or not free.isascii():
         free = re.sub(_PIECE, take, free)
     if not as_words and free.strip():
-        free = narrowing.take_time(free, other_languages=other_languages)
-    scope = narrowing.scope(among)
-    names = {fold(voice.actor) for voice in narrowing.attr_ids.values()} - _NOT_NAMES
-    wording = parse_terms(
-        archive.catalog, free, names, may_be_empty=bool(narrowing.phrases or quotes)
+        free = builder.take_time(free, other_languages=other_languages)
+    scope = builder.scope(among)
+    names = {fold(attrs.actor) for attrs in builder.message_attrs.values()} - _NOT_NAMES
+    parsed_terms = parse_terms(
+        archive.catalog, free, names, may_be_empty=bool(builder.phrases or quotes)
     )
-    terms = list(dict.fromkeys([*quotes, *wording.terms]))
+    terms = list(dict.fromkeys([*quotes, *parsed_terms.terms]))
     if len(terms) > MAX_TERMS:
-        narrowing.notes.append(f"Only the first {MAX_TERMS} words were searched for.")
+        builder.notes.append(f"Only the first {MAX_TERMS} words were searched for.")
     return ParsedQuery(
         text,
         scope,
-        phrase=" ".join(narrowing.phrases),
+        phrase=" ".join(builder.phrases),
         words=tuple(term.text for term in terms[:MAX_TERMS]),
         filters=tuple(filters),
-        notes=tuple(narrowing.notes),
+        notes=tuple(builder.notes),
         terms=tuple(terms[:MAX_TERMS]),
         excluded=tuple(excluded),
-        only=narrowing.only,
-        question=wording.question,
-        speakers=tuple(wording.speakers),
-        gist=" ".join([wording.gist, *(quote.text for quote in quotes)]).strip(),
-        counted=narrowing.counted,
+        only=builder.only,
+        question=parsed_terms.question,
+        speakers=tuple(parsed_terms.speakers),
+        gist=" ".join([parsed_terms.gist, *(quote.text for quote in quotes)]).strip(),
+        counted=builder.counted,
     )

@@ -1,4 +1,4 @@
-"""The messages that a query selects exactly: in its scope, with all its words and none excluded."""
+"""The state that a search shares, and the set of messages that match a query exactly."""
 
 from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
@@ -19,10 +19,10 @@ _PAGE = 500
 
 
 class SearchLimits(msgspec.Struct, frozen=True):
-    """What bounds a search's work, whatever the size of the archive. A limit of 0 lifts it."""
+    """Bounds on a search's work, whatever the archive's size. A search limit of 0 lifts them."""
 
     ranked: int
-    """Of each table's matches, the newest."""
+    """How many of each table's newest matches are ranked."""
     counted: int
     """Matches counted; a fifth as many where each needs a look-up in the catalog."""
     read: int
@@ -35,107 +35,116 @@ INTERACTIVE_LIMITS = SearchLimits(ranked=150, counted=25_000, read=3000)
 
 
 class SearchContext:
-    """What the steps of one search share."""
+    """The catalog, full-text tables, limits and cancellation check of one search."""
 
     def __init__(
         self,
         catalog: MessageCatalog,
         cancelled: Cancelled = None,
-        effort: SearchLimits = DEFAULT_LIMITS,
+        limits: SearchLimits = DEFAULT_LIMITS,
     ) -> None:
-        self.effort = effort
+        self.limits = limits
         self.catalog = catalog
         self.message_attrs = catalog.message_attrs()
         self.cancelled = cancelled
-        self.said = FtsTable(catalog, FTS_TEXT)
-        self.output = FtsTable(catalog, FTS_TOOLS)
+        self.text_index = FtsTable(catalog, FTS_TEXT)
+        self.tool_index = FtsTable(catalog, FTS_TOOLS)
 
     def attr_ids_of(
         self, scope: ArchiveScope, wanted: Callable[[MessageAttrs], bool]
     ) -> tuple[int, ...]:
+        """Return the scope's attribute ids that `wanted` accepts."""
         allowed = self.message_attrs if scope.attr_ids is None else scope.attr_ids
         return tuple(
             n for n in allowed if n in self.message_attrs and wanted(self.message_attrs[n])
         )
 
     def raise_if_cancelled(self) -> None:
-        """For loops outside SQLite, which its progress handler cannot stop."""
+        """Check for cancellation in a Python loop, which SQLite's progress handler cannot stop."""
         if self.cancelled and self.cancelled():
             raise SearchCancelledError("the search was cancelled")
 
 
 class ExactSelection:
+    """The messages in a query's scope that contain all its terms and no excluded one."""
+
     def __init__(self, context: SearchContext, query: ParsedQuery) -> None:
         self.context = context
         self.query = query
         self.indexed = [term for term in query.terms if term.tokens]
         """The terms that the index knows. One that is all symbols, such as `=>`, is not."""
-        self._unwanted = [term for term in query.excluded if self.indexed and not term.checked]
-        self._checked = [term for term in query.terms if term.checked]
-        self._checked_unwanted = [term for term in query.excluded if term not in self._unwanted]
-        self.needs_text = bool(self._checked or self._checked_unwanted)
-        self.area = scope_key_range(
+        self._excluded = [
+            term for term in query.excluded if self.indexed and not term.needs_text_check
+        ]
+        self._verified = [term for term in query.terms if term.needs_text_check]
+        self._verified_excluded = [term for term in query.excluded if term not in self._excluded]
+        self.needs_text = bool(self._verified or self._verified_excluded)
+        self.key_range = scope_key_range(
             context.catalog, query.scope, query.only, for_fts=bool(self.indexed)
         )
 
     def tables(self) -> list[FtsTable]:
-        """Speech, then output, unless the filters rule one out."""
+        """Return the full-text tables that the filters allow: speech, then tool output."""
         context, scope = self.context, self.query.scope
-        said = context.attr_ids_of(scope, lambda voice: voice.is_speech)
-        output = context.attr_ids_of(scope, lambda voice: not voice.is_speech)
-        return [context.said] * bool(said) + [context.output] * bool(output)
+        speech = context.attr_ids_of(scope, lambda attrs: attrs.is_speech)
+        output = context.attr_ids_of(scope, lambda attrs: not attrs.is_speech)
+        return [context.text_index] * bool(speech) + [context.tool_index] * bool(output)
 
     def expression(self, table: FtsTable, terms: Sequence[SearchTerm] = ()) -> str:
-        return table.all_of(terms or self.indexed, self._unwanted)
+        """Return the FTS5 expression for `terms`, by default the query's indexed terms."""
+        return table.all_of(terms or self.indexed, self._excluded)
 
-    def confirmed(self, entries: list[MessageRef]) -> list[MessageRef]:
-        """Of the index's matches, those whose text bears it out."""
-        return self.holding(entries, self._checked, self._checked_unwanted)
+    def confirmed(self, refs: list[MessageRef]) -> list[MessageRef]:
+        """Keep the index matches that pass the checks only the text can settle."""
+        return self.filter_by_text(refs, self._verified, self._verified_excluded)
 
-    def holding(
+    def filter_by_text(
         self,
-        entries: list[MessageRef],
+        refs: list[MessageRef],
         wanted: Sequence[SearchTerm],
-        unwanted: Sequence[SearchTerm],
+        excluded: Sequence[SearchTerm],
     ) -> list[MessageRef]:
-        if not (wanted or unwanted):
-            return entries
+        """Read the messages, and keep those with every wanted term and no excluded one."""
+        if not (wanted or excluded):
+            return refs
         kept = []
-        for start in range(0, len(entries), 50):
-            for entry, message in self.context.catalog.read(entries[start : start + 50]):
+        for start in range(0, len(refs), 50):
+            for ref, message in self.context.catalog.read(refs[start : start + 50]):
                 self.context.raise_if_cancelled()
                 text = FoldedText(message.text)
-                if all(map(text.holds, wanted)) and not any(map(text.holds, unwanted)):
-                    kept.append(entry)
+                if all(map(text.contains, wanted)) and not any(map(text.contains, excluded)):
+                    kept.append(ref)
         return kept
 
-    def entries(self, keys: Sequence[int]) -> list[MessageRef]:
-        """Those of these messages that lie in the scope."""
+    def refs(self, keys: Sequence[int]) -> list[MessageRef]:
+        """Return the messages with these keys that are in the query's scope."""
         return self.allowed(self.context.catalog.by_keys(keys, self.query.scope))
 
-    def allowed(self, entries: list[MessageRef]) -> list[MessageRef]:
+    def allowed(self, refs: list[MessageRef]) -> list[MessageRef]:
+        """Apply the `is:` filter."""
         only = self.query.only
-        return entries if only is None else [entry for entry in entries if entry.id_hash in only]
+        return refs if only is None else [ref for ref in refs if ref.id_hash in only]
 
-    def places(self) -> Iterator[tuple[int, int]]:
-        """Every selected message's place on the timeline and key, in order.
+    def positions(self) -> Iterator[tuple[int, int]]:
+        """Yield (timeline time, key) for every match, in order.
 
-        Streamed, since a common word has a million, and a list of them takes 100 MB.
+        Streamed, since a common word has a million matches, and a list of them takes 100 MB.
         """
         found: Iterator[tuple[int, int]]
         if self.indexed:
-            found = merge(*(t.places(self.expression(t), self.area) for t in self.tables()))
+            found = merge(*(t.positions(self.expression(t), self.key_range) for t in self.tables()))
         else:
-            found = timeline_positions(self.context.catalog, self.area)
+            found = timeline_positions(self.context.catalog, self.key_range)
         if not self.needs_text:
             return found
         return ((e.at, e.key) for page in self._pages(found) for e in self.confirmed(page))
 
     def pages(self) -> Iterator[list[MessageRef]]:
+        """Yield every match in timeline order, a page at a time."""
         if self.query.terms or self.needs_text or self.query.only is not None:
-            return self._pages(self.places())
+            return self._pages(self.positions())
         return self.context.catalog.walk(self.query.scope)
 
-    def _pages(self, places: Iterator[tuple[int, int]]) -> Iterator[list[MessageRef]]:
-        while keys := [key for _, key in islice(places, _PAGE)]:
-            yield sorted(self.context.catalog.by_keys(keys), key=lambda entry: entry.order)
+    def _pages(self, positions: Iterator[tuple[int, int]]) -> Iterator[list[MessageRef]]:
+        while keys := [key for _, key in islice(positions, _PAGE)]:
+            yield sorted(self.context.catalog.by_keys(keys), key=lambda ref: ref.order)

@@ -44,7 +44,7 @@ def corrected(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
 def _is_unknown(context: SearchContext, term: SearchTerm) -> bool:
     if term.kind != "word" or not term.text.isalpha():
         return False
-    known = context.said.phrases(term) or context.output.phrases(term)
+    known = context.text_index.phrases(term) or context.tool_index.phrases(term)
     return _MIN_LENGTH <= len(term.text) <= _MAX_LENGTH and not known
 
 
@@ -58,7 +58,7 @@ def is_english(word: str) -> bool:
 def _correction(context: SearchContext, word: str, may_be_unfinished: bool) -> str | None:
     """Return the best correction or prefix search for a word, or None."""
     edits = _single_edits(word)
-    tables = (context.said, context.output)
+    tables = (context.text_index, context.tool_index)
     for table in tables:
         near = table.vocabulary.among(edits)
         if may_be_unfinished and (longer := next(table.vocabulary.starting(word), None)):

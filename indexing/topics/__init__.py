@@ -1,1 +1,1 @@
-"""The recent flow of topics, computed with no model, and the marks that a person sets."""
+"""Recent topics, computed without a model, and the user's priority and done marks."""

@@ -1,4 +1,4 @@
-"""Marks and a person's own topics, kept in journals/marks.jsonl. A stored format."""
+"""Priority and done marks, and user-added topics. Stored in journals/marks.jsonl."""
 
 from datetime import datetime
 from typing import Literal
@@ -16,7 +16,7 @@ MAX_TOPIC_LENGTH = 500
 
 
 class OwnTopic(msgspec.Struct, frozen=True):
-    """A topic that the person added. Without a project it shows in all of them."""
+    """A topic that the user added. Without a project it shows in all of them."""
 
     id: str
     at: int
@@ -25,7 +25,7 @@ class OwnTopic(msgspec.Struct, frozen=True):
 
 
 def current_marks(archive: IndexedArchive) -> dict[str, Mark]:
-    """Marks by message id or own topic's id, the most recently set last."""
+    """Return the marks by message or topic id, the most recently set last."""
     latest: dict[str, Mark] = {}
     events = [
         event for _, event in _events(archive, "mark") if isinstance(event.get("target"), str)
@@ -40,7 +40,7 @@ def current_marks(archive: IndexedArchive) -> dict[str, Mark]:
 
 
 def marked_ids(archive: IndexedArchive, which: str) -> set[str]:
-    """`which` is `marked`, `priority` or `done`."""
+    """Return the ids with a mark. `which` is `priority`, `done`, or `marked` for either."""
     return {target for target, mark in current_marks(archive).items() if which in (mark, "marked")}
 
 
@@ -57,6 +57,7 @@ def set_mark(archive: IndexedArchive, target_id: str, mark: Mark | None) -> None
 
 
 def add_topic(archive: IndexedArchive, text: str, *, project: str | None = None) -> OwnTopic:
+    """Store and return a user-added topic."""
     text = text.strip()
     if not text:
         raise LmemError("a topic needs some words")
@@ -73,6 +74,7 @@ def add_topic(archive: IndexedArchive, text: str, *, project: str | None = None)
 
 
 def own_topics(archive: IndexedArchive) -> list[OwnTopic]:
+    """Return the user-added topics, oldest first."""
     return [
         OwnTopic(str(event["event"]), to_ms(when), event["text"], event.get("project"))
         for when, event in _events(archive, "topic")
@@ -85,7 +87,7 @@ def _journal(archive: IndexedArchive) -> Journal:
 
 
 def _events(archive: IndexedArchive, kind: str) -> list[tuple[datetime, JournalEvent]]:
-    """In the order of their times: a merged backup appends old events after new ones."""
+    """Return the events of one kind sorted by time, since a merge appends old after new."""
     found = []
     for event in _journal(archive).read():
         if event.get("kind") == kind:
@@ -97,12 +99,12 @@ def _events(archive: IndexedArchive, kind: str) -> list[tuple[datetime, JournalE
 
 
 def _successors(archive: IndexedArchive, ids: set[str]) -> dict[str, str]:
-    """A mark follows its message when a fuller copy with another id takes its place."""
+    """Map the ids of replaced messages to their replacements, so that marks carry over."""
     if not ids:
         return {}
     catalog, by_hash = archive.catalog, {id_hash(old): old for old in ids}
     successors = {}
     for old in [by_hash[hashed] for hashed in catalog.replaced_hashes(by_hash)]:
-        if (entry := catalog.by_id(old)) and (message := catalog.message(entry)):
+        if (ref := catalog.by_id(old)) and (message := catalog.message(ref)):
             successors[old] = message.id
     return successors

@@ -1,4 +1,4 @@
-"""Which sessions belong to the project that someone is working in."""
+"""Decide which sessions belong to a project."""
 
 import os
 from collections.abc import Callable
@@ -9,19 +9,19 @@ from indexing.text.labels import project_label
 
 
 def project_test(project: str | None) -> Callable[[str | None], bool]:
-    """Whether a folder is this project's: the same one, or in the same Git repository.
+    """Return a predicate for a project's folders: the same one, or the same Git repository.
 
-    Lying below it is not enough, or a session in the home folder would see every project.
+    Being a subfolder is not enough, or a session in the home folder would see every project.
     """
     if project is None:
         return lambda folder: True
-    here, root = _normal(project), _repository(project)
-    inside = _normal(root) + "/" if root else None
+    here, root = _normalized(project), _repository(project)
+    inside = _normalized(root) + "/" if root else None
 
     def belongs(folder: str | None) -> bool:
         if folder is None:
             return False
-        there = _normal(folder)
+        there = _normalized(folder)
         if there == here:
             return True
         return bool(inside and f"{there}/".startswith(inside) and _repository(folder) == root)
@@ -32,7 +32,7 @@ def project_test(project: str | None) -> Callable[[str | None], bool]:
 def project_sessions(
     catalog: MessageCatalog, project: str, session: str | None = None, *, since: int | None = None
 ) -> tuple[int, ...]:
-    """The project's sessions, and the named one wherever it began."""
+    """Return the ids of the project's sessions, plus the named session wherever it began."""
     found = SessionsByProject(catalog, since).ids(project_test(project))
     if session and (current := catalog.session_named(session)):
         found.add(current.id)
@@ -40,21 +40,21 @@ def project_sessions(
 
 
 def folder_named(catalog: MessageCatalog, name: str) -> str:
-    """Answers show a project by its folder's name. Of namesakes, the one last worked in."""
-    wanted, folders = _normal(name), projects_by_recency(catalog)
-    return next((f for f in folders if project_label(_normal(f)) == wanted), name)
+    """Return the most recently active project folder with this base name, or else `name`."""
+    wanted, folders = _normalized(name), projects_by_recency(catalog)
+    return next((f for f in folders if project_label(_normalized(f)) == wanted), name)
 
 
-def _normal(folder: str) -> str:
+def _normalized(folder: str) -> str:
     return os.path.normcase(folder).replace("\\", "/").rstrip("/")
 
 
 def _repository(folder: str) -> str | None:
-    """A repository in the home folder holds dotfiles, and is no project."""
-    home = _normal(os.path.expanduser("~"))
-    while os.path.isabs(folder) and _normal(folder) != home:
+    """Return a folder's Git root. One at the home folder holds dotfiles and is ignored."""
+    home = _normalized(os.path.expanduser("~"))
+    while os.path.isabs(folder) and _normalized(folder) != home:
         if os.path.isdir(os.path.join(folder, ".git")):
-            return _normal(folder)
+            return _normalized(folder)
         if (parent := os.path.dirname(folder)) == folder:
             break
         folder = parent

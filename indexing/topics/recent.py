@@ -1,4 +1,4 @@
-"""Where we are now: the topics of the last two days, and what is still a priority."""
+"""Build "where are we now": the topics of the last two days, and open priorities."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,12 +23,14 @@ DEFAULT_LIMIT = 30
 FLAGS_PER_TOPIC = 3
 _FLAGGED_TURNS = 30
 _HEADLINE_TURNS = 3
-_LOOKED_AT = 3000
+_MAX_CHARACTERS = 3000
 _JUST_SENT_MS = 60_000
 Mask = Callable[[str], str]
 
 
 class FlaggedSentence(msgspec.Struct, frozen=True):
+    """A verbatim sentence that a cue phrase flagged, such as a decision or a promise."""
+
     kind: Kind
     message_id: str
     at: int
@@ -37,8 +39,10 @@ class FlaggedSentence(msgspec.Struct, frozen=True):
 
 
 class Topic(msgspec.Struct, frozen=True):
+    """A part of a session under a verbatim headline, a priority, or a user-added topic."""
+
     id: str
-    """What to mark: the headline's message, or a topic that the person added."""
+    """The id to mark: that of the headline's message, or of the user-added topic."""
     message_id: str | None
     at: int
     end: int
@@ -52,6 +56,8 @@ class Topic(msgspec.Struct, frozen=True):
 
 
 class RecentTopics(msgspec.Struct, frozen=True):
+    """The topics in time order, and how many were left out. Times are in milliseconds."""
+
     now: int
     topics: list[Topic]
     left_out: int
@@ -60,7 +66,7 @@ class RecentTopics(msgspec.Struct, frozen=True):
 
     @property
     def resuming(self) -> str:
-        """Such as "resuming after 9 hours"; empty when the conversation is going on."""
+        """A phrase such as "resuming after 9 hours"; empty if there was no pause."""
         if self.resuming_after is None:
             return ""
         minutes = self.resuming_after // 60_000
@@ -70,6 +76,7 @@ class RecentTopics(msgspec.Struct, frozen=True):
         return f"resuming after {f'{hours} hours' if hours < 48 else f'{round(hours / 24)} days'}"
 
     def as_json(self) -> dict[str, Any]:
+        """Return the object that `now --json` prints."""
         topics = msgspec.to_builtins(self.topics)
         for record in [*topics, *(line for topic in topics for line in topic["flagged"])]:
             record["ts"] = stamp(from_ms(record.pop("at")))
@@ -93,76 +100,80 @@ def recent_topics(
     prompt: str = "",
     mask: Mask = str,
 ) -> RecentTopics:
-    """At most `limit` topics (0 for all), and besides them every priority and own topic.
+    """Return at most `limit` topics (0 for all), plus every priority and user-added topic.
 
-    `session` is the current one, whose topics are the last to be left out. `prompt` is what is
-    being asked in it, and is no part of the past even if it is archived already. `mask` sees
-    each text before anything is cut from it.
+    `session` is the current one, whose topics are the last to be dropped. `prompt` is being asked
+    in it, and is ignored if it is archived already. `mask` is applied to each text before
+    truncation.
     """
     catalog, now = archive.catalog, to_ms(archive.settings.now())
     start = now - WINDOW_MS
     current = catalog.session_named(session) if session else None
     current_id = current.id if current else None
     sessions = None if project is None else project_sessions(catalog, project, session, since=start)
-    # Another machine's clock may run a little ahead, but a fixed moment means just that.
+    # Another machine's clock may run a little ahead, so allow five minutes unless `now` is fixed.
     scope = ArchiveScope(
         start, now + (1 if archive.settings.fixed_now else 300_000), sessions, placed=True
     )
-    asked = entry.key if (entry := asked_entry(archive, prompt, session)) else None
+    asked = ref.key if (ref := archived_prompt(archive, prompt, session)) else None
     texts = MessageCache(catalog)
     turns = segmentation.recent_turns(catalog, scope, asked)
-    stretches = segmentation.cut(turns, texts, current_id)
-    shown = _chosen(stretches, limit or len(stretches), current_id)
-    texts.load(key for stretch in shown for key in _keys_read(stretch))
+    segments = segmentation.split_topics(turns, texts, current_id)
+    shown = _select_segments(segments, limit or len(segments), current_id)
+    texts.load(key for segment in shown for key in _keys_to_load(segment))
     marks = current_marks(archive)
-    topics = [topic for stretch in shown if (topic := _topic(stretch, texts, marks, mask))]
-    left_out = len(stretches) - len(topics)
-    topics += _kept_by_hand(archive, marks, {t.id for t in topics}, project, session, start, mask)
+    topics = [topic for segment in shown if (topic := _topic(segment, texts, marks, mask))]
+    left_out = len(segments) - len(topics)
+    topics += _manual_topics(archive, marks, {t.id for t in topics}, project, session, start, mask)
     last = max((turn.end for turn in turns), default=None)
     if last is None:
-        last = _last_said(catalog, project, session, scope.end, asked)
+        last = _last_speech_time(catalog, project, session, scope.end, asked)
     gap = now - last if last is not None and now - last >= PAUSE_MS else None
     return RecentTopics(now, sorted(topics, key=lambda topic: topic.at), left_out, gap)
 
 
-def asked_entry(archive: IndexedArchive, prompt: str, session: str | None) -> MessageRef | None:
-    """The prompt being asked, if it is the last thing said in its session."""
+def archived_prompt(archive: IndexedArchive, prompt: str, session: str | None) -> MessageRef | None:
+    """Return the current prompt's message, if it was just archived as its session's last."""
     catalog = archive.catalog
     if not (prompt and session and (current := catalog.session_named(session))):
         return None
-    said = catalog.attr_ids_of_type("text")
+    speech = catalog.attr_ids_of_type("text")
     since = to_ms(archive.settings.now()) - _JUST_SENT_MS
-    scope = ArchiveScope(since, sessions=(current.id,), attr_ids=said, placed=True)
+    scope = ArchiveScope(since, sessions=(current.id,), attr_ids=speech, placed=True)
     last = catalog.entries(scope, limit=1, newest=True)
     digests = {text_digest(prompt), text_digest(prompt.strip())}
     return last[0] if last and last[0].digest in digests else None
 
 
-def _chosen(stretches: list[TopicSegment], limit: int, current: int | None) -> list[TopicSegment]:
-    own = [stretch for stretch in stretches if stretch.session == current]
-    others = [stretch for stretch in stretches if stretch.session != current]
-    own = segmentation.thinned(own, limit - min(len(others), limit // 3))
-    return own + segmentation.thinned(others, limit - len(own))
+def _select_segments(
+    segments: list[TopicSegment], limit: int, current: int | None
+) -> list[TopicSegment]:
+    """Choose `limit` segments, reserving up to a third for other sessions."""
+    own = [segment for segment in segments if segment.session == current]
+    others = [segment for segment in segments if segment.session != current]
+    own = segmentation.downsample(own, limit - min(len(others), limit // 3))
+    return own + segmentation.downsample(others, limit - len(own))
 
 
-def _keys_read(stretch: TopicSegment) -> list[int | None]:
-    keys: list[int | None] = [turn.key for turn in stretch.turns[:_HEADLINE_TURNS]]
-    return keys + [k for t in stretch.turns[-_FLAGGED_TURNS:] for k in (t.key, t.reply_key)]
+def _keys_to_load(segment: TopicSegment) -> list[int | None]:
+    keys: list[int | None] = [turn.key for turn in segment.turns[:_HEADLINE_TURNS]]
+    return keys + [k for t in segment.turns[-_FLAGGED_TURNS:] for k in (t.key, t.reply_key)]
 
 
-def _opening(message: Message, mask: Mask) -> str:
-    """The masked start of a text. A key that the first cut splits goes with the second cut."""
-    if len(message.text) <= 3 * _LOOKED_AT:
-        return mask(message.text)[:_LOOKED_AT]
-    return mask(message.text[: 3 * _LOOKED_AT])[:-_LOOKED_AT][:_LOOKED_AT]
+def _masked_start(message: Message, mask: Mask) -> str:
+    """Return the masked start of a text. Masking reads further, so no secret is split."""
+    if len(message.text) <= 3 * _MAX_CHARACTERS:
+        return mask(message.text)[:_MAX_CHARACTERS]
+    return mask(message.text[: 3 * _MAX_CHARACTERS])[:-_MAX_CHARACTERS][:_MAX_CHARACTERS]
 
 
 def _topic(
-    stretch: TopicSegment, texts: MessageCache, marks: dict[str, Mark], mask: Mask
+    segment: TopicSegment, texts: MessageCache, marks: dict[str, Mark], mask: Mask
 ) -> Topic | None:
+    """Build a segment's topic; None if its first prompts yield no headline."""
     chosen: tuple[Message, str] | None = None
-    for _, message in filter(None, (texts.get(t.key) for t in stretch.turns[:_HEADLINE_TURNS])):
-        clause, names_subject = headline(_opening(message, mask))
+    for _, message in filter(None, (texts.get(t.key) for t in segment.turns[:_HEADLINE_TURNS])):
+        clause, names_subject = headline(_masked_start(message, mask))
         if clause and (names_subject or chosen is None):
             chosen = message, clause
             if names_subject:
@@ -173,27 +184,27 @@ def _topic(
     return Topic(
         id=message.id,
         message_id=message.id,
-        at=stretch.turns[0].at,
-        end=stretch.end,
+        at=segment.turns[0].at,
+        end=segment.end,
         headline=clause,
         project=message.project,
         session=message.session,
-        flagged=_flags(stretch, texts, mask),
+        flagged=_flags(segment, texts, mask),
         mark=marks.get(message.id),
     )
 
 
-def _flags(stretch: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[FlaggedSentence, ...]:
-    """The last few, the person's own before the assistant's, in time order."""
-    turns = stretch.turns[-_FLAGGED_TURNS:][::-1]
+def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[FlaggedSentence, ...]:
+    """Return the last few flagged sentences in time order, preferring the user's."""
+    turns = segment.turns[-_FLAGGED_TURNS:][::-1]
     keys = [turn.key for turn in turns] + [turn.reply_key for turn in turns]
     found: dict[str, FlaggedSentence] = {}
-    for entry, message in filter(None, map(texts.get, keys)):
+    for ref, message in filter(None, map(texts.get, keys)):
         # Masking is the slow step, and few messages have a flag.
-        if next(flagged_sentences(message.text[:_LOOKED_AT]), None):
-            for kind, text in reversed(list(flagged_sentences(_opening(message, mask)))):
+        if next(flagged_sentences(message.text[:_MAX_CHARACTERS]), None):
+            for kind, text in reversed(list(flagged_sentences(_masked_start(message, mask)))):
                 found.setdefault(
-                    text, FlaggedSentence(kind, message.id, entry.at, text, message.role)
+                    text, FlaggedSentence(kind, message.id, ref.at, text, message.role)
                 )
         if len(found) >= FLAGS_PER_TOPIC:
             break
@@ -201,7 +212,7 @@ def _flags(stretch: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[Flag
     return tuple(sorted(kept, key=lambda line: line.at))
 
 
-def _kept_by_hand(
+def _manual_topics(
     archive: IndexedArchive,
     marks: dict[str, Mark],
     shown: set[str],
@@ -210,7 +221,7 @@ def _kept_by_hand(
     start: int,
     mask: Mask,
 ) -> list[Topic]:
-    """Own topics, and priorities of any age that are no topic's headline."""
+    """Return user-added topics, and priorities of any age that are not already shown."""
     belongs = project_test(project)
     topics = [
         Topic(
@@ -221,21 +232,21 @@ def _kept_by_hand(
         and (own.project is None or belongs(own.project))
     ]
     wanted = [id_hash(i) for i, mark in marks.items() if mark == "priority" and i not in shown]
-    entries = sorted(archive.catalog.by_hashes(wanted), key=lambda entry: entry.key)
-    for entry, message in archive.catalog.read(entries):
+    refs = sorted(archive.catalog.by_hashes(wanted), key=lambda ref: ref.key)
+    for ref, message in archive.catalog.read(refs):
         here = message.project is None or belongs(message.project) or message.session == session
         if here and not message.forgotten:
-            topics.append(_priority(entry, message, mask))
+            topics.append(_priority_topic(ref, message, mask))
     return topics
 
 
-def _priority(entry: MessageRef, message: Message, mask: Mask) -> Topic:
+def _priority_topic(ref: MessageRef, message: Message, mask: Mask) -> Topic:
     return Topic(
         id=message.id,
         message_id=message.id,
-        at=entry.at,
-        end=entry.at,
-        headline=headline(_opening(message, mask))[0],
+        at=ref.at,
+        end=ref.at,
+        headline=headline(_masked_start(message, mask))[0],
         project=message.project,
         session=message.session,
         mark="priority",
@@ -243,22 +254,22 @@ def _priority(entry: MessageRef, message: Message, mask: Mask) -> Topic:
     )
 
 
-def _last_said(
+def _last_speech_time(
     catalog: MessageCatalog,
     project: str | None,
     session: str | None,
     end: int | None,
     asked: int | None,
 ) -> int | None:
-    """When the last session before this moment fell silent, however long ago."""
+    """Return the time of the last speech before `end`, however long ago."""
     among = None if project is None else project_sessions(catalog, project, session)
-    said = catalog.attr_ids_of_type("text")
+    speech = catalog.attr_ids_of_type("text")
     moments = [
-        entry.at
-        for number in last_active_sessions(catalog, among, end, 3)
-        for entry in catalog.entries(
-            ArchiveScope(None, end, (number,), said, True), limit=2, newest=True
+        ref.at
+        for session_id in last_active_sessions(catalog, among, end, 3)
+        for ref in catalog.entries(
+            ArchiveScope(None, end, (session_id,), speech, True), limit=2, newest=True
         )
-        if entry.key != asked
+        if ref.key != asked
     ]
     return max(moments, default=None)

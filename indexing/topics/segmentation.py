@@ -1,4 +1,4 @@
-"""Cutting recent sessions into stretches, at pauses and at changes of subject."""
+"""Split recent sessions into topic segments, at pauses and at changes of subject."""
 
 from collections.abc import Iterable
 from itertools import pairwise
@@ -11,8 +11,8 @@ from indexing.message import Message
 from indexing.topics.cues import has_cue, plain, subject_words
 
 PAUSE_MS = 30 * 60_000
-# What keeps a very heavy two days cheap. Prompts past READ_TURNS are cut at pauses alone, and
-# only their stretches' first prompts are read.
+# Bounds on the work for a busy two days. Prompts beyond READ_TURNS are split at pauses only, and
+# only their segments' first prompts are read.
 MAX_TURNS = 3000
 READ_TURNS = 150
 READ_BYTES = 4 << 20
@@ -23,7 +23,7 @@ _COMMAND = "command"
 
 
 class Exchange(msgspec.Struct, gc=False):
-    """A prompt and the reply that ended its turn. Narration between tool calls is passed over."""
+    """A prompt and the reply that ended its turn, skipping narration between tool calls."""
 
     key: int
     at: int
@@ -34,6 +34,8 @@ class Exchange(msgspec.Struct, gc=False):
 
 
 class TopicSegment(msgspec.Struct, frozen=True):
+    """Consecutive turns of one session on one subject."""
+
     turns: list[Exchange]
 
     @property
@@ -46,30 +48,32 @@ class TopicSegment(msgspec.Struct, frozen=True):
 
 
 class MessageCache:
-    """Messages by key, each read once, until READ_BYTES are spent."""
+    """Messages by key, each read once."""
 
     def __init__(self, catalog: MessageCatalog) -> None:
         self._catalog = catalog
         self._read: dict[int, tuple[MessageRef, Message]] = {}
 
     def load(self, keys: Iterable[int | None]) -> None:
+        """Read the messages not yet cached, shortest first, up to READ_BYTES per call."""
         wanted = {key for key in keys if key is not None} - self._read.keys()
-        entries, left = [], READ_BYTES
-        for entry in sorted(self._catalog.by_keys(wanted), key=lambda entry: entry.length):
-            if (left := left - entry.length) >= 0:
-                entries.append(entry)
-        entries.sort(key=lambda entry: entry.key)
-        self._read.update((pair[0].key, pair) for pair in self._catalog.read(entries))
+        refs, left = [], READ_BYTES
+        for ref in sorted(self._catalog.by_keys(wanted), key=lambda ref: ref.length):
+            if (left := left - ref.length) >= 0:
+                refs.append(ref)
+        refs.sort(key=lambda ref: ref.key)
+        self._read.update((pair[0].key, pair) for pair in self._catalog.read(refs))
 
     def get(self, key: int | None) -> tuple[MessageRef, Message] | None:
         return None if key is None else self._read.get(key)
 
     def start(self, key: int | None) -> str:
+        """Return the beginning of a cached message's text, or an empty string."""
         found = self.get(key)
         return found[1].text[:_COMPARED_CHARACTERS] if found else ""
 
-    def is_chore(self, key: int) -> bool:
-        """Whether it is a command with no words of the person's, such as /clear or !ls."""
+    def is_bare_command(self, key: int) -> bool:
+        """Return True for a command with no subject of its own, such as /clear or !ls."""
         if not (found := self.get(key)) or found[1].kind != _COMMAND:
             return False
         return found[1].text.startswith("!") or len(subject_words(found[1].text)) < _NEW_WORDS
@@ -78,7 +82,7 @@ class MessageCache:
 def recent_turns(
     catalog: MessageCatalog, scope: ArchiveScope, without: int | None
 ) -> list[Exchange]:
-    """The scope's newest turns in time order, leaving out the prompt whose key is `without`."""
+    """Return the scope's newest turns in time order, except the prompt with key `without`."""
     replies = {
         attr_id
         for attr_id, attrs in catalog.message_attrs().items()
@@ -103,12 +107,14 @@ def recent_turns(
     return turns
 
 
-def cut(turns: list[Exchange], texts: MessageCache, current: int | None) -> list[TopicSegment]:
-    """Stretches in the order of their ends. The current session's turns are read first."""
+def split_topics(
+    turns: list[Exchange], texts: MessageCache, current: int | None
+) -> list[TopicSegment]:
+    """Return segments sorted by end time. The current session's turns are read first."""
     read = sorted(turns, key=lambda turn: turn.session == current)[-READ_TURNS:]
     texts.load(key for turn in read for key in (turn.key, turn.reply_key))
-    stretches: list[TopicSegment] = []
-    going_on: dict[int, TopicSegment] = {}
+    segments: list[TopicSegment] = []
+    open_segments: dict[int, TopicSegment] = {}
     words: dict[int | None, set[str]] = {}
 
     def words_of(key: int | None) -> set[str]:
@@ -116,16 +122,16 @@ def cut(turns: list[Exchange], texts: MessageCache, current: int | None) -> list
             words[key] = subject_words(texts.start(key))
         return words[key]
 
-    def changes_subject(stretch: TopicSegment, turn: Exchange) -> bool:
-        if not (text := texts.start(turn.key)) or not texts.get(stretch.turns[-1].key):
+    def changes_subject(segment: TopicSegment, turn: Exchange) -> bool:
+        if not (text := texts.start(turn.key)) or not texts.get(segment.turns[-1].key):
             return False
         own = words_of(turn.key)
         if own and has_cue(plain(text[:60]), "new_subject"):
             return True
         if len(own) < _NEW_WORDS or has_cue(plain(text[:100]), "same_subject"):
             return False
-        earlier = stretch.turns[:1] + stretch.turns[-_COMPARED_TURNS:]
-        # A stretch of greetings has no subject to change from.
+        earlier = segment.turns[:1] + segment.turns[-_COMPARED_TURNS:]
+        # A segment of greetings has no subject to change from.
         if not any(words_of(other.key) for other in earlier):
             return False
         shared = {w for t in earlier for key in (t.key, t.reply_key) for w in own & words_of(key)}
@@ -133,27 +139,27 @@ def cut(turns: list[Exchange], texts: MessageCache, current: int | None) -> list
 
     for turn in turns:
         if turn.after_pause:
-            going_on.pop(turn.session, None)
-        stretch = going_on.get(turn.session)
-        if texts.is_chore(turn.key):
-            if stretch:
-                stretch.turns[-1].end = turn.end
+            open_segments.pop(turn.session, None)
+        segment = open_segments.get(turn.session)
+        if texts.is_bare_command(turn.key):
+            if segment:
+                segment.turns[-1].end = turn.end
             continue
-        if stretch is None or changes_subject(stretch, turn):
-            stretch = going_on[turn.session] = TopicSegment([])
-            stretches.append(stretch)
-        stretch.turns.append(turn)
-    return sorted(stretches, key=lambda stretch: stretch.end)
+        if segment is None or changes_subject(segment, turn):
+            segment = open_segments[turn.session] = TopicSegment([])
+            segments.append(segment)
+        segment.turns.append(turn)
+    return sorted(segments, key=lambda segment: segment.end)
 
 
-def thinned(stretches: list[TopicSegment], limit: int) -> list[TopicSegment]:
-    """The newest two thirds of `limit`, and the longest of ever wider groups of older ones."""
-    if len(stretches) <= limit:
-        return stretches
+def downsample(segments: list[TopicSegment], limit: int) -> list[TopicSegment]:
+    """Keep `limit` segments: two thirds newest, the rest the longest of ever wider groups."""
+    if len(segments) <= limit:
+        return segments
     groups = limit // 3
-    count = len(stretches) - (limit - groups)
-    older, recent = stretches[:count][::-1], stretches[count:]
+    count = len(segments) - (limit - groups)
+    older, recent = segments[:count][::-1], segments[count:]
     spare = count - groups
     edges = [n + round(spare * (n / groups) ** 2) for n in range(groups + 1)] if groups else []
-    picked = [max(older[a:b], key=lambda stretch: len(stretch.turns)) for a, b in pairwise(edges)]
+    picked = [max(older[a:b], key=lambda segment: len(segment.turns)) for a, b in pairwise(edges)]
     return picked[::-1] + recent

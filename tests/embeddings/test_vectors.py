@@ -1,4 +1,4 @@
-"""With the real default model, which the first run downloads."""
+"""Embedding and search by meaning, with the real default model (downloaded on first run)."""
 
 import json
 import os

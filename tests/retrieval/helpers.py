@@ -1,4 +1,4 @@
-"""Made-up archives, and asking them as a user would."""
+"""Helpers that build made-up conversations and search them."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -10,7 +10,7 @@ NOW = datetime(2026, 12, 17, 15, 30, tzinfo=UTC)
 
 
 def talk(*texts, start="2026-12-16T10:00:00Z", **fields):
-    """Turns a minute apart, the user's first."""
+    """Return alternating turns a minute apart, starting with the user."""
     first = datetime.fromisoformat(start)
     return [
         message(
@@ -35,6 +35,6 @@ def best_first(answer):
 
 
 def found(memory, text, **options):
-    """The texts of the hits that are exact or in the time asked for, in time order."""
+    """Return the texts of exact and time hits within the range, in time order."""
     hits = ask(memory, text, **options).hits
     return [h.message.text for h in hits if h.match in ("exact", "time") and not h.outside]

@@ -87,7 +87,7 @@ def test_speech_outranks_output_but_a_pasted_error_finds_it():
     assert any(error in text for text in best_first(ask(memory, error.replace("map", "zip"))))
 
 
-def test_a_pasted_error_keeps_its_quotes_and_small_words():
+def test_a_pasted_error_keeps_its_quotes_and_stop_words():
     error = 'relation "users" doesn\'t exist when the job starts'
     speech = "The job starts before users exist, a relation problem"
     memory = memory_with(*talk(speech), tool_output(f"ERROR: {error}"))
@@ -124,7 +124,7 @@ def test_a_prefix_finds_all_of_many_words():
     assert [ask(memory, text).total for text in ("item*", "item1*", "items*")] == [40, 11, 0]
 
 
-def test_without_all_the_words_some_will_do_and_say_so():
+def test_partial_matches_are_returned_with_a_note():
     memory = memory_with(*talk("the invoice is late", "nice weather", "lemon tart"))
     answer = ask(memory, "invoice zeppelin", meaning="never")
     assert [(h.message.text, h.match) for h in answer.hits] == [("the invoice is late", "semantic")]
@@ -223,7 +223,7 @@ def test_nothing_is_a_syntax_error(small, text):
     assert answer.total >= len(answer.hits)
 
 
-def test_searching_by_words_loads_nothing_heavy():
+def test_searching_by_words_imports_no_heavy_library():
     memory_with(*talk("the budget")).close()
     script = """if True:
         import sys
@@ -251,7 +251,7 @@ def test_a_pasted_log_line_is_not_narrowed_to_the_date_in_it():
     assert "not read as a time" in answer.notes[0]
 
 
-def test_a_blank_reply_is_no_neighbour_worth_giving():
+def test_a_blank_reply_is_not_returned_as_a_neighbour():
     memory = memory_with(*talk("Which bundler is best?", "\n\n", "Vite then"))
     texts = best_first(ask(memory, "which bundler did we pick?"))
     assert "Which bundler is best?" in texts
@@ -274,5 +274,5 @@ def test_a_blank_reply_is_no_neighbour_worth_giving():
         ("pick up truck", ("pick", "truck")),
     ],
 )
-def test_ways_of_asking_are_not_searched_for(query, words):
+def test_question_phrases_are_not_searched_for(query, words):
     assert parse_query(memory_with(), query, now=NOW).words == words

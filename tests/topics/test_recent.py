@@ -28,7 +28,7 @@ def headlines(memory, **options):
     return [topic.headline for topic in recent_topics(memory, **options).topics]
 
 
-def test_cuts_at_pauses_and_changes_of_subject_but_not_at_follow_ups():
+def test_splits_at_pauses_and_changes_of_subject_but_not_at_follow_ups():
     memory = memory_with(
         said(300, "The checkout page rounds invoice totals wrongly"),
         said(299, "The totals use floats; decimals would be exact.", "assistant"),
@@ -47,7 +47,7 @@ def test_cuts_at_pauses_and_changes_of_subject_but_not_at_follow_ups():
     ]
 
 
-def test_a_long_run_of_tools_is_no_pause_and_hidden_lines_end_none():
+def test_tool_activity_prevents_a_pause_but_meta_messages_do_not():
     memory = memory_with(
         said(200, "Migrate the orders table"),
         said(150, "migration output", "system", type="action"),
@@ -58,7 +58,7 @@ def test_a_long_run_of_tools_is_no_pause_and_hidden_lines_end_none():
     assert headlines(memory) == ["Migrate the orders table", "Migrate the orders view"]
 
 
-def test_greetings_commands_and_subagents_are_no_headlines():
+def test_greetings_commands_and_subagents_are_not_headlines():
     memory = memory_with(
         said(60, "/clear", kind="command"),
         said(59, "Good morning!"),
@@ -135,7 +135,7 @@ def test_messages_that_share_one_time_keep_their_order():
     assert [line.kind for line in recent_topics(memory).topics[0].flagged] == ["promise"]
 
 
-def test_narration_between_tool_calls_is_no_promise():
+def test_narration_between_tool_calls_is_not_flagged_as_a_promise():
     memory = memory_with(
         said(9, "Repair the invoice export"),
         said(8, "I'll read the exporter first.", "assistant"),

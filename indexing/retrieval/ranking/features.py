@@ -1,4 +1,7 @@
-"""What speaks for a candidate, as numbers. weights.py says how much each counts."""
+"""Ranking features for each candidate, and their weights.
+
+`python -m benchmarks.fit_ranking` fits the weights.
+"""
 
 import re
 from collections import defaultdict
@@ -13,127 +16,139 @@ from indexing.text.normalize import fold
 
 Features = dict[str, float]
 
-_LOOKED_AT = 600  # characters
+_MAX_CHARACTERS = 600  # characters
 
 
 def word_features(pool: CandidatePool, near: ArchiveScope | None) -> dict[Candidate, Features]:
-    """`near` is the time that was asked for, when the search has had to leave it."""
+    """Return the features that need no embeddings.
+
+    `near` is the time range that was asked for, when the search has gone outside it.
+    """
     overlap, query, context = pool.overlap, pool.selection.query, pool.selection.context
-    attainable = overlap.worth(overlap.found) or 1
-    usual = context.said.mean_length
+    attainable = overlap.idf_sum(overlap.found) or 1
+    mean = context.text_index.mean_length
     damped = {
-        line: overlap.worth(line.held) / (0.7 + 0.3 * min(max(line.tokens / usual, 0.2), 4))
-        for line in pool.lines.values()
+        candidate: overlap.idf_sum(candidate.term_mask)
+        / (0.7 + 0.3 * min(max(candidate.tokens / mean, 0.2), 4))
+        for candidate in pool.lines.values()
     }
     best = max(damped.values(), default=0) or 1
-    spread = _Spread(pool, "words", lambda line: damped[line] / best)
+    spread = _ContextFeatures(pool, "words", lambda candidate: damped[candidate] / best)
     asks_when = re.search(ASKS_WHEN_PATTERN, fold(query.text)) is not None
     named = {
         n
-        for n, voice in context.message_attrs.items()
-        if query.speakers[:1] == (fold(voice.actor),)
+        for n, attrs in context.message_attrs.items()
+        if query.speakers[:1] == (fold(attrs.actor),)
     }
 
-    def covered(line: Candidate, before: int, after: int) -> float:
-        held = 0
-        for other in line.around(before, after):
-            held |= other.held
-        return overlap.worth(held) / attainable
+    def covered(candidate: Candidate, before: int, after: int) -> float:
+        term_mask = 0
+        for other in candidate.around(before, after):
+            term_mask |= other.term_mask
+        return overlap.idf_sum(term_mask) / attainable
 
-    signals = {}
-    for line in pool.candidates:
-        words = re.findall(r"\w+", line.text[:_LOOKED_AT].lower())
-        signals[line] = spread.of(line) | {
-            "covered with previous": covered(line, 1, 0),
-            "covered around": covered(line, BEFORE, AFTER),
-            "speaker": (line.entry.attr_id in named) / max(len(query.speakers), 1) ** 2,
-            "length": log1p(min(line.tokens, 60)),
-            "asks": _asks(line),
-            "ends asking": line.text.rstrip().endswith(("?", "？")),
+    features = {}
+    for candidate in pool.candidates:
+        words = re.findall(r"\w+", candidate.text[:_MAX_CHARACTERS].lower())
+        features[candidate] = spread.of(candidate) | {
+            "covered with previous": covered(candidate, 1, 0),
+            "covered around": covered(candidate, BEFORE, AFTER),
+            "speaker": (candidate.entry.attr_id in named) / max(len(query.speakers), 1) ** 2,
+            "length": log1p(min(candidate.tokens, 60)),
+            "asks": _is_question(candidate),
+            "ends asking": candidate.text.rstrip().endswith(("?", "？")),
             "first person": log1p(min(sum(map(FIRST_PERSON_WORDS.__contains__, words)), 6)),
             "tells when": asks_when and not TIME_WORDS.isdisjoint(words),
-            "opening": _opening(line),
-            "near in time": _nearness(line.entry.ts, near) if near else 0,
+            "opening": _opening_score(candidate),
+            "near in time": _time_proximity(candidate.entry.ts, near) if near else 0,
         }
-    return signals
+    return features
 
 
 def vector_features(pool: CandidatePool) -> dict[Candidate, Features]:
-    """Closeness counts above what unrelated lines reach; a line with no vector yet is at that."""
-    cosines = sorted(line.cosine for line in pool.lines.values() if line.cosine is not None)
-    floor = cosines[len(cosines) // 4] if cosines else 0
-    spread = _Spread(
-        pool, "meaning", lambda line: 0 if line.cosine is None else line.cosine - floor
+    """Return cosine features, relative to the pool's lower quartile; 0 without a vector."""
+    cosines = sorted(
+        candidate.cosine for candidate in pool.lines.values() if candidate.cosine is not None
     )
-    return {line: spread.of(line) for line in pool.candidates}
+    floor = cosines[len(cosines) // 4] if cosines else 0
+    spread = _ContextFeatures(
+        pool,
+        "meaning",
+        lambda candidate: 0 if candidate.cosine is None else candidate.cosine - floor,
+    )
+    return {candidate: spread.of(candidate) for candidate in pool.candidates}
 
 
 def token_features(pool: CandidatePool, lines: list[Candidate]) -> dict[Candidate, Features]:
+    """Return token similarity features for the reranked candidates."""
     selection = pool.selection
-    rarities = [selection.context.said.idf(term) for term in selection.query.terms]
+    idfs = [selection.context.text_index.idf(term) for term in selection.query.terms]
 
-    def alike(some: list[Candidate]) -> float:
-        rows = [line.likeness for line in some if line.likeness]
+    def similarity(some: list[Candidate]) -> float:
+        rows = [candidate.token_similarity for candidate in some if candidate.token_similarity]
         closest = map(max, zip(*rows, strict=True))
-        return sum(r * c for r, c in zip(rarities, closest, strict=False)) / (sum(rarities) or 1)
+        return sum(r * c for r, c in zip(idfs, closest, strict=False)) / (sum(idfs) or 1)
 
     return {
-        line: {
-            "tokens": line.likeness[-1] if line.likeness else 0,
-            "tokens with previous": alike(line.around(1, 0)),
-            "tokens around": alike(line.around(2, 2)),
+        candidate: {
+            "tokens": candidate.token_similarity[-1] if candidate.token_similarity else 0,
+            "tokens with previous": similarity(candidate.around(1, 0)),
+            "tokens around": similarity(candidate.around(2, 2)),
         }
-        for line in lines
+        for candidate in lines
     }
 
 
-class _Spread:
-    """One measure of a line, its neighbours and its session: answers seldom repeat a question."""
+class _ContextFeatures:
+    """Spreads one measure into features of a candidate, its neighbours and its session.
+
+    An answer seldom repeats the words of its question, so its context has to count.
+    """
 
     def __init__(
         self, pool: CandidatePool, name: str, measure: Callable[[Candidate], float]
     ) -> None:
         self._values: dict[Candidate | None, float] = {
-            line: measure(line) for line in pool.lines.values()
+            candidate: measure(candidate) for candidate in pool.lines.values()
         }
         self._sessions: dict[int, float] = defaultdict(float)
-        for line in pool.lines.values():
-            session = line.entry.session
-            self._sessions[session] = max(self._sessions[session], self._values[line])
+        for candidate in pool.lines.values():
+            session = candidate.entry.session
+            self._sessions[session] = max(self._sessions[session], self._values[candidate])
         self._values[None] = 0
-        places = ("", " in question before", " two before", " after", " in session")
-        self._names = [name + place for place in places]
+        positions = ("", " in question before", " two before", " after", " in session")
+        self._names = [name + place for place in positions]
 
-    def of(self, line: Candidate) -> Features:
-        values, previous = self._values, line.previous
+    def of(self, candidate: Candidate) -> Features:
+        values, previous = self._values, candidate.previous
         found = (
-            values[line],
-            values[previous] if previous and _asks(previous) else 0,
+            values[candidate],
+            values[previous] if previous and _is_question(previous) else 0,
             values[previous and previous.previous],
-            values[line.following],
-            self._sessions[line.entry.session],
+            values[candidate.following],
+            self._sessions[candidate.entry.session],
         )
         return dict(zip(self._names, found, strict=True))
 
 
-def _asks(line: Candidate) -> bool:
-    return "?" in line.text or "？" in line.text
+def _is_question(candidate: Candidate) -> bool:
+    return "?" in candidate.text or "？" in candidate.text
 
 
-def _opening(line: Candidate) -> float:
-    """People bring their news, and their task, at the start."""
-    before = line.around(BEFORE - 1, 0)
+def _opening_score(candidate: Candidate) -> float:
+    """Return a score that is highest for a session's first message, which states the task."""
+    before = candidate.around(BEFORE - 1, 0)
     return 1 / len(before) if before[0].opens_session else 0
 
 
-def _nearness(ts: int, scope: ArchiveScope) -> float:
-    """A thing is more often told after its day than before it."""
+def _time_proximity(ts: int, scope: ArchiveScope) -> float:
+    """Return 1 inside the range, decaying faster before it: events are mostly told afterwards."""
     early = 0 if scope.start is None else scope.start - ts
     late = 0 if scope.end is None else ts - scope.end
     return 1 / (1 + max(3 * early, late, 0) / (7 * DAY_MS))
 
 
-BY_WORDS, BY_VECTORS, BY_TOKENS = range(3)  # the columns: what evidence there is
+BY_WORDS, BY_VECTORS, BY_TOKENS = range(3)  # WEIGHTS has a column per ranking stage
 
 WEIGHTS: dict[str, tuple[float, float, float]] = {
     "words": (2.26, 1.29, 0.32),

@@ -1,4 +1,4 @@
-"""Scoring the candidates of a loose search, with as much evidence as there is to be had."""
+"""Score the candidates of a loose search by words, then vectors, then tokens, as available."""
 
 from collections import Counter
 from typing import TYPE_CHECKING
@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from indexing.retrieval.ranking.semantic import SemanticScorer
 
 _SEEDS = 50  # by words, and as many by meaning
-_CROWDING = 0.3  # taken off a line for each better one in its session
+_SAME_SESSION_PENALTY = 0.3  # per higher-ranked candidate in the same session
 
 
 class CandidateScores(msgspec.Struct):
+    """The scores of a pool's candidates, and the features behind them."""
+
     pool: CandidatePool
     scores: dict[Candidate, float]
     """Best first."""
@@ -36,41 +38,45 @@ class CandidateScores(msgspec.Struct):
 def rank(
     selection: ExactSelection,
     exact: list[MessageRef],
-    senses: "SemanticScorer | None",
+    scorer: "SemanticScorer | None",
     near: ArchiveScope | None,
 ) -> CandidateScores:
-    overlap = TermOverlap(selection, selection.context.said)
-    for entry in exact:
-        overlap.held[entry.key] = overlap.everything
-    seeds = [entry.key for entry in exact[:_SEEDS]] + overlap.best(_SEEDS)
-    pool = CandidatePool(selection, overlap, {*seeds, *(senses.nearest(_SEEDS) if senses else ())})
-    signals = word_features(pool, near)
-    if senses is None:
-        return CandidateScores(pool, _scores(signals, BY_WORDS), signals)
-    senses.measure(pool)
-    for line, more in vector_features(pool).items():
-        signals[line] |= more
-    scores = _scores(signals, BY_VECTORS)
-    if best := senses.rerank(list(scores)):
-        for line, more in token_features(pool, best).items():
-            signals[line] |= more
-        closer = _scores({line: signals[line] for line in best}, BY_TOKENS)
-        # The rest keep their order, below all of those.
+    """Collect and score candidates. Without a `scorer`, only word features are used."""
+    overlap = TermOverlap(selection, selection.context.text_index)
+    for ref in exact:
+        overlap.term_mask[ref.key] = overlap.full_mask
+    seeds = [ref.key for ref in exact[:_SEEDS]] + overlap.best(_SEEDS)
+    pool = CandidatePool(selection, overlap, {*seeds, *(scorer.nearest(_SEEDS) if scorer else ())})
+    features = word_features(pool, near)
+    if scorer is None:
+        return CandidateScores(pool, _scores(features, BY_WORDS), features)
+    scorer.measure(pool)
+    for candidate, more in vector_features(pool).items():
+        features[candidate] |= more
+    scores = _scores(features, BY_VECTORS)
+    if best := scorer.rerank(list(scores)):
+        for candidate, more in token_features(pool, best).items():
+            features[candidate] |= more
+        closer = _scores({candidate: features[candidate] for candidate in best}, BY_TOKENS)
+        # Candidates that were not reranked keep their order, below the reranked ones.
         shift = min(closer.values()) - scores[best[-1]]
-        scores = closer | {line: s + shift for line, s in scores.items() if line not in closer}
-    return CandidateScores(pool, scores, signals)
+        scores = closer | {
+            candidate: s + shift for candidate, s in scores.items() if candidate not in closer
+        }
+    return CandidateScores(pool, scores, features)
 
 
-def _scores(signals: dict[Candidate, Features], column: int) -> dict[Candidate, float]:
+def _scores(features: dict[Candidate, Features], column: int) -> dict[Candidate, float]:
+    """Return weighted sums, best first, with a penalty that spreads hits over sessions."""
     weights = {name: row[column] for name, row in WEIGHTS.items()}
     scores = {
-        line: sum([weights[name] * value for name, value in found.items()])
-        for line, found in signals.items()
+        candidate: sum([weights[name] * value for name, value in found.items()])
+        for candidate, found in features.items()
     }
     taken: Counter[int] = Counter()
-    for line in _best_first(scores):
-        scores[line] -= _CROWDING * taken[line.entry.session]
-        taken[line.entry.session] += 1
+    for candidate in _best_first(scores):
+        scores[candidate] -= _SAME_SESSION_PENALTY * taken[candidate.entry.session]
+        taken[candidate.entry.session] += 1
     return _best_first(scores)
 
 

@@ -1,4 +1,4 @@
-"""Evidence by meaning: stored vectors for every candidate, and a closer look at the best."""
+"""Score candidates by embedding similarity, then rerank the top ones by token."""
 
 import re
 from collections.abc import Iterator
@@ -25,12 +25,14 @@ if TYPE_CHECKING:
     from indexing.embeddings.model import Vectors
 
 _NO_VECTORS = "there are no vectors yet; `lmem index --vectors` makes them"
-_TOKENS_REREAD = 3000  # most of a question's cost: 0.6 to 1 s of one core
-_LINES_REREAD = 64
-_LONGEST_REMEMBERED = 400  # characters
+_RERANK_TOKENS = 3000  # most of a question's cost: 0.6 to 1 s of one core
+_RERANK_CANDIDATES = 64
+_MAX_CACHED_LENGTH = 400  # characters
 
 
 class SemanticScorer:
+    """Compares one query's embedding with the stored vectors."""
+
     def __init__(
         self, selection: ExactSelection, embedder: Embedder, db: vector_store.VectorDb
     ) -> None:
@@ -42,37 +44,43 @@ class SemanticScorer:
         self._vector = embedder.embed([selection.query.gist])[0]
 
     def nearest(self, count: int) -> list[int]:
-        return list(self._search.nearest(self._vector, self._selection.area, count))
+        """Return the keys of the most similar messages in the query's scope."""
+        return list(self._search.nearest(self._vector, self._selection.key_range, count))
 
     def measure(self, pool: CandidatePool) -> None:
-        for key, closeness in self._search.closeness(self._vector, pool.lines).items():
-            pool.lines[key].cosine, pool.lines[key].focus = closeness.cosine, closeness.span
+        """Set `cosine` and `focus` on each candidate that has a vector."""
+        for key, similarity in self._search.similarities(self._vector, pool.lines).items():
+            pool.lines[key].cosine, pool.lines[key].focus = similarity.cosine, similarity.span
 
     def rerank(self, best: list[Candidate]) -> list[Candidate]:
-        """Compare the query with the first of these lines token by token, and return those.
+        """Set `token_similarity` on as many top candidates as the budget allows; return them.
 
         A whole message's vector blurs the one clause that answers; its tokens' vectors do not.
         """
         embedder, query = self.embedder, self._selection.query
         if not isinstance(embedder, OnnxEmbedder):
             return []
-        tokens, asked = _token_vectors(embedder, query.gist)
-        places = [_place(embedder.tokens(term.text)[1:-1], tokens) for term in query.terms]
+        tokens, query_vectors = _token_vectors(embedder, query.gist)
+        positions = [
+            _token_positions(embedder.tokens(term.text)[1:-1], tokens) for term in query.terms
+        ]
         done, spent = [], 0
-        for line in best[:_LINES_REREAD]:
+        for candidate in best[:_RERANK_CANDIDATES]:
             self._selection.context.raise_if_cancelled()
-            start, end = line.focus or (0, CHUNK_SIZE)
-            text = line.text or _text(self._selection, line)
-            own, said = _token_vectors(embedder, text[start:end])
+            start, end = candidate.focus or (0, CHUNK_SIZE)
+            text = candidate.text or _text(self._selection, candidate)
+            own, text_vectors = _token_vectors(embedder, text[start:end])
             if own and tokens:
-                closest = (asked @ said.T).max(axis=1)
-                by_word = [float(closest[place].mean()) if place else 0.0 for place in places]
-                line.likeness = [*by_word, float(closest.mean())]
-                if line.focus:
-                    start += _closest_sentence(embedder, text[start:end], said @ self._vector)
-                    line.focus = start, end
-            done.append(line)
-            if (spent := spent + len(own)) > _TOKENS_REREAD:
+                closest = (query_vectors @ text_vectors.T).max(axis=1)
+                by_word = [float(closest[place].mean()) if place else 0.0 for place in positions]
+                candidate.token_similarity = [*by_word, float(closest.mean())]
+                if candidate.focus:
+                    start += _closest_sentence(
+                        embedder, text[start:end], text_vectors @ self._vector
+                    )
+                    candidate.focus = start, end
+            done.append(candidate)
+            if (spent := spent + len(own)) > _RERANK_TOKENS:
                 break
         return done
 
@@ -81,65 +89,67 @@ class SemanticScorer:
 def open_scorer(
     archive: IndexedArchive, selection: ExactSelection, notes: list[str]
 ) -> Iterator[SemanticScorer | None]:
-    """None, with a note that says why, when meaning cannot be searched. It downloads nothing."""
+    """Yield a scorer, or None with a note that says why. Never downloads the model."""
     config, catalog = archive.settings.config, selection.context.catalog
     if not config.embedding.enabled:
-        notes.append(unavailable("embedding is turned off in the config"))
+        notes.append(unavailable_note("embedding is turned off in the config"))
         yield None
         return
     db = vector_store.open_vectors(archive.layout, model_name(config)) if catalog.path else None
     if db is None:
-        notes += [unavailable(_NO_VECTORS)] if selection.context.said.size else []
+        notes += [unavailable_note(_NO_VECTORS)] if selection.context.text_index.size else []
         yield None
         return
     with closing(db):
         db.set_progress_handler(selection.context.cancelled, 20_000)
-        senses = None
+        scorer = None
         try:
-            senses = SemanticScorer(selection, load_embedder(config, download=False), db)
+            scorer = SemanticScorer(selection, load_embedder(config, download=False), db)
         except ModelUnavailableError as error:
-            notes.append(unavailable(str(error)))
-        if senses and (waiting := count_pending(catalog, db)):
+            notes.append(unavailable_note(str(error)))
+        if scorer and (waiting := count_pending(catalog, db)):
             notes.append(f"Vectors are incomplete: {waiting:,} still to be embedded.")
-        yield senses
+        yield scorer
 
 
-def unavailable(reason: str) -> str:
+def unavailable_note(reason: str) -> str:
+    """Return the note that tells the user why embeddings were not used."""
     return f"Search by meaning is unavailable: {reason}."
 
 
 def _token_vectors(embedder: OnnxEmbedder, text: str) -> "tuple[list[int], Vectors]":
-    compute = _remembered if len(text) <= _LONGEST_REMEMBERED else _computed
+    compute = _cached_token_vectors if len(text) <= _MAX_CACHED_LENGTH else _compute_token_vectors
     tokens, rows = compute(embedder, text)
     return tokens, rows.astype("float32")
 
 
-def _computed(embedder: OnnxEmbedder, text: str) -> tuple[list[int], Any]:
+def _compute_token_vectors(embedder: OnnxEmbedder, text: str) -> tuple[list[int], Any]:
     tokens, rows = embedder.token_vectors(text)
     return tokens[1:-1], normalised(rows[1:-1]).astype("float16")
 
 
-# Related questions bring up the same lines. This holds 20 MB as a rule.
-_remembered = lru_cache(maxsize=700)(_computed)
+# Related questions rerank the same messages. The cache typically takes 20 MB.
+_cached_token_vectors = lru_cache(maxsize=700)(_compute_token_vectors)
 
 
 def _closest_sentence(embedder: OnnxEmbedder, text: str, by_token: "Vectors") -> int:
-    """Where it starts. `by_token` is each token's closeness to the query."""
-    closeness, first = {0: -1.0}, 0
+    """Return the offset of the best sentence, given each token's similarity to the query."""
+    similarities, first = {0: -1.0}, 0
     for sentence in re.finditer(r"\S.*?(?:[.!?](?=\s)|$)", text, re.MULTILINE):
         own = by_token[first : first + len(embedder.tokens(sentence[0])) - 2]
-        closeness[sentence.start()] = float(own.sum()) / (len(own) + 2)
+        similarities[sentence.start()] = float(own.sum()) / (len(own) + 2)
         first += len(own)
-    return max(closeness, key=closeness.__getitem__)
+    return max(similarities, key=similarities.__getitem__)
 
 
-def _place(part: list[int], tokens: list[int]) -> list[int]:
+def _token_positions(part: list[int], tokens: list[int]) -> list[int]:
+    """Return the indexes at which `part` first occurs in `tokens`."""
     for start in range(len(tokens)):
         if tokens[start : start + len(part)] == part:
             return list(range(start, start + len(part)))
     return []
 
 
-def _text(selection: ExactSelection, line: Candidate) -> str:
-    message = selection.context.catalog.message(line.entry)
+def _text(selection: ExactSelection, candidate: Candidate) -> str:
+    message = selection.context.catalog.message(candidate.entry)
     return message.text if message else ""
