@@ -8,7 +8,7 @@ import msgspec
 
 from indexing.text.normalize import UNSPACED, fold, in_token, indexed_text
 
-Kind = Literal["word", "prefix", "phrase", "literal"]
+TermKind = Literal["word", "prefix", "phrase", "literal"]
 
 
 class SearchTerm(msgspec.Struct, frozen=True):
@@ -19,7 +19,7 @@ class SearchTerm(msgspec.Struct, frozen=True):
     """
 
     text: str
-    kind: Kind
+    kind: TermKind
     tokens: tuple[str, ...]
     forms: tuple[str, ...] = ()
     required: bool = False
