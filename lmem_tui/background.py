@@ -81,8 +81,6 @@ class BackgroundJobs:
             self._next_embedding = time.monotonic() + _EMBED_EVERY_SECONDS
             self._spawn(EMBED)
 
-    news = updates
-
     def stop(self) -> None:
         # Both jobs are safe to kill at any point, and resume next time.
         for child in self._children.values():

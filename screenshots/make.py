@@ -11,8 +11,7 @@ from tempfile import TemporaryDirectory
 import resvg_py
 
 from indexing.config import Config, EmbeddingConfig
-from indexing.indexed_archive import IndexedArchive
-from indexing.settings import Settings
+from indexing.memory import Memory, Settings
 from lmem_tui.browser.app import LmemApp
 from lmem_tui.demo import fill_demo
 
@@ -28,7 +27,7 @@ SCENES = {
 
 
 def to_png(svg: str) -> bytes:
-    # The SVG names a web font, without which resvg draws no text.
+    # The SVG names a web font, which resvg cannot load; it would draw no text.
     svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code", "DejaVu Sans Mono").replace(
         "font-family: arial", "font-family: DejaVu Sans"
@@ -36,9 +35,7 @@ def to_png(svg: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg))
 
 
-async def picture(
-    memory: IndexedArchive, keys: list[str], size: tuple[int, int] = (112, 36)
-) -> bytes:
+async def screenshot(memory: Memory, keys: list[str], size: tuple[int, int] = (112, 36)) -> bytes:
     app = LmemApp(memory)
     async with app.run_test(size=size) as pilot:
         for key in [*keys, None]:
@@ -57,11 +54,11 @@ def main() -> None:
     for name in sys.argv[1:] or SCENES:
         with (
             TemporaryDirectory() as folder,
-            IndexedArchive(Settings(folder, "", config, UTC, NOW)) as memory,
+            Memory(Settings(folder, "", config, UTC, NOW)) as memory,
         ):
             fill_demo(memory)
             Path(__file__).with_name(f"{name}.png").write_bytes(
-                asyncio.run(picture(memory, SCENES[name]))
+                asyncio.run(screenshot(memory, SCENES[name]))
             )
 
 

@@ -1,30 +1,34 @@
 """`memory.timeline`: messages and sessions in time order."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 from indexing.facade.base import MemoryArea
 from indexing.index.catalog import NO_SESSION, ArchiveScope, MessageAttrs, MessageRef, SessionRow
 from indexing.message import Message
-from indexing.timeline.activity import DayActivity, HitActivity
-from indexing.timeline.by_day import Timeline, TimelineItem, TimelinePage, TimelinePosition
+from indexing.retrieval.answer import SearchHit
+from indexing.timeline.activity import DayActivity
+from indexing.timeline.items import (
+    FoldState,
+    ItemSource,
+    SessionFilter,
+    TimelineItem,
+    TimelinePosition,
+)
 
 __all__ = [
     "NO_SESSION",
     "ArchiveScope",
     "DayActivity",
-    "HitActivity",
+    "FoldState",
+    "ItemSource",
     "MessageAttrs",
     "MessageRef",
+    "SessionFilter",
     "SessionRow",
-    "Timeline",
     "TimelineApi",
     "TimelineItem",
-    "TimelinePage",
     "TimelinePosition",
 ]
-
-AnyTimeline = TypeVar("AnyTimeline", bound=Timeline)
 
 
 class TimelineApi(MemoryArea):
@@ -34,22 +38,36 @@ class TimelineApi(MemoryArea):
     stay on the open index. See `Memory.run_restartable`.
     """
 
-    def open(self, scope: ArchiveScope | None = None, detail: int = 0) -> Timeline:
+    # The sources are imported late, because `recall` loads this module for its types.
+
+    def by_day(
+        self, scope: ArchiveScope | None = None, folds: FoldState | None = None
+    ) -> ItemSource:
         """Return the timeline of a scope, or of the whole archive."""
-        return Timeline(self._archive, scope, detail)
+        from indexing.timeline.by_day import DayTimeline
 
-    def attach(self, timeline: AnyTimeline) -> AnyTimeline:
-        """Return a copy of another thread's timeline that reads through this Memory."""
+        return DayTimeline(self._archive, scope, folds)
+
+    def by_session(self, selected: SessionFilter, folds: FoldState | None = None) -> ItemSource:
+        """Return the timeline of one session or one project."""
+        from indexing.timeline.by_session import SessionTimeline
+
+        return SessionTimeline(self._archive, selected, folds or FoldState())
+
+    def results(self, hits: Sequence[SearchHit], hit_times: Sequence[int]) -> ItemSource:
+        """Return search hits as items. `hit_times` includes the hits that are not listed."""
+        from indexing.timeline.results import ResultsTimeline
+
+        return ResultsTimeline(self._archive, hits, hit_times)
+
+    def attach(self, source: ItemSource) -> ItemSource:
+        """Return a copy of another thread's source that reads through this Memory."""
         self._archive.refresh()
-        return timeline.on(self._archive)
+        return source.copy_for(self._archive)
 
-    def activity(self, scope: ArchiveScope | None = None) -> DayActivity:
-        """Return message counts by day."""
-        return DayActivity(self._archive, scope or ArchiveScope())
-
-    def hit_activity(self, times: Sequence[int]) -> HitActivity:
-        """Return hit counts by day, given the hits' times in order."""
-        return HitActivity(self._archive, times)
+    def index_id(self) -> int | None:
+        """Return a number that changes when the index file is replaced; None if there is none."""
+        return self._archive.refresh()[0]
 
     def is_empty(self, scope: ArchiveScope | None = None) -> bool:
         """Return True if the index has no message in the scope."""
@@ -65,9 +83,6 @@ class TimelineApi(MemoryArea):
     def ref_by_id(self, message_id: str) -> MessageRef | None:
         """Return the message with this id, or the one that superseded it."""
         return self._run(lambda archive: archive.catalog.by_id(message_id))
-
-    def message(self, ref: MessageRef) -> Message | None:
-        return self._archive.catalog.message(ref)
 
     def read(self, refs: Sequence[MessageRef]) -> list[tuple[MessageRef, Message]]:
         """Return each ref with its message, leaving out any that are no longer stored."""

@@ -1,1 +1,1 @@
-"""Messages in reading order, and counts per day."""
+"""Sources of timeline items (by day, by session, search results), and counts per day."""

@@ -1,1 +1,1 @@
-"""The Textual app."""
+"""The Textual app: screens compose widgets, and route keys and messages to controllers."""

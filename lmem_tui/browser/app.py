@@ -1,4 +1,4 @@
-"""The app: its themes, its background work, and noticing that the archive changed."""
+"""The Textual app: themes, background jobs, and polling for changes to the archive."""
 
 import gc
 from typing import ClassVar
@@ -6,32 +6,34 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from indexing.indexed_archive import IndexedArchive
+from indexing.memory import Memory
 from lmem_tui.background import BackgroundJobs, JobUpdate
 from lmem_tui.browser.key_buffer import KeyBufferingApp
 from lmem_tui.browser.rendering.viewport import ViewAnchor
+from lmem_tui.browser.screens.base import ControllerScreen
 from lmem_tui.browser.screens.main import MainScreen
-from lmem_tui.browser.screens.reader_screen import ReaderScreen
 from lmem_tui.browser.theme import DARK, LIGHT, preferred_theme
 
 _POLL_SECONDS = 0.2
 
 
 class LmemApp(KeyBufferingApp):
+    """The browser. After it exits, `failure` is the exception that ended it, if any."""
+
     TITLE = "lmem"
     CSS_PATH = "app.tcss"
-    # Ctrl+P is shared with the query bar, and our palette is made from our keys: see help.py.
+    # Ctrl+P is shared with the query bar, so dialogs/help.py has its own palette.
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = []
 
     def __init__(
         self,
-        memory: IndexedArchive,
+        memory: Memory,
         background: BackgroundJobs | None = None,
         *,
         query: str = "",
         chat: bool = False,
-        place: ViewAnchor | None = None,
+        anchor: ViewAnchor | None = None,
     ) -> None:
         super().__init__()
         self.register_theme(DARK)
@@ -41,55 +43,64 @@ class LmemApp(KeyBufferingApp):
         self.memory = memory
         self.failure: Exception | None = None
         self._background = background
-        self._revision = memory.refresh()
-        self._start = query, chat
-        self._place = place
-        self._work: dict[str, str] = {}
+        self._revision = memory.revision()
+        self._index_id = memory.timeline.index_id()
+        self._query, self._open_chat = query, chat
+        self._anchor = anchor
+        self._job_progress: dict[str, str] = {}
         self.browser: MainScreen
 
     def get_default_screen(self) -> Screen[None]:
-        self.browser = MainScreen(self.memory, self._start[0])
-        self.browser.reader.awaited = self._place
+        self.browser = MainScreen(self.memory, self._query)
+        self.browser.view.pending_anchor = self._anchor
         return self.browser
 
     async def on_mount(self) -> None:
-        self.call_after_refresh(self._settle)
-        if self._start[1]:
+        self.call_after_refresh(self._finish_startup)
+        if self._open_chat:
             await self.browser.action_chat()
 
-    def _settle(self) -> None:
-        """What can wait until the first screen is up."""
-        gc.freeze()  # collections that walk Textual's own objects would show as slow frames
+    def _finish_startup(self) -> None:
+        """Do the work that can wait until the first screen is drawn."""
+        gc.freeze()  # collecting Textual's long-lived objects would cause slow frames
         gc.enable()
         self.set_interval(_POLL_SECONDS, self.poll)
         if self._background:
             self._background.start()
         else:
-            self.browser.sources_read()
+            self.browser.update_placeholder()
 
     def poll(self) -> None:
-        for news in self._background.news() if self._background else ():
-            self._hear(news)
-        revision = self.memory.refresh()
+        """Handle updates from the background jobs, and reload the screens if the index changed."""
+        for update in self._background.updates() if self._background else ():
+            self._on_job_update(update)
+        revision = self.memory.revision()
         if revision != self._revision:
-            if self._background and self._revision[0] not in (None, revision[0]):
+            index_id = self.memory.timeline.index_id()
+            if self._background and self._index_id not in (None, index_id):
                 self._background.reindex()  # the index was deleted, or found damaged and replaced
-            self._revision = revision
+            self._revision, self._index_id = revision, index_id
             for screen in self.screen_stack:
-                if isinstance(screen, ReaderScreen):
+                if isinstance(screen, ControllerScreen):
                     screen.archive_changed()
             if self._background:
                 self._background.want_vectors()
 
-    def _hear(self, news: JobUpdate) -> None:
-        if news.note:
-            self.browser.show_error(news.note)
-        if news.synced:
-            self.browser.sources_read()
-        going = news.work and news.done < news.total
-        self._work[news.job] = f"{news.work} {news.done / news.total:.0%}" if going else ""
-        self.browser.work_label = " · ".join(filter(None, self._work.values()))
-        self.browser.show_status()
+    def _on_job_update(self, update: JobUpdate) -> None:
+        if update.note:
+            self.browser.tasks.show_error(update.note)
+        if update.synced:
+            self.browser.update_placeholder()
+        running = update.work and update.done < update.total
+        self._job_progress[update.job] = (
+            f"{update.work} {update.done / update.total:.0%}" if running else ""
+        )
+        self.browser.show_job_progress(" · ".join(filter(None, self._job_progress.values())))
+
+    def cursor_anchor(self) -> ViewAnchor | None:
+        """Return the cursor's position, for an app that is started in anchor of this one."""
+        viewport = self.browser.view.viewport
+        return ViewAnchor.around(viewport.cursor, viewport.height // 3)
 
     def action_toggle_dark(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name

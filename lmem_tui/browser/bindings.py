@@ -1,90 +1,151 @@
-"""Every key, declared once for the bindings, the help screen and the command palette."""
+"""Every key binding, declared once. The help screen and the command palette are built from these.
+
+An action is either Textual's usual kind, or `controller.method(arguments)` for one of the
+screen's controllers.
+"""
 
 from textual.binding import Binding
 
-
-def key(keys: str, action: str, description: str) -> Binding:
-    # Priority bindings run in the order of typing. Others queue on the focused widget, so the
-    # letters after a quick "/" would be taken as commands.
-    return Binding(keys, action, description, priority=True, show=False)
+CONTROLLERS = ("messages", "navigator", "search", "topics")
 
 
-MOVING = [
-    key("j,down", "step(True)", "Next message"),
-    key("k,up", "step(False)", "Previous message"),
-    key("space,pagedown", "page(1)", "Page down"),
-    key("b,pageup", "page(-1)", "Page up"),
-    key("ctrl+d", "page(0.5)", "Half a page down"),
-    key("ctrl+u", "page(-0.5)", "Half a page up"),
-    key("],right", "day(True)", "Next day"),
-    key("[,left", "day(False)", "Previous day"),
-    key("}", "screen.session(True)", "Next session"),
-    key("{", "screen.session(False)", "Previous session"),
-    key("g,home", "edge(False)", "Oldest message"),
-    key("G,end", "edge(True)", "Newest, and follow"),
-]
-UNFOLDING = [
-    key("enter", "screen.choose", "Open a hit; fold or unfold"),
-    key("a", "screen.detail", "More detail: tools, then meta"),
-]
-COPYING = [
-    key("v", "span", "Start a span"),
-    key("y", "screen.copy", "Copy the span or message"),
-    key("Y", "screen.copy_day", "Copy the day"),
-    key("e", "screen.export", "Export the span to a file"),
-    key("r", "screen.resume", "Copy the command that resumes"),
-]
-KEEPING = [
-    key("!", "screen.mark('priority')", "Mark as priority"),
-    key("x", "screen.mark('done')", "Mark as done"),
-    key("f", "screen.fact", "Make it a fact"),
-    key("D,delete", "screen.forget", "Forget the span for good"),
-]
-READING = [*MOVING, *UNFOLDING, *COPYING, *KEEPING]
+def bind(id: str, keys: str, action: str, description: str) -> Binding:
+    """Return a binding; an action on a controller goes through `ControllerScreen.action_call`."""
+    if action.partition(".")[0] in CONTROLLERS:
+        target, _, arguments = action.removesuffix(")").partition("(")
+        action = (
+            f"screen.call({target!r}, {arguments})" if arguments else f"screen.call({target!r})"
+        )
+    # Priority bindings run in typing order. Others are queued on the focused widget, so the
+    # letters typed right after "/" would run as commands.
+    return Binding(keys, action, description, priority=True, show=False, id=id)
 
-FINDING = [
-    key("/", "query", "Search"),
-    key("n", "hit(True)", "Next hit"),
-    key("N", "hit(False)", "Previous hit"),
-    key(":,ctrl+g", "go_to", "Go to a date or time"),
-    key("c", "calendar", "Calendar"),
-    key("ctrl+o", "back", "Back to before the jump"),
-    key("s", "only_session", "Only this session"),
-    key("p", "pick", "Pick a project or session"),
-    key("ctrl+t", "as_words", "Read the query's date as words"),
-    key("ctrl+s", "by_meaning", "Search by meaning too"),
+
+_MOVE = [
+    bind("next-message", "j,down", "step(True)", "Next message"),
+    bind("previous-message", "k,up", "step(False)", "Previous message"),
+    bind("page-down", "space,pagedown", "page(1)", "Page down"),
+    bind("page-up", "b,pageup", "page(-1)", "Page up"),
+    bind("half-page-down", "ctrl+d", "page(0.5)", "Half a page down"),
+    bind("half-page-up", "ctrl+u", "page(-0.5)", "Half a page up"),
+    bind("next-day", "],right", "day(True)", "Next day"),
+    bind("previous-day", "[,left", "day(False)", "Previous day"),
+    bind("next-session", "}", "screen.session(True)", "Next session"),
+    bind("previous-session", "{", "screen.session(False)", "Previous session"),
+    bind("oldest", "g,home", "edge(False)", "Oldest message"),
+    bind("newest", "G,end", "edge(True)", "Newest, and follow"),
 ]
-PANELS = [
-    key("w", "now", "Where we are now"),
-    key("t", "topic", "Add a topic"),
-    key("m", "memories", "Memories"),
-    key("C", "chat", "Chat"),
-    key("d", "days", "Show or hide the days"),
-    key("T", "app.toggle_dark", "Light or dark"),
-    key("ctrl+p", "palette", "Command palette"),
-    key("?", "help", "Help"),
-    key("escape", "back_out", "Back out one level"),
-    key("ctrl+c", "copy_or_quit", "Copy a selection, or quit"),
-    key("q", "app.quit", "Quit"),
+_READ_AND_COPY = [
+    bind("choose", "enter", "screen.choose", "Open a hit; fold or unfold"),
+    bind("detail", "a", "messages.cycle_detail", "More detail: tools, then meta"),
+    bind("start-span", "v", "span", "Start a span"),
+    bind("copy", "y", "messages.copy", "Copy the span or message"),
+    bind("copy-day", "Y", "messages.copy_day", "Copy the day"),
+    bind("export", "e", "messages.export", "Export the span to a file"),
+    bind("copy-resume", "r", "messages.copy_resume_command", "Copy the resume command"),
 ]
-BROWSING = [*FINDING, *PANELS]
+_MARK_AND_FORGET = [
+    bind("mark-priority", "!", "messages.mark('priority')", "Mark as priority"),
+    bind("mark-done", "x", "messages.mark('done')", "Mark as done"),
+    bind("make-fact", "f", "messages.make_fact", "Make it a fact"),
+    bind("forget", "D,delete", "messages.forget", "Forget the span for good"),
+]
+TIMELINE = [*_MOVE, *_READ_AND_COPY, *_MARK_AND_FORGET]
+
+_FIND = [
+    bind("search", "/", "search.focus_bar", "Search"),
+    bind("next-hit", "n", "search.step_hit(True)", "Next hit"),
+    bind("previous-hit", "N", "search.step_hit(False)", "Previous hit"),
+    bind("go-to", ":,ctrl+g", "go_to", "Go to a date or time"),
+    bind("calendar", "c", "calendar", "Calendar"),
+    bind("back", "ctrl+o", "navigator.back", "Back to before the jump"),
+    bind("only-session", "s", "navigator.toggle_session_filter", "Only this session"),
+    bind("pick-session", "p", "pick_session", "Pick a project or session"),
+    bind("as-words", "ctrl+t", "search.toggle_as_words", "Read the query's date as words"),
+    bind("by-meaning", "ctrl+s", "search.toggle_by_meaning", "Search by meaning too"),
+]
+_GENERAL = [
+    bind("topics", "w", "topics.toggle_panel", "Where we are now"),
+    bind("add-topic", "t", "topics.add_topic", "Add a topic"),
+    bind("facts", "m", "facts", "Memories"),
+    bind("chat", "C", "chat", "Chat"),
+    bind("toggle-days", "d", "toggle_days", "Show or hide the days"),
+    bind("toggle-theme", "T", "app.toggle_dark", "Light or dark"),
+    bind("palette", "ctrl+p", "palette", "Command palette"),
+    bind("help", "?", "help", "Help"),
+    bind("back-out", "escape", "back_out", "Back out one level"),
+    bind("copy-or-quit", "ctrl+c", "copy_or_quit", "Copy a selection, or quit"),
+    bind("quit", "q", "app.quit", "Quit"),
+]
+MAIN_SCREEN = [*_FIND, *_GENERAL]
 
 QUERY_BAR = [
-    key("down,ctrl+n", "move(True)", "Next result"),
-    key("up", "move(False)", "Previous result or query"),
-    key("ctrl+r", "screen.past_queries", "Past queries"),
-    key("tab", "screen.to_reader", "Go to the results"),
+    bind("query.next", "down,ctrl+n", "move(True)", "Next result"),
+    bind("query.previous", "up", "move(False)", "Previous result or query"),
+    bind("query.history", "ctrl+r", "search.pick_past_query", "Past queries"),
+    bind("query.leave", "tab", "search.leave_bar", "Go to the results"),
+]
+TOPICS_PANEL = [
+    bind("topics.next", "j", "cursor_down", "Next"),
+    bind("topics.previous", "k", "cursor_up", "Previous"),
+    bind("topics.priority", "!", "mark('priority')", "Mark as priority"),
+    bind("topics.done", "x", "mark('done')", "Mark as done"),
+]
+CHAT = [
+    bind("chat.back-out", "escape,ctrl+c", "back_out", "Stop the reply, or leave"),
+    bind("chat.new-session", "ctrl+n", "new_session", "New session"),
+    bind("chat.next-pane", "tab", "app.focus_next", "Next pane"),
+]
+DIALOG = [bind("dialog.close", "escape,ctrl+c", "cancel", "Close")]
+PICKER = [
+    bind("picker.next", "down,ctrl+n", "move('cursor_down')", "Next"),
+    bind("picker.previous", "up,ctrl+p", "move('cursor_up')", "Previous"),
+    bind("picker.page-down", "pagedown", "move('page_down')", "Page down"),
+    bind("picker.page-up", "pageup", "move('page_up')", "Page up"),
+]
+CALENDAR = [
+    bind("calendar.previous-day", "left,h", "days(-1)", "Previous day"),
+    bind("calendar.next-day", "right,l", "days(1)", "Next day"),
+    bind("calendar.previous-week", "up,k", "days(-7)", "Previous week"),
+    bind("calendar.next-week", "down,j", "days(7)", "Next week"),
+    bind("calendar.previous-month", "pageup,b", "months(-1)", "Previous month"),
+    bind("calendar.next-month", "pagedown,space", "months(1)", "Next month"),
+    bind("calendar.previous-active", "[", "active(False)", "Previous day with messages"),
+    bind("calendar.next-active", "]", "active(True)", "Next day with messages"),
+    bind("calendar.pick", "enter", "pick", "Go to the day"),
+    bind("calendar.close", "c,q", "cancel", "Close"),
+]
+FACTS = [
+    bind("facts.next", "j", "move(True)", "Next"),
+    bind("facts.previous", "k", "move(False)", "Previous"),
+    bind("facts.add", "n", "add", "New fact"),
+    bind("facts.edit", "e", "edit", "Edit"),
+    bind("facts.pin", "p", "pin", "Pin or unpin"),
+    bind("facts.remove", "d,delete", "remove_fact", "Remove"),
+    bind("facts.restore", "r", "restore", "Restore"),
+    bind("facts.settle", "s", "settle", "Settle a conflict"),
+    bind("facts.history", "h", "history", "Show replaced and archived facts"),
+    bind("facts.later", ">,right", "preview(1)", "A month later"),
+    bind("facts.earlier", "<,left", "preview(-1)", "A month earlier"),
+    bind("facts.close", "m,q", "cancel", "Close"),
+]
+HELP = [
+    bind("help.close", "q,?", "cancel", "Close"),
+    bind("help.down", "j", "scroll(1)", "Down"),
+    bind("help.up", "k", "scroll(-1)", "Up"),
+    bind("help.page-down", "space", "scroll(15)", "Page down"),
+    bind("help.page-up", "b", "scroll(-15)", "Page up"),
 ]
 
-GROUPS = {
-    "Move": MOVING,
-    "Find": FINDING,
+HELP_SECTIONS = {
+    "Move": _MOVE,
+    "Find": _FIND,
     "In the query bar": QUERY_BAR,
-    "Read and copy": [*UNFOLDING, *COPYING],
-    "Keep": KEEPING,
-    "Everywhere": PANELS,
+    "Read and copy": _READ_AND_COPY,
+    "Mark and forget": _MARK_AND_FORGET,
+    "Everywhere": _GENERAL,
 }
-_NAMES = {
+_KEY_NAMES = {
     "down": "↓",
     "up": "↑",
     "left": "←",
@@ -97,5 +158,6 @@ _NAMES = {
 
 
 def key_label(binding: Binding) -> str:
-    names = binding.key.split(",")
-    return " ".join(_NAMES.get(name, name.title() if len(name) > 1 else name) for name in names)
+    """Return a binding's keys as the help screen shows them."""
+    keys = binding.key.split(",")
+    return " ".join(_KEY_NAMES.get(key, key.title() if len(key) > 1 else key) for key in keys)

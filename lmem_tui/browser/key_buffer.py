@@ -1,7 +1,7 @@
-"""Keeping keys in the order of typing, when one of them takes a moment to have its effect.
+"""Buffering of keys, so that they take effect in typing order.
 
-A line of text is submitted by messages and workers. Keys that came meanwhile, as they do over a
-slow link, would land in the line just left, or run as commands under a dialog about to open.
+Submitting an input goes through messages and workers. Keys that arrive meanwhile, as over a slow
+link, would land in the input just left, or run as commands under a dialog that is about to open.
 """
 
 import asyncio
@@ -13,22 +13,22 @@ from textual.app import App
 from textual.widgets import Input, OptionList
 
 _TICK_SECONDS = 0.005
-_LONGEST_WAIT_SECONDS = 1.5
-_LEAVING = ("enter", "tab")
-_COMMANDS = {"tab", "escape", "up", "down", *(f"ctrl+{letter}" for letter in "cgnoprst")}
+_MAX_WAIT_SECONDS = 1.5
+_SUBMIT_KEYS = ("enter", "tab")
+_COMMAND_KEYS = {"tab", "escape", "up", "down", *(f"ctrl+{letter}" for letter in "cgnoprst")}
 
 
 class KeyBufferingApp(App[None]):
-    """A screen whose `keys_must_wait` is true keeps held keys waiting."""
+    """An app that can buffer keys until it is idle and the screen's `keys_must_wait` is false."""
 
     def __init__(self) -> None:
         super().__init__()
         self.held_keys: deque[events.Key | events.Paste] | None = None
-        self._unsettled = False
+        self._busy = False
 
     def hold_keys(self) -> None:
-        """Later keys wait until what the last one set going has happened."""
-        self._unsettled = True
+        """Buffer further keys until the last one has taken effect."""
+        self._busy = True
         if self.held_keys is None:
             self.held_keys = deque()
             self.run_worker(self._release(self.held_keys))
@@ -48,31 +48,33 @@ class KeyBufferingApp(App[None]):
         focused = self.focused
         await super().on_event(event)
         if isinstance(focused, Input):
-            if isinstance(event, events.Key) and event.key in _LEAVING:
+            if isinstance(event, events.Key) and event.key in _SUBMIT_KEYS:
                 self.hold_keys()
-        elif isinstance(focused, OptionList):  # its own keys act late, and ours at once
+        elif isinstance(focused, OptionList):  # its keys are queued; ours run at once
             self.hold_keys()
 
     def _would_overtake(self, event: events.Key | events.Paste) -> bool:
-        """Commands run at once, but letters queue up in the line that they are typed into."""
-        line = self.focused
-        if not (isinstance(line, Input) and isinstance(event, events.Key)):
+        """Return True if a command key would run before letters still queued in an input."""
+        focused = self.focused
+        if not (isinstance(focused, Input) and isinstance(event, events.Key)):
             return False
-        return event.key in _COMMANDS and line.message_queue_size > 0
+        return event.key in _COMMAND_KEYS and focused.message_queue_size > 0
 
     async def _release(self, held: deque[events.Key | events.Paste]) -> None:
-        while self._unsettled or held:
-            if self._unsettled or self._would_overtake(held[0]):
-                await self._settle_down()
+        while self._busy or held:
+            if self._busy or self._would_overtake(held[0]):
+                await self._wait_until_idle()
             if held:
                 await self._deliver(held.popleft())
         self.held_keys = None
 
-    async def _settle_down(self) -> None:
-        deadline, calm = time.monotonic() + _LONGEST_WAIT_SECONDS, 0
-        while calm < 2 and time.monotonic() < deadline:
+    async def _wait_until_idle(self) -> None:
+        deadline, idle_ticks = time.monotonic() + _MAX_WAIT_SECONDS, 0
+        while idle_ticks < 2 and time.monotonic() < deadline:
             await asyncio.sleep(_TICK_SECONDS)
             nodes = (self.focused, *self.screen_stack)
             queued = any(node and node.message_queue_size for node in nodes)
-            calm = 0 if queued or getattr(self.screen, "keys_must_wait", False) else calm + 1
-        self._unsettled = False
+            idle_ticks = (
+                0 if queued or getattr(self.screen, "keys_must_wait", False) else idle_ticks + 1
+            )
+        self._busy = False

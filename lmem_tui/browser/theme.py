@@ -9,11 +9,11 @@ from textual.color import Color
 from textual.theme import Theme
 
 
-def _theme(name: str, base: str, own: str, sessions: str) -> Theme:
+def _theme(name: str, base: str, extra: str, sessions: str) -> Theme:
     base_names = "background surface panel foreground primary accent success warning error"
-    own_names = "muted faint prompt cursor selection code hit keyword string number"
+    extra_names = "muted faint prompt cursor selection code hit keyword string number"
     colours = dict(zip(base_names.split(), base.split(), strict=True))
-    variables = dict(zip(own_names.split(), own.split(), strict=True))
+    variables = dict(zip(extra_names.split(), extra.split(), strict=True))
     variables |= {f"session-{number}": colour for number, colour in enumerate(sessions.split())}
     variables |= {
         "block-cursor-background": variables["selection"],
@@ -52,45 +52,48 @@ _SESSION_COLOURS = 8
 
 
 def preferred_theme(setting: str) -> Theme:
-    if setting == "auto":  # the terminals that tell put their background's ANSI number last
+    """Return the theme for the `theme` setting: light, dark or auto."""
+    if setting == "auto":  # COLORFGBG, where set, ends with the background's ANSI colour
         return LIGHT if os.environ.get("COLORFGBG", "").endswith((";7", ";15")) else DARK
     return LIGHT if setting == "light" else DARK
 
 
 class Palette:
+    """A theme's colours as Rich styles."""
+
     def __init__(self, theme: Theme) -> None:
-        own = theme.variables
+        extra = theme.variables
         self.text = Style(color=theme.foreground)
         self.strong = Style(bold=True)
         self.italic = Style(italic=True)
-        self.muted = Style(color=own["muted"])
-        self.faint = Style(color=own["faint"])
+        self.muted = Style(color=extra["muted"])
+        self.faint = Style(color=extra["faint"])
         self.primary = Style(color=theme.primary)
         self.accent = Style(color=theme.accent)
         self.success = Style(color=theme.success)
         self.error = Style(color=theme.error)
-        self.keyword = Style(color=own["keyword"])
-        self.string = Style(color=own["string"])
-        self.number = Style(color=own["number"])
-        self.hit = Style(color="#1a1a1a", bgcolor=own["hit"], bold=True)
+        self.keyword = Style(color=extra["keyword"])
+        self.string = Style(color=extra["string"])
+        self.number = Style(color=extra["number"])
+        self.hit = Style(color="#1a1a1a", bgcolor=extra["hit"], bold=True)
         self.page = self.text + Style(bgcolor=theme.background)
         self.surface = self.text + Style(bgcolor=theme.surface)
         self.panel = self.text + Style(bgcolor=theme.panel)
-        self.prompt = self.text + Style(bgcolor=own["prompt"])
-        self.code = self.text + Style(bgcolor=own["code"])
-        self.cursor = self.text + Style(bgcolor=own["cursor"])
-        self.selection = Style(bgcolor=own["selection"])
-        self.dragged = self.selection + Style(underline=True)  # NO_COLOR leaves little of a tint
+        self.prompt = self.text + Style(bgcolor=extra["prompt"])
+        self.code = self.text + Style(bgcolor=extra["code"])
+        self.cursor = self.text + Style(bgcolor=extra["cursor"])
+        self.selection = Style(bgcolor=extra["selection"])
+        self.dragged = self.selection + Style(underline=True)  # visible with NO_COLOR too
         self._cold, self._hot = Color.parse(theme.surface or ""), Color.parse(theme.primary)
-        self._sessions = [Style(color=own[f"session-{n}"]) for n in range(_SESSION_COLOURS)]
+        self._sessions = [Style(color=extra[f"session-{n}"]) for n in range(_SESSION_COLOURS)]
 
-    def heat(self, share: float) -> Style:
-        """A ground whose depth, in four steps, shows a share of the busiest."""
-        ground = self._cold.blend(self._hot, 0.15 + 0.13 * round(3 * share))
-        return self.text + self.strong + Style(bgcolor=ground.hex)
+    def heat(self, fraction: float) -> Style:
+        """Return a heat-map style, in four steps, for a fraction of the busiest day's count."""
+        background = self._cold.blend(self._hot, 0.15 + 0.13 * round(3 * fraction))
+        return self.text + self.strong + Style(bgcolor=background.hex)
 
     def session(self, name: str) -> Style:
-        """By name, so that a session keeps its colour through a rebuild."""
+        """Return a session's colour. It depends on the name, so that it survives a rebuild."""
         return self._sessions[crc32(name.encode()) % _SESSION_COLOURS]
 
 

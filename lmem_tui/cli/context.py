@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from lmem_tui.cli.output import progress_bar, warn_about
 
 if TYPE_CHECKING:
-    from indexing.indexed_archive import IndexedArchive
     from indexing.memory import Memory, Settings
 
 
@@ -40,11 +39,6 @@ class GlobalOptions:
     def elsewhere(self, data_dir: str) -> "GlobalOptions":
         """Return the same options for another archive, which reads no sources."""
         return GlobalOptions(data_dir, *self._options[1:], sync=False)
-
-    def memory(self) -> "IndexedArchive":
-        from indexing.indexed_archive import IndexedArchive
-
-        return IndexedArchive(self.settings)
 
     def open_memory(self, *, rebuild_index: bool = True) -> "Memory":
         from indexing.memory import Memory

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from importlib.resources import files
 from random import Random
-from typing import Any
 
 from indexing.clock import stamp
 from indexing.memory import Memory
@@ -33,9 +32,8 @@ _CHORES = (
 )
 
 
-def fill_demo(memory: Any) -> None:
+def fill_demo(memory: Memory) -> None:
     """Add the made-up conversations and facts to an archive."""
-    memory = memory if isinstance(memory, Memory) else Memory(memory.settings)
     now = memory.settings.now().astimezone(memory.settings.zone)
     written = files(__name__).joinpath("conversations.txt").read_text(encoding="utf-8")
     sessions = [*written.split("\n== ")[1:], *_chores()]

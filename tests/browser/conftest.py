@@ -10,7 +10,7 @@ def fixed_clock(home, monkeypatch):
 
 @pytest.fixture
 def copied(monkeypatch):
-    """What the app hands to the clipboard. test_terminal.py shows that it arrives."""
+    """Collect the texts that the app copies. test_terminal.py covers the real clipboard routes."""
     texts = []
     monkeypatch.setattr(clipboard, "copy", lambda text, send: texts.append(text) or "by test")
     return texts

@@ -1,4 +1,4 @@
-"""Driving the app with keys, and reading what it shows."""
+"""Helpers that drive the app with keys and read its screen."""
 
 import time
 from contextlib import asynccontextmanager
@@ -8,7 +8,7 @@ from textual.keys import _character_to_key
 
 from indexing.indexed_archive import IndexedArchive
 from lmem_tui.browser.app import LmemApp
-from tests.support import memory_with, message
+from tests.support import facade, memory_with, message
 
 
 def tool(text, ts, kind="tool_call", **fields):
@@ -40,7 +40,7 @@ class Driver:
         await self.pilot.pause()
 
     async def burst(self, *keys):
-        """Keys that arrive all at once, as over a slow link."""
+        """Send keys all at once, as over a slow link."""
         for key in keys:
             name, letter = (_character_to_key(key), key) if len(key) == 1 else (key, None)
             self.app.post_message(events.Key(name, letter))
@@ -55,8 +55,10 @@ class Driver:
 
     async def search(self, text):
         await self.press("/")
-        self.browser.bar.put(text)
-        await self.until(lambda: (f := self.browser.found) and f.final and f.request.text == text)
+        self.browser.search.bar.set_text(text)
+        await self.until(
+            lambda: (f := self.browser.search.state) and f.final and f.request.text == text
+        )
         await self.pilot.pause()
 
     async def answer(self, text):
@@ -72,14 +74,14 @@ class Driver:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     def cursor(self):
-        item = self.browser.reader.view.cursor.item
-        return item.fold or self.browser.memory.catalog.message(item.entry).text
+        item = self.browser.view.viewport.cursor.item
+        return item.fold or self.browser.view.source.message(item.ref).text
 
 
 @asynccontextmanager
 async def browsing(messages, size=(100, 30), **options):
     with memory_with(*messages) if messages else IndexedArchive() as memory:
-        app = LmemApp(memory, **options)
+        app = LmemApp(facade(memory, rebuild_index=False), **options)
         async with app.run_test(size=size, notifications=True) as pilot:
             await pilot.pause()
             yield Driver(app, pilot)

@@ -1,4 +1,4 @@
-"""Keys that come faster than frames, and an archive that changes under the reader."""
+"""Races: keys that arrive faster than frames, and an archive that changes while it is shown."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,6 @@ from textual import events
 
 from indexing.chat import session
 from indexing.errors import LmemError
-from indexing.facts.store import FactStore
 from indexing.index.database import index_path
 from indexing.indexed_archive import IndexedArchive
 from lmem_tui.browser.controllers import live_search
@@ -17,7 +16,7 @@ from lmem_tui.query_labels import reading_label
 from tests.browser.driver import browsing, three_days
 from tests.browser.test_copying import drag
 from tests.chat.fake_endpoint import FakeEndpoint, Reply
-from tests.support import message
+from tests.support import archive_of, message
 
 
 def many(count):
@@ -32,15 +31,15 @@ async def test_keys_typed_after_enter_act_on_what_it_opens(copied):
         await app.until(lambda: copied)
         await app.burst(*":yesterday", "enter", "y")
         await app.until(lambda: len(copied) == 2)
-        assert app.browser.bar.value == "beans"
+        assert app.browser.search.bar.value == "beans"
     assert "start with beans" in copied[0]
     assert "what is the budget" in copied[1]
 
 
-async def test_editing_keys_keep_their_turn(home):
+async def test_editing_keys_apply_in_typing_order(home):
     async with browsing(three_days()) as app:
         await app.burst(*"/bux", "backspace", *"dget")
-        await app.until(lambda: app.browser.bar.value == "budget")
+        await app.until(lambda: app.browser.search.bar.value == "budget")
         await app.burst("escape", "e", "ctrl+u", *"~/a.md", "enter")
         await app.until("Saved 1 message")
     assert "shipped within budget" in (home / "a.md").read_text()
@@ -48,9 +47,9 @@ async def test_editing_keys_keep_their_turn(home):
 
 async def test_an_arrow_and_a_command_in_one_burst_act_on_the_same_fact():
     async with browsing(three_days()) as app:
-        book = FactStore(app.app.memory)
-        book.pin(book.add("I live in Lyon").id, True)
-        book.add("My cat is called Miso")
+        store = app.app.memory.facts.store()
+        store.pin(store.add("I live in Lyon").id, True)
+        store.add("My cat is called Miso")
         await app.press("m")
         await app.until("2 active facts")
         await app.burst("down", "d")
@@ -80,10 +79,10 @@ async def test_a_selection_never_passes_to_another_message(copied):
         assert "Thu 10 Dec 2026 09:01" in app.text()
 
 
-async def test_the_place_outlasts_the_index():
+async def test_the_cursor_returns_after_the_index_is_rebuilt():
     async with browsing(three_days()) as app:
         await app.press("g", "j")
-        shutil.rmtree(Path(index_path(app.app.memory.layout)).parent)
+        shutil.rmtree(Path(index_path(archive_of(app.app.memory).layout)).parent)
         await app.until("being indexed")
         await app.press("j")
         with IndexedArchive() as other:
@@ -99,35 +98,38 @@ async def test_it_follows_into_a_new_day():
         await app.until(lambda: app.cursor() == "good morning")
 
 
-async def test_the_reading_line_gives_its_tally_once():
+async def test_the_header_shows_the_hit_count_once():
     async with browsing(many(70)) as app:
         await app.search("budget")
         assert app.text().split("\n")[1].strip() == "budget · 50 exact of 70"
-        settings, answer = app.app.memory.settings, replace(app.browser.found.answer, more=True)
+        settings, answer = (
+            app.app.memory.settings,
+            replace(app.browser.search.state.result, more=True),
+        )
         assert reading_label(answer, settings.zone, settings.now()).endswith("of at least 70")
 
 
-async def test_notes_too_long_for_the_reading_line_stand_below_it():
+async def test_notes_too_long_for_the_header_wrap_below_it():
     async with browsing(many(3), size=(80, 24)) as app:
         await app.search("budget walrus")
-        notes = " ".join(app.browser.found.answer.notes)
+        notes = " ".join(app.browser.search.state.result.notes)
         assert len(notes) > 80
         assert notes.replace(" ", "") in "".join(app.text().split())
         await app.press("escape")
-        assert app.browser.reading.size.height == 1
+        assert app.browser.header.size.height == 1
 
 
 async def test_a_message_that_arrives_as_a_search_ends_is_found(monkeypatch):
-    find, searched, noticed = live_search._find, Event(), Event()
+    find, searched, noticed = live_search._run_search, Event(), Event()
 
-    def lingering(memory, request, final, cancelled):
+    def slow_search(memory, request, final, cancelled):
         found = find(memory, request, final, cancelled)
         if final:
             searched.set()
             noticed.wait(30)
         return found
 
-    monkeypatch.setattr(live_search, "_find", lingering)
+    monkeypatch.setattr(live_search, "_run_search", slow_search)
     async with browsing(many(3), query="budget") as app:
         await app.until(searched.is_set)
         with IndexedArchive() as other:
@@ -146,10 +148,10 @@ async def test_a_chat_turn_is_never_lost(monkeypatch):
         endpoint.chat.append(Reply(status=400))
         async with browsing([message("hello")], chat=True) as app:
             await app.until("Say something")
-            line, reader = app.app.screen.query_one("LineInput"), app.app.screen.reader
+            line, view = app.app.screen.query_one("LineInput"), app.app.screen.view
             await app.burst(*"first", "enter", *"next")
-            await app.until(lambda: app.app._notifications and reader.view.cursor)
-            assert reader.view.sheet(reader.view.cursor).message.text == "first"
+            await app.until(lambda: app.app._notifications and view.viewport.cursor)
+            assert view.viewport.layout(view.viewport.cursor).message.text == "first"
             assert line.value == "next"
             monkeypatch.setattr(session, "with_memory", refuse)
             await app.press("enter")

@@ -1,9 +1,9 @@
 from indexing.facts.store import FactStore
 from indexing.indexed_archive import IndexedArchive
-from indexing.topics.marks import current_marks, own_topics
+from indexing.topics.marks import own_topics
 from tests.browser.driver import browsing, three_days
 from tests.chat.fake_endpoint import FakeEndpoint, Reply
-from tests.support import exported, memory_with, message
+from tests.support import archive_of, exported, memory_with, message
 
 
 def facts():
@@ -11,9 +11,9 @@ def facts():
         return {fact.text: fact for fact in FactStore(memory).all()}
 
 
-async def test_the_now_panel_jumps_marks_and_takes_a_topic():
-    said = three_days()
-    async with browsing(said, size=(140, 30)) as app:
+async def test_the_topics_panel_jumps_marks_and_takes_a_topic():
+    messages = three_days()
+    async with browsing(messages, size=(140, 30)) as app:
         await app.press("w")
         await app.until("Tue 19:00 shop")
         await app.press("home", "!")
@@ -23,8 +23,10 @@ async def test_the_now_panel_jumps_marks_and_takes_a_topic():
         await app.press("x", "t")
         await app.answer("renew the domain")
         await app.until("renew the domain")
-        assert current_marks(app.app.memory) == {said[2].id: "done"}
-        assert [topic.text for topic in own_topics(app.app.memory)] == ["renew the domain"]
+        assert app.app.memory.topics.marks() == {messages[2].id: "done"}
+        assert [topic.text for topic in own_topics(archive_of(app.app.memory))] == [
+            "renew the domain"
+        ]
 
 
 async def test_a_message_becomes_a_fact_that_can_be_managed():
@@ -115,7 +117,7 @@ async def test_forgetting_a_span_shows_it_and_asks_first():
     assert "zebrafish" not in str(exported()) and "2,400" in str(exported())
 
 
-async def test_a_turn_is_mined_even_when_its_reply_breaks_off():
+async def test_facts_are_extracted_even_when_the_reply_is_cut_off():
     with FakeEndpoint() as endpoint:
         endpoint.configure()
         endpoint.chat.append(Reply(["Try a"], end="length"))

@@ -15,26 +15,28 @@ async def test_it_says_how_it_read_the_query_and_lists_hits_in_order():
 async def test_letters_type_in_the_bar_and_enter_opens_a_hit_with_a_way_back():
     async with browsing(three_days()) as app:
         await app.press("/", *"zebrafish", "enter")
-        await app.until(lambda: app.browser.found and app.browser.in_timeline)
+        await app.until(lambda: app.browser.search.state and app.browser.navigator.in_timeline)
         assert app.cursor() == "hosting,142 zebrafish" and "2,400" in app.text()
         await app.press("ctrl+o")
-        assert not app.browser.in_timeline and "2,400" not in app.text()
+        assert not app.browser.navigator.in_timeline and "2,400" not in app.text()
         await app.press("escape")
         assert app.cursor() == "shipped within budget"
 
 
 async def test_the_sidebar_counts_hits_and_n_goes_through_all_of_them():
     count = LISTED_HITS + 10
-    said = [message(f"kiwi {n}", f"2026-12-{10 + n % 2}T10:{n // 2:02}:00Z") for n in range(count)]
-    async with browsing([*said, message("plum", "2026-12-11T11:00:00Z")]) as app:
+    messages = [
+        message(f"kiwi {n}", f"2026-12-{10 + n % 2}T10:{n // 2:02}:00Z") for n in range(count)
+    ]
+    async with browsing([*messages, message("plum", "2026-12-11T11:00:00Z")]) as app:
         await app.search("kiwi")
         assert app.text().count(f" {count // 2} ") >= 2
         await app.press("tab")
         seen = set()
         for _ in range(count):
-            app.browser.action_hit(forward=True)
+            app.browser.search.step_hit(forward=True)
             seen.add(app.cursor())
-        assert seen == {m.text for m in said}
+        assert seen == {m.text for m in messages}
         before = app.cursor()
         await app.press("n", "N")
         assert app.cursor() == before
@@ -46,7 +48,7 @@ async def test_a_hit_deep_in_a_huge_message_is_shown_and_opened_at_its_place():
         await app.search("needle")
         assert "the needle lies here" in app.text()
         await app.press("enter")
-        await app.until(lambda: app.browser.in_timeline)
+        await app.until(lambda: app.browser.navigator.in_timeline)
         assert "the needle lies here" in app.text()
 
 
@@ -85,7 +87,7 @@ async def test_results_take_in_new_messages():
 
 async def test_n_reaches_every_hit_of_a_corrected_spelling():
     count = LISTED_HITS + 10
-    said = [message(f"kubernetes {n}", f"2026-12-10T10:{n:02}:00Z") for n in range(count)]
-    async with browsing(said) as app:
+    messages = [message(f"kubernetes {n}", f"2026-12-10T10:{n:02}:00Z") for n in range(count)]
+    async with browsing(messages) as app:
         await app.search("kubernetse")
-        assert len(app.browser.found.keys) == count
+        assert len(app.browser.search.state.keys) == count

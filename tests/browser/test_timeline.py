@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from indexing.timeline import by_day as timeline_module
-from indexing.timeline.by_day import Timeline
+from indexing.timeline.by_day import DayTimeline
 from lmem_tui.browser.rendering.wrapping import TAB, block_starts, wrap
 from tests.browser.driver import browsing, three_days, tool
 from tests.support import memory_with, message
@@ -16,7 +16,7 @@ HOSTILE = "a\x1b[2Jb [/nope] arr[i] List<int> __init__ \x07\x00\u202e\ud83d\u202
 
 def texts(timeline):
     items = timeline.between(timeline.edge(newest=False), timeline.edge(newest=True))
-    return [item.fold or timeline.archive.catalog.message(item.entry).text for item in items]
+    return [item.fold or timeline.message(item.ref).text for item in items]
 
 
 def test_a_prompt_stays_with_its_replies_when_sessions_overlap():
@@ -29,13 +29,13 @@ def test_a_prompt_stays_with_its_replies_when_sessions_overlap():
         message("reply b", "2026-12-16T10:00:20Z", "assistant", session="b"),
         message("reply a", "2026-12-16T10:00:30Z", "assistant", session="a"),
     )
-    assert texts(Timeline(memory)) == ["ask a", "tools", "agent", "reply a", "ask b", "reply b"]
+    assert texts(DayTimeline(memory)) == ["ask a", "tools", "agent", "reply a", "ask b", "reply b"]
 
 
 def test_a_busy_day_is_paged_without_losing_a_message(monkeypatch):
     monkeypatch.setattr(timeline_module, "PAGE_SIZE", 4)
-    said = [message(str(n), f"2026-12-16T10:00:{n // 6:02}Z") for n in range(40)]
-    assert texts(Timeline(memory_with(*said))) == [m.text for m in said]
+    messages = [message(str(n), f"2026-12-16T10:00:{n // 6:02}Z") for n in range(40)]
+    assert texts(DayTimeline(memory_with(*messages))) == [m.text for m in messages]
 
 
 @given(st.text("ab \n\t東é😀", max_size=200), st.integers(4, 30))
@@ -90,8 +90,8 @@ async def test_tools_are_folded_and_meta_hidden_until_asked_for():
 @pytest.mark.parametrize("key", ["j", "space", "ctrl+d"])
 async def test_every_line_of_a_tall_message_comes_into_view(key):
     lines = [f"line-{n}-" + "x" * 30 for n in range(130)]
-    said = [message("\n".join(lines)), message("after", "2026-12-16T11:00:00Z")]
-    async with browsing(said, size=(80, 24)) as app:
+    messages = [message("\n".join(lines)), message("after", "2026-12-16T11:00:00Z")]
+    async with browsing(messages, size=(80, 24)) as app:
         await app.press("g")
         seen = app.text()
         for _ in range(30):
@@ -108,13 +108,15 @@ async def test_a_resize_keeps_the_same_words_on_screen():
         first = app.text().split("\n")[3].split("┃")[1].split()[0]
         await app.pilot.resize_terminal(60, 20)
         await app.pilot.pause()
-        top = app.browser.reader.view.shown()[0][2]
+        top = app.browser.view.viewport.visible_rows()[0][2]
         assert abs(int(top.text[top.start :].split()[0][1:]) - int(first[1:])) < 30
 
 
 async def test_hostile_text_is_shown_as_text_everywhere():
-    said = message(HOSTILE, project="/srv/[/x]\x1b", actor="[/y]\x1b[31m", session="[b]\x1b")
-    async with browsing([said, message("y " * 500_000, "2026-12-16T09:00:00Z")], (120, 30)) as app:
+    messages = message(HOSTILE, project="/srv/[/x]\x1b", actor="[/y]\x1b[31m", session="[b]\x1b")
+    async with browsing(
+        [messages, message("y " * 500_000, "2026-12-16T09:00:00Z")], (120, 30)
+    ) as app:
         assert "a␛[2Jb [/nope] arr[i] List<int> __init__" in app.text()
         for opening in ("w", "p", "f"):
             await app.press(opening)
@@ -172,8 +174,8 @@ async def test_new_messages_are_followed_only_from_the_newest():
         await app.until(
             lambda: (
                 "Wed 16" in app.text()
-                and app.browser.activity.count(
-                    app.browser.timeline.day(app.browser.reader.view.cursor.item.entry)
+                and app.browser.days.activity.count(
+                    app.browser.navigator.timeline.day(app.browser.view.viewport.cursor.item.ref)
                 )
                 == 4
             )
@@ -208,5 +210,5 @@ async def test_random_keys_never_crash_it(size, copied):
 def test_a_session_is_named_by_its_first_prompt_not_by_a_command():
     memory = memory_with(message("/clear", kind="command"))
     assert memory.catalog.session_named("s1").title == "/clear"
-    memory.add([message("mend the till", "2026-12-16T10:01:00Z")])
-    assert memory.catalog.session_named("s1").title == "mend the till"
+    memory.add([message("fix the till", "2026-12-16T10:01:00Z")])
+    assert memory.catalog.session_named("s1").title == "fix the till"

@@ -1,1 +1,1 @@
-"""The behaviour behind the screens."""
+"""Controllers: the state and behaviour behind the screens. None of them knows its screen."""

@@ -1,4 +1,4 @@
-"""Searching as one types: words at once, then meaning and every hit once the typing pauses."""
+"""Search as you type: by words at once, then semantically and in full when typing pauses."""
 
 import asyncio
 from array import array
@@ -9,17 +9,18 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from indexing.index.catalog import MessageRef
-from indexing.indexed_archive import IndexedArchive
-from indexing.retrieval.answer import ParsedQuery, SearchResult
-from indexing.settings import Settings
-from lmem_tui.browser.db_worker import Cancelled, DatabaseWorker
+from indexing.facade.search import ParsedQuery, SearchResult
+from indexing.facade.timeline import MessageRef
+from indexing.memory import Memory, Settings
+from lmem_tui.browser.workers import Cancelled, DatabaseWorker
 
 LISTED_HITS = 50
 _PAUSE_SECONDS = 0.25
 
 
 class SearchRequest(msgspec.Struct, frozen=True):
+    """The query text, and the options that the browser adds to it."""
+
     text: str
     sessions: tuple[int, ...] | None = None
     as_words: bool = False
@@ -27,21 +28,23 @@ class SearchRequest(msgspec.Struct, frozen=True):
 
 
 class SearchState(msgspec.Struct, frozen=True):
-    """An answer, and the time and key of each hit in timeline order."""
+    """A search's result, with the time and key of every hit in timeline order."""
 
     request: SearchRequest
-    answer: SearchResult
+    result: SearchResult
     times: "array[int]"
     keys: "array[int]"
     final: bool
 
-    def beside(self, entry: MessageRef, *, forward: bool) -> int:
-        """The number of the next or previous hit, going round at the ends."""
-        number = _position(self.times, self.keys, (entry.at, entry.key + forward))
+    def adjacent_hit(self, ref: MessageRef, *, forward: bool) -> int:
+        """Return the index of the next or previous hit, wrapping around at the ends."""
+        number = _hits_before(self.times, self.keys, (ref.at, ref.key + forward))
         return (number - (not forward)) % len(self.keys)
 
 
 class LiveSearch:
+    """Runs the two passes of a search, each on its own thread."""
+
     def __init__(self, settings: Settings) -> None:
         # Loading the model cannot be cancelled, so it must not share a thread with keystrokes.
         self._quick, self._slow = DatabaseWorker(settings), DatabaseWorker(settings)
@@ -53,31 +56,34 @@ class LiveSearch:
     async def warm_up(self) -> None:
         """Load the query code before the first letter needs it."""
         await self._quick.run_cancellable(
-            lambda m, stop: _find(m, SearchRequest("today a"), False, stop)
+            lambda m, cancelled: _run_search(m, SearchRequest("today a"), False, cancelled)
         )
 
-    async def answers(self, request: SearchRequest) -> AsyncIterator[SearchState]:
-        yield await self._quick.run_cancellable(lambda m, stop: _find(m, request, False, stop))
+    async def results(self, request: SearchRequest) -> AsyncIterator[SearchState]:
+        """Yield the quick result, then after a pause the final one."""
+        yield await self._quick.run_cancellable(
+            lambda m, cancelled: _run_search(m, request, False, cancelled)
+        )
         await asyncio.sleep(_PAUSE_SECONDS)
-        yield await self._slow.run_cancellable(lambda m, stop: _find(m, request, True, stop))
+        yield await self._slow.run_cancellable(
+            lambda m, cancelled: _run_search(m, request, True, cancelled)
+        )
 
 
-def names_only_a_time(query: ParsedQuery) -> bool:
+def is_time_only(query: ParsedQuery) -> bool:
+    """Return True if the query has a time phrase, but no words or filters."""
     return bool(query.phrase) and not (query.words or query.filters)
 
 
-def _position(times: "array[int]", keys: "array[int]", place: tuple[int, int]) -> int:
-    """How many hits come before a place on the timeline."""
-    return bisect_left(range(len(keys)), place, key=lambda n: (times[n], keys[n]))
+def _hits_before(times: "array[int]", keys: "array[int]", order: tuple[int, int]) -> int:
+    """Return the number of hits before a (time, key) position."""
+    return bisect_left(range(len(keys)), order, key=lambda n: (times[n], keys[n]))
 
 
-def _find(
-    memory: IndexedArchive, request: SearchRequest, final: bool, cancelled: Cancelled
+def _run_search(
+    memory: Memory, request: SearchRequest, final: bool, cancelled: Cancelled
 ) -> SearchState:
-    from indexing.retrieval.engine import hit_places, recall
-    from indexing.retrieval.query import parse_query
-
-    query = parse_query(memory, request.text, as_words=request.as_words, other_languages=final)
+    query = memory.search.parse(request.text, as_words=request.as_words, other_languages=final)
     if request.sessions is not None:
         asked = query.scope.sessions
         sessions = tuple(s for s in request.sessions if asked is None or s in asked)
@@ -85,17 +91,17 @@ def _find(
     meaning: Literal["auto", "always", "never"] = "never"
     if final:
         meaning = "always" if request.by_meaning else "auto"
-    answer = recall(memory, query, limit=LISTED_HITS, meaning=meaning, cancelled=cancelled)
+    result = memory.search.run(query, limit=LISTED_HITS, meaning=meaning, cancelled=cancelled)
     times, keys = array("q"), array("q")
-    if final and not names_only_a_time(query):
-        times, keys = hit_places(memory, answer.query, cancelled)
-    # Here the tally says what was left out, and n reaches it.
-    answer = replace(answer, notes=[note for note in answer.notes if note != answer.left_out])
-    if answer.more and keys:
-        answer = replace(answer, total=max(len(keys), len(answer.hits)), more=False)
-    for hit in answer.hits:
-        number = _position(times, keys, hit.entry.order)
+    if final and not is_time_only(query):
+        times, keys = memory.search.hit_positions(result.query, cancelled)
+    # Drop the note on hits left out: the header shows their number, and `n` reaches them.
+    result = replace(result, notes=[note for note in result.notes if note != result.left_out])
+    if result.more and keys:
+        result = replace(result, total=max(len(keys), len(result.hits)), more=False)
+    for hit in result.hits:
+        number = _hits_before(times, keys, hit.entry.order)
         if number == len(keys) or keys[number] != hit.entry.key:
             times.insert(number, hit.entry.at)
             keys.insert(number, hit.entry.key)
-    return SearchState(request, answer, times, keys, final)
+    return SearchState(request, result, times, keys, final)

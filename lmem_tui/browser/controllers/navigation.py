@@ -1,77 +1,171 @@
-"""Going somewhere by a dialog: a time phrase, the calendar, a project or a session."""
+"""Which view is on screen, jumps within it, and the stack of views that Ctrl+O returns through."""
 
-from collections import Counter
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Callable
+from datetime import date
 
-from indexing.clock import local_day, to_ms
-from indexing.errors import LmemError
-from indexing.index.catalog import ArchiveScope
-from indexing.indexed_archive import IndexedArchive
-from lmem_tui.browser.screens.calendar import CalendarDialog
-from lmem_tui.browser.screens.dialogs import InputDialog, PickerDialog
-from lmem_tui.browser.screens.timeline_screen import SessionFilter, only_project, only_session
-from lmem_tui.formatting import counted, day_label, one_line
-from lmem_tui.query_labels import range_label
+import msgspec
 
-if TYPE_CHECKING:
-    from lmem_tui.browser.screens.main import MainScreen
+from indexing.clock import day_bounds
+from indexing.facade.search import ParsedQuery
+from indexing.facade.timeline import ItemSource, MessageRef, SessionFilter, SessionRow
+from indexing.memory import Memory
+from lmem_tui.browser.controllers.status import StatusController
+from lmem_tui.browser.rendering.viewport import ViewAnchor
+from lmem_tui.browser.widgets.day_list import DayList
+from lmem_tui.browser.widgets.timeline_view import TimelineView
+from lmem_tui.transcript import session_label
 
+TIMELINE = "timeline"
+"""The name of the view that always exists."""
 
-async def ask_for_time(screen: "MainScreen") -> None:
-    memory, settings = screen.memory, screen.memory.settings
-
-    read: dict[str, ArchiveScope] = {}
-
-    async def explain(text: str) -> str:
-        # In a lane, because a phrase of another language loads dateparser.
-        scope = read[text] = await screen.lane.run(lambda memory: _scope_of(memory, text))
-        label = range_label(scope.start, scope.end, settings.zone, settings.now())
-        within = screen.timeline.scope.within(scope.start, scope.end)
-        empty = memory.catalog.first_or_last_time(within, newest=False) is None
-        return f"{label} has no messages; Enter goes to the nearest" if empty else label
-
-    def go(text: str | None) -> None:
-        if text:
-            scope = read[text]
-            first = memory.catalog.entries(scope, limit=1) if scope.sessions else []
-            screen.go_to_moment(first[0].at if first else scope.start or 0)
-
-    examples = "last Tuesday evening, 19 July, 3 weeks ago, our first session"
-    await screen.app.push_screen(InputDialog("Go to", explain, placeholder=examples), go)
+_MAX_STACK_DEPTH = 100
 
 
-def _scope_of(memory: IndexedArchive, text: str) -> ArchiveScope:
-    from indexing.retrieval.query import parse_query
+class SourceView(msgspec.Struct):
+    """Something that the timeline widget can show: items, or a placeholder if there are none."""
 
-    phrase = text.replace('"', " ")
-    query = parse_query(memory, f'on:"{phrase}"')
-    if query.scope.start is None and query.scope.end is None:
-        raise LmemError(" ".join(query.notes) or "That is no date or time yet")
-    return query.scope
+    source: ItemSource
+    placeholder: list[str] = []
 
 
-async def open_calendar(screen: "MainScreen") -> None:
-    settings, cursor = screen.memory.settings, screen.reader.view.cursor
-    day = local_day(cursor.item.entry.at if cursor else to_ms(settings.now()), settings.zone)
-    calendar = CalendarDialog(screen.activity, day, settings.calendar().week_start)
-    await screen.app.push_screen(calendar, lambda day: screen.pick_day(day) if day else None)
+def session_filter(session: SessionRow) -> SessionFilter:
+    return SessionFilter(session_label(session), session=session.name)
 
 
-async def pick_sessions(screen: "MainScreen") -> None:
-    zone = screen.memory.settings.zone
-    sessions = sorted(screen.memory.catalog.sessions(), key=lambda s: s.last or 0, reverse=True)
-    everything = SessionFilter("Everything", lambda _: ())
-    choices = [(everything, "")]
-    for path, count in Counter(s.project for s in sessions).items():
-        if path:
-            choices.append((only_project(path, one_line(path)), counted(count, "session")))
-    choices += [(only_session(s), day_label(local_day(s.last, zone))) for s in sessions if s.last]
+class Navigator:
+    """Switches the timeline widget and the day list between named views."""
 
-    def show(only: SessionFilter | None) -> None:
-        if only:
-            screen.show_only(None if only is everything else only)
-            single = len(screen.timeline.scope.sessions or ()) == 1
-            screen.reader.jump(screen.reader.timeline.edge(newest=not single))
+    def __init__(
+        self,
+        memory: Memory,
+        widget: TimelineView,
+        days: DayList,
+        status: StatusController,
+        on_filter_change: Callable[[], None],
+    ) -> None:
+        self._memory = memory
+        self._widget = widget
+        self._days = days
+        self._status = status
+        self._on_filter_change = on_filter_change
+        self._views = {TIMELINE: SourceView(widget.source)}
+        self._stack: deque[tuple[str, ViewAnchor | None]] = deque(maxlen=_MAX_STACK_DEPTH)
+        self.current = TIMELINE
+        self.filter: SessionFilter | None = None
+        self.highlighted: ParsedQuery | None = None
 
-    listed = [(only.label, aside.ljust(15), only) for only, aside in choices]
-    await screen.app.push_screen(PickerDialog("Projects and sessions", listed), show)
+    @property
+    def timeline(self) -> ItemSource:
+        return self._views[TIMELINE].source
+
+    @property
+    def in_timeline(self) -> bool:
+        return self.current == TIMELINE
+
+    def set_view(self, name: str, view: SourceView) -> None:
+        """Add or replace a view, without showing it."""
+        self._views[name] = view
+
+    def remove_view(self, name: str) -> None:
+        """Remove a view and its entries on the stack. The caller shows another one."""
+        del self._views[name]
+        self._stack = deque((step for step in self._stack if step[0] != name), _MAX_STACK_DEPTH)
+
+    def show(self, name: str, anchor: ViewAnchor | None) -> None:
+        """Show a view at an anchor, or at its newest item."""
+        self.current, view = name, self._views[name]
+        self._widget.placeholder = view.placeholder
+        self._widget.show(view.source, anchor, self.highlighted)
+        self._count_days()
+
+    def set_timeline_placeholder(self, lines: list[str]) -> None:
+        self._views[TIMELINE].placeholder = lines
+        if self.in_timeline:
+            self._widget.placeholder = lines
+
+    def push(self, anchor: ViewAnchor | None) -> None:
+        """Record a position in the current view for `back`."""
+        self._stack.append((self.current, anchor))
+
+    def back(self) -> None:
+        if self._stack:
+            self.show(*self._stack.pop())
+            self._widget.take_focus()
+        else:
+            self._status.show_message("Nowhere to go back to")
+
+    def begin_jump(self) -> None:
+        """Record the current position, and switch to the timeline."""
+        here = self._widget.viewport.anchor()
+        self.push(here)
+        if not self.in_timeline:
+            self.show(TIMELINE, here)
+        self._widget.take_focus()
+
+    def go_to_time(self, moment: int) -> None:
+        self.begin_jump()
+        self._widget.jump(self.timeline.at(moment))
+
+    def go_to_day(self, day: date) -> None:
+        self.go_to_time(day_bounds(day, self._memory.settings.zone)[0])
+
+    def open_ref(self, ref: MessageRef, offset: int | None = None) -> None:
+        """Jump to a message in the timeline, clearing a filter that would hide it."""
+        if not self._memory.timeline.ref_by_key(ref.key, self.timeline.scope):
+            self.set_filter(None)
+        self.begin_jump()
+        self._widget.open_at(ref, offset)
+
+    def open_message(self, message_id: str | None) -> None:
+        if message_id and (ref := self._memory.timeline.ref_by_id(message_id)):
+            self.open_ref(ref)
+        else:
+            self._status.show_message("That has no source message in the archive")
+
+    def set_filter(self, selected: SessionFilter | None) -> None:
+        """Restrict the timeline to a session or a project; None shows everything."""
+        api, folds = self._memory.timeline, self.timeline.folds
+        self.filter = selected
+        source = api.by_session(selected, folds) if selected else api.by_day(folds=folds)
+        self._views[TIMELINE].source = source
+        self._stack.clear()
+        if self.in_timeline:
+            self.show(TIMELINE, self._widget.viewport.anchor())
+            self._widget.keep_cursor_in_view()
+        self._on_filter_change()
+
+    def toggle_session_filter(self) -> None:
+        if self.filter:
+            self.set_filter(None)
+        elif item := self._widget.current_item:
+            self.set_filter(session_filter(self._widget.source.session(item.ref)))
+
+    def step_session(self, forward: bool) -> None:
+        """Go to the next or previous session; if only one is shown, show that one instead."""
+        shown = self.timeline.scope.sessions or ()
+        if len(shown) != 1 or not self.in_timeline:
+            self._widget.step_session(forward)
+            return
+        sessions = [s for s in self._memory.timeline.sessions() if s.first or s.id in shown]
+        index = next((i for i, s in enumerate(sessions) if s.id in shown), 0)
+        index += 1 if forward else -1
+        if 0 <= index < len(sessions):
+            self.set_filter(session_filter(sessions[index]))
+            self._widget.jump(self.timeline.start())
+
+    def cursor_moved(self) -> None:
+        self._days.set_current(self._cursor_day())
+
+    def archive_changed(self) -> None:
+        if not self.in_timeline:
+            self.timeline.reload()  # searches use its scope, whose session ids may have changed
+        self._widget.reload(follow=self.in_timeline)
+        self._count_days()
+
+    def _count_days(self) -> None:
+        self._days.show(self._widget.source.activity(), self._cursor_day())
+
+    def _cursor_day(self) -> date | None:
+        item = self._widget.current_item
+        return self._widget.source.day(item.ref) if item else None

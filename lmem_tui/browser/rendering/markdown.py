@@ -1,4 +1,4 @@
-"""Styles laid over Markdown and code as it stands. Rendering it would lose characters."""
+"""Style spans for Markdown and code. The source is styled, since rendering it drops characters."""
 
 import re
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from lmem_tui.browser.theme import Palette
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-Span = tuple[int, int, Style]
+StyleSpan = tuple[int, int, Style]
 
 _FENCE = re.compile(r"^[ \t]{0,8}(`{3,}|~{3,})[ \t]*([\w+#-]{0,20})[^`\n]*$", re.MULTILINE)
 _PROSE = re.compile(
@@ -28,7 +28,7 @@ _PROSE = re.compile(
 
 
 class CodeBlock(msgspec.Struct, frozen=True):
-    """A fenced block: all of it, and the part between its fences."""
+    """The offsets of a fenced code block, with and without its fences."""
 
     start: int
     end: int
@@ -38,13 +38,14 @@ class CodeBlock(msgspec.Struct, frozen=True):
 
 
 class LexerCache:
-    """A lexer takes tens of milliseconds to load, so code is plain until `load` has been called."""
+    """Pygments lexers, loaded on request because each takes tens of milliseconds."""
 
     def __init__(self) -> None:
         self.wanted: set[str] = set()
         self._loaded: dict[str, Lexer | None] = {"": None}
 
     def get(self, language: str) -> "Lexer | None":
+        """Return a loaded lexer; otherwise add the language to `wanted` and return None."""
         if language not in self._loaded:
             self.wanted.add(language)
         return self._loaded.get(language)
@@ -61,6 +62,7 @@ class LexerCache:
 
 
 def code_blocks(text: str) -> list[CodeBlock]:
+    """Find the fenced code blocks. An unclosed one runs to the end of the text."""
     if "```" not in text and "~~~" not in text:
         return []
     blocks, opening = [], None
@@ -80,9 +82,10 @@ def code_blocks(text: str) -> list[CodeBlock]:
     return blocks
 
 
-def prose_spans(text: str, start: int, end: int, colours: Palette) -> list[Span]:
-    spans: list[Span] = []
-    whole = {
+def prose_spans(text: str, start: int, end: int, colours: Palette) -> list[StyleSpan]:
+    """Return the styles for Markdown outside code blocks."""
+    spans: list[StyleSpan] = []
+    styles = {
         "heading": colours.primary + colours.strong,
         "quote": colours.muted + colours.italic,
         "bullet": colours.primary,
@@ -93,13 +96,19 @@ def prose_spans(text: str, start: int, end: int, colours: Palette) -> list[Span]
     }
     for match in _PROSE.finditer(text, start, end):
         (first, last), kind = match.span(), match.lastgroup or ""
-        spans.append((first, last, whole[kind]))
-        if marks := {"code": 1, "italic": 1, "bold": 2}.get(kind):
-            spans += [(first, first + marks, colours.muted), (last - marks, last, colours.muted)]
+        spans.append((first, last, styles[kind]))
+        if delimiter := {"code": 1, "italic": 1, "bold": 2}.get(kind):
+            spans += [
+                (first, first + delimiter, colours.muted),
+                (last - delimiter, last, colours.muted),
+            ]
     return spans
 
 
-def code_spans(text: str, start: int, end: int, lexer: "Lexer", colours: Palette) -> list[Span]:
+def code_spans(
+    text: str, start: int, end: int, lexer: "Lexer", colours: Palette
+) -> list[StyleSpan]:
+    """Return the syntax highlighting for a range of code."""
     styles = {
         "Keyword": colours.keyword,
         "Comment": colours.muted + colours.italic,
@@ -121,8 +130,10 @@ def code_spans(text: str, start: int, end: int, lexer: "Lexer", colours: Palette
     return spans
 
 
-def segments(text: str, start: int, end: int, spans: Iterable[Span], base: Style) -> list[Segment]:
-    """A row's text in its styles. Later spans lie on top of earlier ones."""
+def segments(
+    text: str, start: int, end: int, spans: Iterable[StyleSpan], base: Style
+) -> list[Segment]:
+    """Split a range of text into styled segments. Later spans override earlier ones."""
     near = [span for span in spans if span[0] < end and span[1] > start]
     if not near:
         return [Segment(text[start:end].replace("\t", TAB), base)]

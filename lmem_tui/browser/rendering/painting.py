@@ -1,4 +1,4 @@
-"""One row as it appears: the cursor's mark, the time, the session's bar, then the text."""
+"""Painting rows as strips: the cursor column, the time, the session's bar, then the text."""
 
 from typing import NamedTuple
 
@@ -7,27 +7,31 @@ from rich.style import Style
 from textual.strip import Strip
 
 from lmem_tui.browser.rendering.markdown import segments
-from lmem_tui.browser.rendering.message_layout import GUTTER, LayoutRow, MessageLayout
+from lmem_tui.browser.rendering.message_layout import MessageLayout
+from lmem_tui.browser.rendering.rows import GUTTER, LayoutRow
 from lmem_tui.browser.theme import Palette
 
 
 class RowState(NamedTuple):
+    """How the cursor and the selection affect a row."""
+
     cursor: bool
-    spanned: bool
+    in_span: bool
     dragged: tuple[int, int] | None
 
 
 def paint_day(row: LayoutRow, width: int, colours: Palette) -> Strip:
-    ground = colours.panel
+    """Paint a day heading."""
+    background = colours.panel
     pieces = [
-        Segment(" " + row.text[: row.end], ground + colours.strong),
-        Segment(row.text[row.end :], ground + colours.muted),
+        Segment(" " + row.text[: row.end], background + colours.strong),
+        Segment(row.text[row.end :], background + colours.muted),
     ]
-    return Strip(pieces).adjust_cell_length(width, ground)
+    return Strip(pieces).adjust_cell_length(width, background)
 
 
 def with_rail(strip: Strip, thumb: bool, colours: Palette) -> Strip:
-    """The last column shows where in time the cursor is."""
+    """Append the scroll rail, whose thumb shows the cursor's position in time."""
     rail = Segment(
         "█" if thumb else "│", colours.page + (colours.primary if thumb else colours.faint)
     )
@@ -35,50 +39,51 @@ def with_rail(strip: Strip, thumb: bool, colours: Palette) -> Strip:
 
 
 def paint(
-    sheet: MessageLayout, row: LayoutRow, width: int, colours: Palette, state: RowState
+    layout: MessageLayout, row: LayoutRow, width: int, colours: Palette, state: RowState
 ) -> Strip:
-    cursor, spanned, dragged = state
+    """Paint one row of a layout at full width."""
+    cursor, in_span, dragged = state
     page = colours.page
     if row.kind == "day":
         return paint_day(row, width, colours)
     if row.kind == "gap":
         if row.time:
             return Strip.blank(width, page)
-        ground = page + colours.selection if spanned and not cursor else page
-        pieces = [Segment(" " * (GUTTER - 2), page), Segment("│", ground + sheet.colour)]
-        return Strip(pieces).adjust_cell_length(width, ground)
+        background = page + colours.selection if in_span and not cursor else page
+        pieces = [Segment(" " * (GUTTER - 2), page), Segment("│", background + layout.colour)]
+        return Strip(pieces).adjust_cell_length(width, background)
     if row.kind == "session":
-        pieces = [Segment("╭ ".rjust(GUTTER), page + sheet.colour)]
+        pieces = [Segment("╭ ".rjust(GUTTER), page + layout.colour)]
         return _fit(pieces + segments(row.text, 0, row.end, row.spans, page), width, page)
-    typed = sheet.attr_id.typed
-    if spanned:
-        ground = page + colours.selection
+    typed = layout.attrs.typed
+    if in_span:
+        background = page + colours.selection
     elif cursor:
-        ground = colours.cursor
+        background = colours.cursor
     else:
-        ground = colours.prompt if typed else colours.code if row.code else page
+        background = colours.prompt if typed else colours.code if row.code else page
     spans = row.spans
     if dragged and row.offset >= 0:
         spans = [*spans, (dragged[0] - row.offset, dragged[1] - row.offset, colours.dragged)]
     pieces = [
-        Segment("▌" if cursor else "▏" if spanned else " ", page + colours.accent),
+        Segment("▌" if cursor else "▏" if in_span else " ", page + colours.accent),
         Segment(row.time.ljust(GUTTER - 3), page + (colours.accent if cursor else colours.muted)),
-        Segment(("┃ " if typed else "│ ") + " " * sheet.indent, ground + sheet.colour),
-        *segments(row.text, row.start, row.end, spans, ground),
+        Segment(("┃ " if typed else "│ ") + " " * layout.indent, background + layout.colour),
+        *segments(row.text, row.start, row.end, spans, background),
     ]
     if row.kind == "label":
-        return _fit(pieces, width, ground)
+        return _fit(pieces, width, background)
     shown = row.text[row.start : row.end]
     if shown.isascii() and "\t" not in shown:  # the usual case needs no measuring
-        used = GUTTER + sheet.indent + len(shown)
+        used = GUTTER + layout.indent + len(shown)
         if used <= width:
-            return Strip([*pieces, Segment(" " * (width - used), ground)], width)
-    return Strip(pieces).adjust_cell_length(width, ground)
+            return Strip([*pieces, Segment(" " * (width - used), background)], width)
+    return Strip(pieces).adjust_cell_length(width, background)
 
 
-def _fit(pieces: list[Segment], width: int, ground: Style) -> Strip:
-    """Labels do not wrap: one that is too long ends in an ellipsis."""
+def _fit(pieces: list[Segment], width: int, background: Style) -> Strip:
+    """Pad a label to the width, or truncate it with an ellipsis."""
     strip = Strip(pieces)
     if strip.cell_length >= width:
         strip = Strip([*strip.crop(0, width - 2), Segment("…", pieces[-1].style)])
-    return strip.adjust_cell_length(width, ground)
+    return strip.adjust_cell_length(width, background)

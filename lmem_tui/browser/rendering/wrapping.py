@@ -1,4 +1,4 @@
-"""Cutting text into blocks and rows, by offsets, so that no character is dropped."""
+"""Splitting text into blocks and rows by offsets, so that no character is dropped."""
 
 from rich.cells import get_character_cell_size
 
@@ -8,7 +8,7 @@ TAB = "    "
 
 
 def block_starts(text: str, start: int, end: int) -> list[int]:
-    """Where each block begins, at a line's start if one is near, and where the last one ends."""
+    """Return the start of each block, at a line start if possible, and the last block's end."""
     starts = [start]
     while end - start > BLOCK_SIZE:
         limit = start + BLOCK_SIZE
@@ -18,7 +18,7 @@ def block_starts(text: str, start: int, end: int) -> list[int]:
 
 
 def wrap(text: str, width: int) -> list[tuple[int, int]]:
-    """The start and end of each row. Only line feeds lie between rows."""
+    """Return the start and end offset of each row. Only line feeds are left out."""
     rows, line_start = [], 0
     for line in text.split("\n"):
         plain, start = line.isascii() and "\t" not in line, 0
@@ -40,7 +40,7 @@ def wrap(text: str, width: int) -> list[tuple[int, int]]:
 
 
 def offset_at(text: str, cells: int, start: int = 0) -> int:
-    """The offset of the first character from `start` on that does not fit in so many cells."""
+    """Return the offset of the first character from `start` on that does not fit in `cells`."""
     for offset in range(start, len(text)):
         character = text[offset]
         if character == "\t":

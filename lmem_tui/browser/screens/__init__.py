@@ -1,1 +1,1 @@
-"""Screens and dialogs."""
+"""The full screens: main and chat."""

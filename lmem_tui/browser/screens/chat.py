@@ -1,4 +1,4 @@
-"""A chat with the configured endpoint, beside exactly what was sent to it."""
+"""The chat screen: a conversation with the configured endpoint, and what was sent to it."""
 
 from contextlib import aclosing, suppress
 from typing import ClassVar
@@ -9,55 +9,101 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from indexing.chat.session import NO_ENDPOINT_HELP, ChatSession, SentRequest
 from indexing.errors import LmemError
-from indexing.index.catalog import ArchiveScope
-from indexing.indexed_archive import IndexedArchive
-from indexing.timeline.by_day import Timeline
-from lmem_tui.browser.bindings import key
-from lmem_tui.browser.screens.reader_screen import ReaderScreen
+from indexing.facade.chat import NO_ENDPOINT_HELP, SentRequest
+from indexing.facade.timeline import ItemSource, SessionFilter
+from indexing.memory import Memory
+from lmem_tui.browser import bindings
+from lmem_tui.browser.controllers.message_actions import MessageActions
+from lmem_tui.browser.controllers.status import StatusContent, StatusController
+from lmem_tui.browser.screens.base import ControllerScreen
 from lmem_tui.browser.widgets.line_input import LineInput
-from lmem_tui.browser.widgets.status_bar import Part, hints
+from lmem_tui.browser.widgets.status_bar import hints
+from lmem_tui.browser.widgets.timeline_view import TimelineView
+from lmem_tui.browser.workers import TaskRunner
 from lmem_tui.formatting import counted, one_line, visible
 
 _GREETING = ["A new session.", "", "Each turn is archived, and gets what lmem remembers."]
-_STREAMED_TAIL = 6000
+_MAX_STREAMED_LENGTH = 6000
 
 
-class ChatScreen(ReaderScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("escape,ctrl+c", "back_out", "Stop the reply, or leave"),
-        key("ctrl+n", "new_session", "New session"),
-        key("tab", "app.focus_next", "Next pane"),
-    ]
+class ChatScreen(ControllerScreen):
+    """The chat session's timeline, the reply as it streams in, and the last request."""
 
-    def __init__(self, memory: IndexedArchive) -> None:
-        super().__init__(memory, Timeline(memory, ArchiveScope(sessions=())))
-        self._conversation = ChatSession(memory.settings)
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.CHAT]
+
+    def __init__(self, memory: Memory) -> None:
+        super().__init__()
+        self.memory = memory
+        self._conversation = memory.chat.start()
+        self.view = view = TimelineView(self._session_source(), self._cursor_moved)
+        self.tasks = TaskRunner(self, memory.settings)
+        self.status = StatusController(view, self._default_status)
+        self.messages = MessageActions(memory, view, self.tasks, self.status, self.archive_changed)
         self._configured = bool(memory.settings.config.chat.base_url)
         self._replying = False
         self._input = LineInput(placeholder="Say something")
         self._reply = Static()
         self._streaming = VerticalScroll(self._reply, id="reply", can_focus=False)
         self._sent = Static(Content.styled("Nothing yet.", "$muted"))
-        self.reader.placeholder = _GREETING
+        self.view.placeholder = _GREETING
 
     def compose(self) -> ComposeResult:
         if self._configured:
             panel = VerticalScroll(self._sent, classes="panel")
             panel.border_title = Content("What was sent")
-            yield Horizontal(Vertical(self.reader, self._streaming), panel)
+            yield Horizontal(Vertical(self.view, self._streaming), panel)
             yield self._input
         else:
             yield VerticalScroll(Static(Content(NO_ENDPOINT_HELP)), id="no-endpoint")
-        yield self.status
+        yield self.status.bar
 
     def on_mount(self) -> None:
         self._streaming.display = False
         self.set_focus(self._input if self._configured else self.query_one(VerticalScroll))
-        self.show_status()
+        self.status.update()
 
-    def resting_status(self) -> tuple[list[Part], list[Part]]:
+    def on_unmount(self) -> None:
+        self.tasks.close()
+
+    def archive_changed(self) -> None:
+        self.memory.revision()  # opens the index if this chat has just created it
+        self.view.reload(follow=True)
+
+    def on_timeline_view_chosen(self) -> None:
+        self.view.toggle_current()
+
+    def action_choose(self) -> None:
+        self.view.toggle_current()
+
+    def action_session(self, forward: bool) -> None:
+        self.view.step_session(forward)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip() and not self._replying:
+            self._replying, self._input.value = True, ""
+            self.tasks.run(lambda: self._send(event.value), "reply")
+
+    def action_back_out(self) -> None:
+        if self._replying:
+            self.tasks.cancel("reply")
+        elif self.view.selecting:
+            self.view.clear_span()
+        elif self.is_active:
+            self.dismiss()
+
+    def action_new_session(self) -> None:
+        self.tasks.cancel("reply")
+        self._conversation.new_session()
+        self.view.show(self._session_source(), None)
+
+    def _session_source(self) -> ItemSource:
+        return self.memory.timeline.by_session(SessionFilter("Chat", self._conversation.session))
+
+    def _cursor_moved(self) -> None:
+        self.status.cursor_moved()
+
+    def _default_status(self) -> StatusContent:
         if not self._configured:
             return [("Chat", "text")], hints("Esc leave")
         model = one_line(self.memory.settings.config.chat.model or "Chat", 30)
@@ -65,36 +111,9 @@ class ChatScreen(ReaderScreen):
             return [(f"{model} is replying…", "primary")], hints("Esc stop")
         return [(model, "text")], hints("^N new session", "Tab panes", "Esc leave")
 
-    def archive_changed(self) -> None:
-        self.memory.refresh()
-        session = self.memory.catalog.session_named(self._conversation.session)
-        sessions = (session.id,) if session else ()
-        if sessions == self.reader.timeline.scope.sessions:
-            super().archive_changed()
-        else:
-            self.reader.show(Timeline(self.memory, ArchiveScope(sessions=sessions)), None)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.value.strip() and not self._replying:
-            self._replying, self._input.value = True, ""
-            self.run_task(lambda: self._turn(event.value), "reply")
-
-    def action_back_out(self) -> None:
-        if self._replying:
-            self.workers.cancel_group(self, "reply")
-        elif self.reader.span_start or self.reader.dragged:
-            self.reader.clear_span()
-        elif self.is_active:
-            self.dismiss()
-
-    def action_new_session(self) -> None:
-        self.workers.cancel_group(self, "reply")
-        self._conversation.new_session()
-        self.archive_changed()
-
-    async def _turn(self, text: str) -> None:
+    async def _send(self, text: str) -> None:
         reply, archived, replied = "", False, False
-        self.show_status_message("")
+        self.status.show_message("")
         self._stream(Content.styled(visible(text), "$muted"))  # archiving may wait for a sync
         try:
             async with aclosing(self._conversation.send(text)) as pieces:
@@ -103,7 +122,7 @@ class ChatScreen(ReaderScreen):
                         archived, self._streaming.display = True, False
                         self._show_sent(piece)
                     else:
-                        reply = (reply + piece)[-_STREAMED_TAIL:]
+                        reply = (reply + piece)[-_MAX_STREAMED_LENGTH:]
                         self._stream(Content(visible(reply)))
             replied = True
         finally:
@@ -113,20 +132,20 @@ class ChatScreen(ReaderScreen):
                 if not archived:
                     self._input.insert(text, 0)
                 self.archive_changed()
-                self.show_status()
-                if archived:  # what the person said holds, whatever became of the reply
-                    self.run_task(lambda: self._mine(quietly=not replied))
+                self.status.update()
+                if archived:  # extract facts from the prompt even if the reply failed
+                    self.tasks.run(lambda: self._extract_facts(quietly=not replied))
 
     def _stream(self, content: Content) -> None:
         self._reply.update(content)
         self._streaming.display = True
         self._streaming.scroll_end(animate=False)
 
-    async def _mine(self, *, quietly: bool) -> None:
-        """`quietly` is for an endpoint whose failure has just been shown."""
+    async def _extract_facts(self, *, quietly: bool) -> None:
+        """Learn facts from the turn. `quietly` hides an endpoint error that was just shown."""
         with suppress(*[LmemError] if quietly else []):
             if facts := await self._conversation.mine():
-                self.show_status_message(f"Learned {counted(len(facts), 'fact')}: {facts[0].text}")
+                self.status.show_message(f"Learned {counted(len(facts), 'fact')}: {facts[0].text}")
 
     def _show_sent(self, sent: SentRequest) -> None:
         turns = (
@@ -135,4 +154,4 @@ class ChatScreen(ReaderScreen):
         )
         self._sent.update(Content("\n\n").join(turns))
         self.archive_changed()
-        self.reader.action_edge(newest=True)
+        self.view.action_edge(newest=True)

@@ -1,202 +1,268 @@
-"""The main screen: its layout, its status line, and the dialogs and panels that open from it."""
+"""The main screen. It composes the widgets, and routes keys and messages to the controllers."""
 
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.widgets import Input
 
-from indexing.index.catalog import ArchiveScope
-from indexing.indexed_archive import IndexedArchive
+from indexing.memory import Memory
 from lmem_tui.browser import bindings
-from lmem_tui.browser.screens.search_screen import SearchScreen
-from lmem_tui.browser.widgets.status_bar import Part, hints
-from lmem_tui.formatting import one_line
+from lmem_tui.browser.controllers.message_actions import MessageActions
+from lmem_tui.browser.controllers.navigation import Navigator
+from lmem_tui.browser.controllers.search import SearchController
+from lmem_tui.browser.controllers.status import StatusContent, StatusController
+from lmem_tui.browser.controllers.topics import TopicsController
+from lmem_tui.browser.screens.base import ControllerScreen
+from lmem_tui.browser.widgets.day_list import DayList
+from lmem_tui.browser.widgets.query_bar import QueryBar
+from lmem_tui.browser.widgets.status_bar import StatusBar, StatusPart, hints
+from lmem_tui.browser.widgets.timeline_view import TimelineView
+from lmem_tui.browser.workers import TaskRunner
+from lmem_tui.formatting import clock_label, day_label, one_line
 from lmem_tui.transcript import session_label
 
 if TYPE_CHECKING:
     from lmem_tui.browser.widgets.topics_panel import TopicsPanel
 
-LOOKING = ["Looking for your conversations…"]
-INDEXING = ["Your archive is being indexed…", "", "The newest days will appear first."]
-EMPTY = [
-    "Nothing is archived yet.",
-    "",
-    "lmem finds Claude Code, Codex, Gemini CLI and OpenCode by",
-    "itself; what you say to them will appear here as you go.",
-    "",
-    "To add a ChatGPT or Claude.ai export, or a log of your own:",
-    "  lmem import FILE",
-    "To look around a made-up history:",
-    "  lmem demo",
-]
+_WIDE = 110
+_SYNCING = ["Looking for your conversations…"]
+_INDEXING = ["Your archive is being indexed…", "", "The newest days will appear first."]
 
 
-class MainScreen(SearchScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings.BROWSING]
-    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (70, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    AUTO_FOCUS = "Reader"
+class MainScreen(ControllerScreen):
+    """The query bar, the day list, the timeline and the status bar."""
 
-    def __init__(self, memory: IndexedArchive, query: str) -> None:
-        super().__init__(memory)
-        self.reader.placeholder = self.when_empty = LOOKING
-        self.work_label = ""
-        self._first_query = query
-        self._now_panel: TopicsPanel | None = None
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.MAIN_SCREEN]
+    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (70, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012
+    AUTO_FOCUS = "TimelineView"
+
+    def __init__(self, memory: Memory, query: str) -> None:
+        super().__init__()
+        self.memory = memory
+        self._initial_query = query
+        self._job_progress = ""
+
+        self.view = view = TimelineView(memory.timeline.by_day(), self._cursor_moved)
+        self.days = DayList(view.source.activity())
+        self.header = StatusBar("header")
+        self._body = Horizontal(self.days, view)
+
+        self.tasks = tasks = TaskRunner(self, memory.settings)
+        self.status = status = StatusController(view, self._default_status)
+        self.messages = MessageActions(memory, view, tasks, status, self.archive_changed)
+        self.navigator = Navigator(memory, view, self.days, status, self._filter_changed)
+        self.search = SearchController(memory, view, self.header, self.navigator, tasks, status)
+        self.topics = TopicsController(memory.settings, self._body, view, tasks, status)
+        self.navigator.set_timeline_placeholder(_SYNCING)
 
     def compose(self) -> ComposeResult:
-        yield self.bar
-        yield self.reading
-        yield Horizontal(self.days, self.reader)
-        yield self.status
+        yield self.search.bar
+        yield self.header
+        yield self._body
+        yield self.status.bar
 
     def on_mount(self) -> None:
-        self.set_focus(self.reader)
-        self.bar.put(self._first_query)
+        self.view.take_focus()
+        self.search.bar.set_text(self._initial_query)
 
-    def on_descendant_focus(self) -> None:
-        self.show_status()
+    def on_unmount(self) -> None:
+        self.tasks.close()
+        self.search.close()
 
-    def sources_read(self) -> None:
-        unindexed = self.memory.catalog.first_or_last_time(ArchiveScope(), newest=True) is None
-        stored = unindexed and any(size for size, _ in self.memory.days.stamps().values())
-        self.when_empty = INDEXING if stored else EMPTY
-        if self.in_timeline and self.reader.view.cursor is None:
-            self.reader.placeholder = self.when_empty
-            self.reader.moved()
+    # Calls from the app
+
+    @property
+    def keys_must_wait(self) -> bool:
+        """Keys typed after a query are meant for its results; see `KeyBufferingApp`."""
+        return self.search.awaits_results
 
     def archive_changed(self) -> None:
-        had_messages = self.reader.view.cursor is not None
-        super().archive_changed()
-        if had_messages and self.reader.view.cursor is None:
-            self.sources_read()
-        if self._now_panel:
-            self.run_task(self._now_panel.load, "now")
+        had_messages = self.view.current_item is not None
+        self.navigator.archive_changed()
+        self.search.archive_changed()
+        self.topics.reload()
+        if had_messages and self.view.current_item is None:
+            self.update_placeholder()
 
-    def show_status(self) -> None:
-        super().show_status()
-        if not self.found:
-            self.reading.show(self._whereabouts(), [])
+    def update_placeholder(self) -> None:
+        """Choose the text for an empty timeline, once the first sync is over."""
+        indexing = self.memory.timeline.is_empty() and self.memory.maintenance.has_day_files()
+        self.navigator.set_timeline_placeholder(_INDEXING if indexing else _empty_archive_text())
+        if self.view.current_item is None:
+            self.view.moved()
 
-    def resting_status(self) -> tuple[list[Part], list[Part]]:
-        left, _ = super().resting_status()
-        if self.work_label:
-            return left, [(self.work_label, "primary"), *hints("? help")]
-        if self.bar.has_focus:
-            return left, hints("↑↓ move", "Enter open", "Tab list", "Esc cancel")
-        if not self.in_timeline:
-            return left, hints("Enter open", "/ edit", "Esc back", "? help")
-        if self.found:
-            return left, hints("n/N hits", "^O back", "Esc clear", "? help")
-        more = hints("c calendar", "w now", "m memories") if self.size.width >= 110 else []
-        return left, [*hints("/ search", ": date", "v span", "y copy"), *more, *hints("? help")]
+    def show_job_progress(self, label: str) -> None:
+        self._job_progress = label
+        self.status.update()
 
-    def _whereabouts(self) -> list[Part]:
-        """The session that the cursor is in, whose heading may be far above."""
-        if self.only:
-            label = one_line(self.only.label, max(self.size.width - 15, 10))
-            return [(f"Only {label}", "accent"), *hints("s all")]
-        cursor = self.reader.view.cursor
-        return (
-            [(session_label(self.timeline.session(cursor.item.entry)), "muted")] if cursor else []
-        )
+    # Messages and callbacks from widgets and controllers
+
+    def on_descendant_focus(self) -> None:
+        self.status.update()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.search.text_changed(event.value)
+        self._update_header()
+
+    def on_input_submitted(self) -> None:
+        self.search.submit()
+
+    def on_query_bar_stepped(self, event: QueryBar.Stepped) -> None:
+        self.view.action_step(event.forward)
+
+    def on_timeline_view_jumping(self, event: TimelineView.Jumping) -> None:
+        self.navigator.push(event.origin)
+
+    def on_timeline_view_chosen(self) -> None:
+        self.search.choose()
+
+    def on_day_list_picked(self, event: DayList.Picked) -> None:
+        self.search.go_to_day(event.day)
+
+    def on_topics_panel_opened(self, event: "TopicsPanel.Opened") -> None:
+        self.navigator.open_message(event.message_id)
+
+    def on_topics_panel_marked(self, event: "TopicsPanel.Marked") -> None:
+        self.messages.toggle_mark(event.target_id, event.mark)
+
+    def _cursor_moved(self) -> None:
+        self.status.cursor_moved()
+        self.navigator.cursor_moved()
+        self._update_header()
+
+    def _filter_changed(self) -> None:
+        self.search.filter_changed()
+
+    # Actions. Dialogs are imported on first use, for a fast start.
+
+    def action_choose(self) -> None:
+        self.search.choose()
+
+    def action_session(self, forward: bool) -> None:
+        self.navigator.step_session(forward)
+
+    def action_toggle_days(self) -> None:
+        self.toggle_class("-no-days")
 
     def action_back_out(self) -> None:
-        if self.reader.span_start or self.reader.dragged:
-            self.reader.clear_span()
-        elif self._now_panel and self._now_panel.has_focus:
-            self._close_now_panel()
-        elif self.bar.value or self.bar.has_focus:
-            self.drop_query()
-            self.bar.put("")
-            self.set_focus(self.reader)
-        elif self._now_panel:
-            self._close_now_panel()
-        elif self.only:
-            self.show_only(None)
+        """Undo the innermost state: selection, focused panel, query, open panel, filter."""
+        bar = self.search.bar
+        if self.view.selecting:
+            self.view.clear_span()
+        elif self.topics.has_focus:
+            self.topics.close_panel()
+        elif bar.value or bar.has_focus:
+            self.search.clear()
+            bar.set_text("")
+            self.view.take_focus()
+        elif self.topics.is_open:
+            self.topics.close_panel()
+        elif self.navigator.filter:
+            self.navigator.set_filter(None)
 
-    # Dialogs and panels are imported when first wanted, to keep them off the first screen.
+    async def action_copy_or_quit(self) -> None:
+        if self.view.selecting:
+            self.messages.copy()
+        elif self.search.bar.has_focus:
+            self.action_back_out()
+        else:
+            await self.app.action_quit()
 
     async def action_go_to(self) -> None:
-        from lmem_tui.browser.controllers import navigation
+        from lmem_tui.browser.controllers.jump_dialogs import ask_for_time
 
-        await navigation.ask_for_time(self)
+        await ask_for_time(self.memory, self.tasks, self.navigator)
 
     async def action_calendar(self) -> None:
-        from lmem_tui.browser.controllers import navigation
+        from lmem_tui.browser.controllers.jump_dialogs import open_calendar
 
-        await navigation.open_calendar(self)
+        settings, activity = self.memory.settings, self.days.activity
+        await open_calendar(settings, self.tasks, self.view, activity, self.search.go_to_day)
 
-    async def action_pick(self) -> None:
-        from lmem_tui.browser.controllers import navigation
+    async def action_pick_session(self) -> None:
+        from lmem_tui.browser.controllers.jump_dialogs import pick_session
 
-        await navigation.pick_sessions(self)
+        await pick_session(self.memory, self.tasks, self.navigator, self.view)
 
-    async def action_past_queries(self) -> None:
-        from lmem_tui.browser.screens.dialogs import PickerDialog
+    async def action_facts(self) -> None:
+        from lmem_tui.browser.dialogs.facts import FactsDialog
 
-        choices = [(query, "", query) for query in self.bar.past_queries()]
-        await self.app.push_screen(
-            PickerDialog("Past queries", choices), lambda q: self.bar.put(q) if q else None
-        )
-
-    async def action_help(self) -> None:
-        from lmem_tui.browser.screens.help import HelpDialog
-
-        await self.app.push_screen(HelpDialog())
-
-    async def action_palette(self) -> None:
-        from lmem_tui.browser.screens.help import open_palette
-
-        if self.bar.has_focus:  # as in fzf
-            self.bar.action_move(forward=False)
-        else:
-            await open_palette(self)
-
-    async def action_memories(self) -> None:
-        from lmem_tui.browser.screens.facts import FactsDialog
-
-        await self.app.push_screen(
-            FactsDialog(self), lambda id: self.open_message(id) if id else None
-        )
+        await self.tasks.open(FactsDialog(self.tasks), self.navigator.open_message)
 
     async def action_chat(self) -> None:
         from lmem_tui.browser.screens.chat import ChatScreen
 
         await self.app.push_screen(ChatScreen(self.memory), lambda _: self.archive_changed())
 
-    async def action_now(self) -> None:
-        from lmem_tui.browser.widgets.topics_panel import TopicsPanel
+    async def action_help(self) -> None:
+        from lmem_tui.browser.dialogs.help import HelpDialog
 
-        if self._now_panel and self._now_panel.has_focus:
-            self._close_now_panel()
-            return
-        if self._now_panel is None:
-            self._now_panel = TopicsPanel(self)
-            self.add_class("-panel")
-            await self.query_one(Horizontal).mount(self._now_panel)
-            self.run_task(self._now_panel.load, "now")
-        self.set_focus(self._now_panel)
+        await self.app.push_screen(HelpDialog())
 
-    def _close_now_panel(self) -> None:
-        if self._now_panel:
-            self.set_focus(self.reader)
-            self._now_panel.remove()
-            self._now_panel = None
-            self.remove_class("-panel")
+    async def action_palette(self) -> None:
+        from lmem_tui.browser.dialogs.help import command_palette
 
-    async def action_topic(self) -> None:
-        from lmem_tui.browser.widgets.topics_panel import ask_for_topic
+        async def run(binding: Binding | None) -> None:
+            if binding:
+                target = self.view if binding in bindings.TIMELINE else self
+                await target.run_action(binding.action)
 
-        await ask_for_topic(self)
-
-    def action_days(self) -> None:
-        self.toggle_class("-no-days")
-
-    async def action_copy_or_quit(self) -> None:
-        if self.reader.span_start or self.reader.dragged:
-            self.action_copy()
-        elif self.bar.has_focus:
-            self.action_back_out()
+        if self.search.bar.has_focus:  # there Ctrl+P moves up, as in fzf
+            self.search.bar.action_move(forward=False)
         else:
-            await self.app.action_quit()
+            await self.app.push_screen(command_palette(), run)
+
+    # The text of the two bars
+
+    def _update_header(self) -> None:
+        """Name the filter or the cursor's session, unless a search is using the header."""
+        if self.search.state:
+            return
+        parts: list[StatusPart] = []
+        if self.navigator.filter:
+            label = one_line(self.navigator.filter.label, max(self.size.width - 15, 10))
+            parts = [(f"Only {label}", "accent"), *hints("s all")]
+        elif item := self.view.current_item:
+            parts = [(session_label(self.view.source.session(item.ref)), "muted")]
+        self.header.show(parts, [])
+
+    def _default_status(self) -> StatusContent:
+        item, view = self.view.current_item, self.view
+        if item is None:
+            return [], self._key_hints()
+        time = clock_label(item.ref.ts, self.memory.settings.zone)
+        when = f"{day_label(view.source.day(item.ref))} {time}"
+        return [(when, "text"), (f" · {view.progress():.0%}", "muted")], self._key_hints()
+
+    def _key_hints(self) -> list[StatusPart]:
+        if self._job_progress:
+            return [(self._job_progress, "primary"), *hints("? help")]
+        if self.search.bar.has_focus:
+            return hints("↑↓ move", "Enter open", "Tab list", "Esc cancel")
+        if not self.navigator.in_timeline:
+            return hints("Enter open", "/ edit", "Esc back", "? help")
+        if self.search.state:
+            return hints("n/N hits", "^O back", "Esc clear", "? help")
+        more = ("c calendar", "w now", "m memories") if self.size.width >= _WIDE else ()
+        return hints("/ search", ": date", "v span", "y copy", *more, "? help")
+
+
+def _empty_archive_text() -> list[str]:
+    from textwrap import wrap
+
+    from indexing.facade.ingest import assistant_names
+
+    *names, last = assistant_names(discovered=True)
+    found = f"lmem finds {', '.join(names)} and {last} by itself"
+    return [
+        "Nothing is archived yet.",
+        "",
+        *wrap(f"{found}; what you say to them will appear here as you go.", 60),
+        "",
+        "To add a ChatGPT or Claude.ai export, or a log of your own:",
+        "  lmem import FILE",
+        "To look around a made-up history:",
+        "  lmem demo",
+    ]

@@ -1,4 +1,4 @@
-"""A one-line input that takes pasted text whole and shows it as text."""
+"""The one-line text input used by the query bar, the chat and the dialogs."""
 
 from textual import events
 from textual.widgets import Input
@@ -9,12 +9,14 @@ MAX_LENGTH = 10_000
 
 
 class LineInput(Input):
+    """An Input that applies keys in typing order, and flattens and escapes pasted text."""
+
     def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(_flat(value), placeholder, compact=True, select_on_focus=False)
+        super().__init__(_single_line(value), placeholder, compact=True, select_on_focus=False)
         self.cursor_blink = False
 
     async def _on_key(self, event: events.Key) -> None:
-        # Textual sends editing keys round by the app, so that Backspace would take a later letter.
+        # Textual routes editing keys through the app, so Backspace could delete a later letter.
         for binding in self._bindings.key_to_bindings.get(event.key, ())[:1]:
             event.prevent_default()
             event.stop()
@@ -27,8 +29,8 @@ class LineInput(Input):
         if len(self.value) + len(event.text) > MAX_LENGTH:
             self.notify(f"At most {MAX_LENGTH:,} characters fit here.", severity="warning")
         else:
-            self.replace(_flat(event.text), *self.selection)
+            self.replace(_single_line(event.text), *self.selection)
 
 
-def _flat(text: str) -> str:
+def _single_line(text: str) -> str:
     return visible(" ".join(text.replace("\t", " ").splitlines()))

@@ -9,7 +9,7 @@ from lmem_tui.browser.theme import DARK, Palette, palette
 
 
 class LineWidget(Widget):
-    """`lines` gives them finished, in full width and colour, with no border or padding."""
+    """A widget without border or padding whose subclass returns finished strips."""
 
     ALLOW_SELECT = False  # Textual would copy what is painted; we copy what is stored
 
@@ -21,7 +21,7 @@ class LineWidget(Widget):
         # Textual's own pass restyles a copy of each line, which is a third of a frame's cost.
         strips = self.lines()[crop.y : crop.bottom]
         width = self.size.width
-        strips += [Strip.blank(width, self.ground)] * (crop.height - len(strips))
+        strips += [Strip.blank(width, self.blank_style)] * (crop.height - len(strips))
         if crop.column_span != (0, width):
             strips = [strip.crop(crop.x, crop.right) for strip in strips]
         if self.app.no_color:
@@ -32,8 +32,10 @@ class LineWidget(Widget):
         return strips
 
     @property
-    def ground(self) -> Style:
+    def blank_style(self) -> Style:
+        """The style of the rows below those that `lines` returns."""
         return self.palette.surface
 
     def lines(self) -> list[Strip]:
+        """Return the rows, styled and at full width."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The lines of text above and below the timeline."""
+"""The bars of text above and below the timeline."""
 
 from rich.segment import Segment
 from rich.style import Style
@@ -6,20 +6,22 @@ from textual.strip import Strip
 
 from lmem_tui.browser.widgets.line_widget import LineWidget
 
-Part = tuple[str, str]
-"""Text that is safe to show, and the name of its style in the palette."""
+StatusPart = tuple[str, str]
+"""Escaped text, and the name of its style in the palette."""
 
 
 class StatusBar(LineWidget):
-    """Text at the left and at the right. Changing it needs no new layout, unlike a Static's."""
+    """Left- and right-aligned text. Unlike a Static, it updates without a layout pass."""
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
-        self.left: list[Part] = []
-        self.right: list[Part] = []
+        self.left: list[StatusPart] = []
+        self.right: list[StatusPart] = []
         self.below: tuple[str, ...] = ()
 
-    def show(self, left: list[Part], right: list[Part], below: tuple[str, ...] = ()) -> None:
+    def show(
+        self, left: list[StatusPart], right: list[StatusPart], below: tuple[str, ...] = ()
+    ) -> None:
         if (left, right, below) != (self.left, self.right, self.below):
             if len(below) != len(self.below):
                 self.styles.height = 1 + len(below)
@@ -28,11 +30,11 @@ class StatusBar(LineWidget):
 
     def lines(self) -> list[Strip]:
         colours, width = self.palette, self.size.width
-        ground = colours.surface
+        background = colours.surface
 
-        def strip(parts: list[Part]) -> Strip:
+        def strip(parts: list[StatusPart]) -> Strip:
             styles: list[Style] = [getattr(colours, name) for _, name in parts]
-            return Strip(Segment(p[0], ground + s) for p, s in zip(parts, styles, strict=True))
+            return Strip(Segment(p[0], background + s) for p, s in zip(parts, styles, strict=True))
 
         left, right = strip([(" ", "text"), *self.left]), strip([*self.right, (" ", "text")])
         room = width - right.cell_length - 1
@@ -42,13 +44,13 @@ class StatusBar(LineWidget):
             left = left.crop(0, room - 1) + strip([("…", "muted")])
         below = (strip([(f" {line}", "muted")]) for line in self.below)
         return [
-            left.adjust_cell_length(max(width - right.cell_length, 0), ground) + right,
-            *(line.adjust_cell_length(width, ground) for line in below),
+            left.adjust_cell_length(max(width - right.cell_length, 0), background) + right,
+            *(line.adjust_cell_length(width, background) for line in below),
         ]
 
 
-def hints(*pairs: str) -> list[Part]:
-    """Keys with what they do, each given as "key meaning"."""
+def hints(*pairs: str) -> list[StatusPart]:
+    """Format key hints, each given as "key meaning"."""
     parts = []
     for pair in pairs:
         key, _, meaning = pair.partition(" ")

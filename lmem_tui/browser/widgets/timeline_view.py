@@ -1,4 +1,4 @@
-"""The widget that shows a timeline, with its cursor, its span and the mouse."""
+"""The widget that shows an item source, with its cursor, selection and mouse handling."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,42 +12,46 @@ from textual.binding import BindingType
 from textual.message import Message
 from textual.strip import Strip
 
-from indexing.index.catalog import MessageRef
-from indexing.retrieval.answer import ParsedQuery
-from indexing.timeline.by_day import Timeline, TimelineItem, TimelinePosition
+from indexing.facade.search import ParsedQuery
+from indexing.facade.timeline import ItemSource, MessageRef, TimelineItem, TimelinePosition
 from lmem_tui.browser import bindings
 from lmem_tui.browser.rendering.markdown import LexerCache
-from lmem_tui.browser.rendering.message_layout import GUTTER, RenderOptions, day_row
 from lmem_tui.browser.rendering.painting import RowState, paint, paint_day, with_rail
+from lmem_tui.browser.rendering.rows import GUTTER, RenderOptions, day_row
 from lmem_tui.browser.rendering.viewport import RowPosition, ViewAnchor, Viewport
 from lmem_tui.browser.rendering.wrapping import offset_at
 from lmem_tui.browser.theme import palette
 from lmem_tui.browser.widgets.line_widget import LineWidget
 
-_LONGEST_ROW = 150
+_MAX_ROW_WIDTH = 150
 _WHEEL_ROWS = 3
 _MARGIN = 2  # a cell for a hanging space, and the rail
 
 
 class TimelineView(LineWidget, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings.READING]
+    """Draws only the rows on screen, so that a frame's cost does not depend on the archive."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.TIMELINE]
 
     class Jumping(Message):
-        """The view is leaving this bookmark for somewhere far."""
+        """The cursor is about to jump far away from `origin`."""
 
-        def __init__(self, bookmark: ViewAnchor | None) -> None:
+        def __init__(self, anchor: ViewAnchor | None) -> None:
             super().__init__()
-            self.bookmark = bookmark
+            self.origin = anchor
 
-    def __init__(self, timeline: Timeline, on_move: Callable[[], None]) -> None:
-        """`on_move` is no message, which would have the lines around follow a frame later."""
+    class Chosen(Message):
+        """The item under the cursor was activated with the mouse."""
+
+    def __init__(self, source: ItemSource, on_move: Callable[[], None]) -> None:
         super().__init__()
+        # A callback, not a Message, so that the status bar updates in the same frame.
         self._on_move = on_move
-        self.view = Viewport(timeline, RenderOptions(80, palette(True), LexerCache()))
+        self.viewport = Viewport(source, RenderOptions(80, palette(True), LexerCache()))
         self.placeholder: list[str] = []
         self.span_start: TimelinePosition | None = None
-        self.awaited: ViewAnchor | None = None
-        """A place that the index has lost, as in a rebuild. Moving elsewhere gives it up."""
+        self.pending_anchor: ViewAnchor | None = None
+        """Where to return once a rebuilt index has the message again. Moving clears it."""
         self._drag: tuple[MessageRef, tuple[int, int]] | None = None
         self._pressed: tuple[TimelinePosition, int] | None = None
         self._extent = (0, 0)
@@ -55,121 +59,145 @@ class TimelineView(LineWidget, can_focus=True):
         self._frame: list[Strip] | None = None
 
     @property
-    def timeline(self) -> Timeline:
-        return self.view.timeline
+    def source(self) -> ItemSource:
+        return self.viewport.source
+
+    @property
+    def current_item(self) -> TimelineItem | None:
+        return self.viewport.cursor.item if self.viewport.cursor else None
+
+    @property
+    def selecting(self) -> bool:
+        return bool(self.span_start or self.dragged)
 
     @property
     def dragged(self) -> tuple[int, int] | None:
-        """The characters selected, as long as the cursor is on the text that they were taken in."""
-        if not (self._drag and self.view.cursor):
+        """The range of characters selected with the mouse, while the cursor is on their message."""
+        if not (self._drag and self.viewport.cursor):
             return None
-        (then, ends), item = self._drag, self.view.cursor.item
-        same = (item.entry.id_hash, item.entry.digest) == (then.id_hash, then.digest)
+        (ref, ends), item = self._drag, self.viewport.cursor.item
+        same = (item.ref.id_hash, item.ref.digest) == (ref.id_hash, ref.digest)
         return ends if same and not item.fold else None
 
     def span(self) -> tuple[TimelinePosition, TimelinePosition] | None:
-        """The span's first and last item; without one, the cursor's twice."""
-        if self.view.cursor is None:
+        """Return the span's first and last item; without a span, the cursor's item twice."""
+        if self.viewport.cursor is None:
             return None
         ends = sorted(
-            (self.span_start or self.view.cursor, self.view.cursor), key=lambda p: p.order
+            (self.span_start or self.viewport.cursor, self.viewport.cursor), key=lambda p: p.order
         )
         return ends[0], ends[1]
+
+    def take_focus(self) -> None:
+        """Take the focus now; `focus()` would wait for the message queue."""
+        self.screen.set_focus(self)
 
     def clear_span(self) -> None:
         self.span_start = self._drag = None
         self.moved()
 
     def show(
-        self, timeline: Timeline, mark: ViewAnchor | None, query: ParsedQuery | None = None
+        self, source: ItemSource, anchor: ViewAnchor | None, query: ParsedQuery | None = None
     ) -> None:
-        self.view.timeline, self.view.look.query = timeline, query
-        self.span_start = self._drag = self.awaited = None
-        timeline.reload()
-        self._extent = timeline.extent()
-        self.view.restore(mark)
+        """Switch to a source at an anchor, or at its newest item, and highlight a query."""
+        self.viewport.source, self.viewport.options.query = source, query
+        self.span_start = self._drag = self.pending_anchor = None
+        source.reload()
+        self._extent = source.extent()
+        self.viewport.restore(anchor)
         self.moved()
 
-    def lay_out_again(
-        self, change: Callable[[], object] | None = None, follow: bool = False
-    ) -> None:
-        """Make a change that moves rows, keeping the same text on screen."""
-        view = self.view
-        selecting = self.span_start or self.dragged
-        following = follow and not selecting and view.at_end(self._extent[1])
-        mark = self.awaited or (None if following else view.bookmark())
+    def relayout(self, change: Callable[[], object] | None = None, follow: bool = False) -> None:
+        """Apply a change that moves rows, and keep the same text on screen.
+
+        With `follow`, a view that was at the end moves to the new end.
+        """
+        viewport = self.viewport
+        following = follow and not self.selecting and viewport.at_end(self._extent[1])
+        anchor = self.pending_anchor or (None if following else viewport.anchor())
         if change:
             change()
-        view.restore(mark)
-        self.span_start = self.span_start and view.refind(self.span_start.item)
-        self._extent = self.timeline.extent()
+        viewport.restore(anchor)
+        self.span_start = self.span_start and viewport.refind(self.span_start.item)
+        self._extent = self.source.extent()
         self.moved()
-        found = mark and view.cursor and view.cursor.item.holds(mark.cursor.entry)
-        self.awaited = None if found else mark
+        found = anchor and viewport.cursor and viewport.cursor.item.contains(anchor.cursor.ref)
+        self.pending_anchor = None if found else anchor
 
     def highlight(self, query: ParsedQuery) -> None:
-        self.view.look.query = query
-        self.lay_out_again()
+        self.viewport.options.query = query
+        self.relayout()
 
     def reload(self, *, follow: bool) -> None:
-        self.lay_out_again(self.timeline.reload, follow)
+        self.relayout(self.source.reload, follow)
 
     def jump(
-        self, place: TimelinePosition | None, *, offset: int | None = None, above: int = 0
+        self, position: TimelinePosition | None, *, offset: int | None = None, above: int = 0
     ) -> None:
-        if place:
-            self.view.jump(place, offset=offset, above=above)
+        if position:
+            self.viewport.jump(position, offset=offset, above=above)
             self._drag = None
             self.moved()
 
-    def open_at(self, entry: MessageRef, offset: int | None = None) -> None:
-        """Jump to a message, unfolded, with what led to it above."""
-        self.lay_out_again(partial(self.timeline.reveal, entry))
-        place = self.timeline.find(entry)
-        if place and not place.item.fold and self.view.sheet(place).is_cut:
-            self.toggle(place.item)
-        self.jump(place, offset=offset, above=self.view.height // 3)
+    def open_at(self, ref: MessageRef, offset: int | None = None) -> None:
+        """Unfold a message and jump to it, leaving some context above."""
+        self.relayout(partial(self.source.reveal, ref))
+        position = self.source.find(ref)
+        if position and not position.item.fold and self.viewport.layout(position).is_truncated:
+            self.toggle(position.item)
+        self.jump(position, offset=offset, above=self.viewport.height // 3)
 
     def toggle(self, item: TimelineItem) -> None:
+        """Open or close a fold, or expand or collapse a message."""
+
         def change() -> None:
             if item.fold:
-                self.timeline.toggle(item)
+                self.source.toggle(item)
             else:
-                self.view.look.toggled ^= {item.entry.id_hash}
+                self.viewport.options.toggled ^= {item.ref.id_hash}
 
-        self.lay_out_again(change)
+        self.relayout(change)
         self.keep_cursor_in_view()
 
+    def toggle_current(self) -> None:
+        if item := self.current_item:
+            self.toggle(item)
+
+    def step_session(self, forward: bool) -> None:
+        if cursor := self.viewport.cursor:
+            self.jump(self.source.next_session(cursor, forward=forward))
+
     def keep_cursor_in_view(self) -> None:
-        self.view.show_cursor()
+        self.viewport.show_cursor()
         self.moved()
 
     def moved(self) -> None:
+        """Repaint after a change of the cursor, the selection or the rows."""
         self._frame = None
-        if self.view.cursor:
-            self.awaited = None
+        if self.viewport.cursor:
+            self.pending_anchor = None
         self.refresh()
         self._on_move()
 
     def action_step(self, forward: bool) -> None:
-        self.view.step(forward=forward)
+        self.viewport.step(forward=forward)
         self._drag = None
         self.moved()
 
     def action_page(self, pages: float) -> None:
-        self._scroll(round(pages * max(self.view.height - 2, 2)))
+        self._scroll(round(pages * max(self.viewport.height - 2, 2)))
 
     def action_day(self, forward: bool) -> None:
-        if self.view.cursor:
-            self.jump(self.timeline.next_day(self.view.cursor, forward=forward))
+        if self.viewport.cursor:
+            self.jump(self.source.next_day(self.viewport.cursor, forward=forward))
 
     def action_edge(self, newest: bool) -> None:
-        self.post_message(self.Jumping(self.view.bookmark()))
-        self.view.go_to_edge(newest=newest)
+        self.post_message(self.Jumping(self.viewport.anchor()))
+        self.viewport.go_to_edge(newest=newest)
         self.moved()
 
     def action_span(self) -> None:
-        self.span_start, self._drag = None if self.span_start else self.view.cursor, None
+        self.span_start, self._drag = None if self.span_start else self.viewport.cursor, None
         self.moved()
 
     def on_mount(self) -> None:
@@ -180,19 +208,19 @@ class TimelineView(LineWidget, can_focus=True):
 
     def _fit(self, restyle: bool = False) -> None:
         width, height = self.size
-        view = self.view
-        if width and (restyle or (width, height) != (self._width, view.height)):
+        viewport = self.viewport
+        if width and (restyle or (width, height) != (self._width, viewport.height)):
 
             def change() -> None:
-                self._width, view.height = width, max(height, 1)
-                view.look.width = min(width - GUTTER - _MARGIN, _LONGEST_ROW)
-                view.look.colours = self.palette
+                self._width, viewport.height = width, max(height, 1)
+                viewport.options.width = min(width - GUTTER - _MARGIN, _MAX_ROW_WIDTH)
+                viewport.options.colours = self.palette
 
-            self.lay_out_again(change, follow=True)
-            view.show_cursor()
+            self.relayout(change, follow=True)
+            viewport.show_cursor()
 
     def _scroll(self, rows: int) -> None:
-        self.view.scroll(rows)
+        self.viewport.scroll(rows)
         self.moved()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
@@ -204,92 +232,96 @@ class TimelineView(LineWidget, can_focus=True):
         self._scroll(-_WHEEL_ROWS)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if event.button != 1 or not self.view.shown():
+        if event.button != 1 or not self.viewport.visible_rows():
             return
         if event.x == self._width - 1:
             first, last = self._extent
-            self.post_message(self.Jumping(self.view.bookmark()))
-            share = event.y / max(self.view.height - 1, 1)
-            self.jump(self.timeline.at(first + round((last - first) * share)))
+            self.post_message(self.Jumping(self.viewport.anchor()))
+            fraction = event.y / max(self.viewport.height - 1, 1)
+            self.jump(self.source.at(first + round((last - first) * fraction)))
             return
-        spot, offset = self._under(event)
-        self._pressed, self.view.cursor = (spot.place, offset), spot.place
+        at, offset = self._hit_test(event)
+        self._pressed, self.viewport.cursor = (at.position, offset), at.position
         self.capture_mouse()
         self.clear_span()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if not (self._pressed and self.view.shown()):
+        if not (self._pressed and self.viewport.visible_rows()):
             return
-        if event.y < 1 or event.y >= self.view.height - 1:
-            self.view.scroll(-1 if event.y < 1 else 1)
-        (place, start), (spot, end) = self._pressed, self._under(event)
-        self.view.cursor = spot.place
-        if spot.place.order == place.order:
+        if event.y < 1 or event.y >= self.viewport.height - 1:
+            self.viewport.scroll(-1 if event.y < 1 else 1)
+        (position, start), (at, end) = self._pressed, self._hit_test(event)
+        self.viewport.cursor = at.position
+        if at.position.order == position.order:
             ends = (min(start, end), max(start, end) + 1)
-            self.span_start, self._drag = None, (place.item.entry, ends) if start != end else None
+            self.span_start, self._drag = None, (position.item.ref, ends) if start != end else None
         else:
-            self.span_start, self._drag = place, None
+            self.span_start, self._drag = position, None
         self.moved()
 
     def on_mouse_up(self) -> None:
         self._pressed = None
         self.release_mouse()
 
-    async def on_click(self, event: events.Click) -> None:
-        cursor = self.view.cursor
-        if cursor and not (self.span_start or self.dragged) and event.x < self._width - 1:
+    def on_click(self, event: events.Click) -> None:
+        cursor = self.viewport.cursor
+        if cursor and not self.selecting and event.x < self._width - 1:
             clicks_needed = 1 if cursor.item.fold else 2
             if event.chain == clicks_needed:
-                await self.run_action("screen.choose")
+                self.post_message(self.Chosen())
 
-    def _under(self, event: events.MouseEvent) -> tuple[RowPosition, int]:
-        """The row under the mouse, and the offset in its message."""
-        shown = self.view.shown()
-        spot, sheet, row = shown[min(max(event.y, 0), len(shown) - 1)]
+    def _hit_test(self, event: events.MouseEvent) -> tuple[RowPosition, int]:
+        """Return the row under the mouse, and the character offset in its message."""
+        visible_rows = self.viewport.visible_rows()
+        at, layout, row = visible_rows[min(max(event.y, 0), len(visible_rows) - 1)]
         if row.offset < 0:
-            after = any(other.offset >= 0 for other in sheet.block(spot.block)[: spot.row])
-            return spot, len(sheet.message.text) if after and sheet.message else 0
-        cells = event.x - GUTTER - sheet.indent
-        return spot, row.offset + min(offset_at(row.text, cells, row.start), row.end)
+            after = any(other.offset >= 0 for other in layout.block(at.block)[: at.row])
+            return at, layout.text_length if after else 0
+        cells = event.x - GUTTER - layout.indent
+        return at, row.offset + min(offset_at(row.text, cells, row.start), row.end)
 
     @property
-    def ground(self) -> Style:
+    def blank_style(self) -> Style:
         return self.palette.page
 
     def lines(self) -> list[Strip]:
-        if self._frame is None or self.size != (self._width, self.view.height):
+        if self._frame is None or self.size != (self._width, self.viewport.height):
             self._fit()
-            self._frame = self._paint() if self.view.shown() else self._paint_placeholder()
+            self._frame = (
+                self._paint() if self.viewport.visible_rows() else self._paint_placeholder()
+            )
         return self._frame
 
     def _paint(self) -> list[Strip]:
-        view, colours, width = self.view, self.view.look.colours, self._width - 1
+        viewport, colours, width = self.viewport, self.viewport.options.colours, self._width - 1
         span = self.span() if self.span_start else None
-        here = view.cursor.order if view.cursor else None
-        thumb = round(self.progress() * (view.height - 1))
-        shown, strips = view.shown(), []
-        for y, (spot, sheet, row) in enumerate(shown):
-            order = spot.place.order
-            spanned = span is not None and span[0].order <= order <= span[1].order
-            state = RowState(order == here, spanned, self.dragged if order == here else None)
+        here = viewport.cursor.order if viewport.cursor else None
+        thumb = round(self.progress() * (viewport.height - 1))
+        visible_rows, strips = viewport.visible_rows(), []
+        for y, (at, layout, row) in enumerate(visible_rows):
+            order = at.position.order
+            in_span = span is not None and span[0].order <= order <= span[1].order
+            state = RowState(order == here, in_span, self.dragged if order == here else None)
             if not row.painted or row.painted[0] != (state, y == thumb):
-                strip = with_rail(paint(sheet, row, width, colours, state), y == thumb, colours)
+                strip = with_rail(paint(layout, row, width, colours, state), y == thumb, colours)
                 row.painted = ((state, y == thumb), strip)
             strips.append(row.painted[1])
         # The day's heading stays at the top, until the next one reaches it.
-        if not any(row.kind == "day" for _, _, row in shown[:2]):
-            heading = day_row(self.timeline, self.timeline.day(shown[0][0].place.item.entry))
+        if not any(row.kind == "day" for _, _, row in visible_rows[:2]):
+            heading = day_row(self.source, self.source.day(visible_rows[0][0].position.item.ref))
             strips[0] = with_rail(paint_day(heading, width, colours), thumb == 0, colours)
         blank = Strip.blank(width, colours.page)
-        strips += [with_rail(blank, y == thumb, colours) for y in range(len(strips), view.height)]
-        if view.look.lexers.wanted:
+        strips += [
+            with_rail(blank, y == thumb, colours) for y in range(len(strips), viewport.height)
+        ]
+        if viewport.options.lexers.wanted:
             self._load_lexers()
         return strips
 
     def _paint_placeholder(self) -> list[Strip]:
-        colours = self.view.look.colours
+        colours = self.viewport.options.colours
         left = max((self._width - max(map(len, self.placeholder), default=0)) // 2, 1)
-        strips = [Strip([])] * max((self.view.height - len(self.placeholder)) // 3, 0)
+        strips = [Strip([])] * max((self.viewport.height - len(self.placeholder)) // 3, 0)
         for number, line in enumerate(self.placeholder):
             style = colours.primary if line.startswith(" ") else colours.text
             style += colours.strong if number == 0 else None
@@ -297,18 +329,18 @@ class TimelineView(LineWidget, can_focus=True):
         return [strip.adjust_cell_length(self._width, colours.page) for strip in strips]
 
     def progress(self) -> float:
-        """Where the cursor is in time, from 0 at the oldest message to 1 at the newest."""
+        """Return the cursor's position in time, from 0 (oldest message) to 1 (newest)."""
         first, last = self._extent
-        if self.view.cursor is None or last <= first:
+        if self.viewport.cursor is None or last <= first:
             return 1
-        return min(max((self.view.cursor.item.entry.at - first) / (last - first), 0), 1)
+        return min(max((self.viewport.cursor.item.ref.at - first) / (last - first), 0), 1)
 
     def _load_lexers(self) -> None:
-        lexers = self.view.look.lexers
+        lexers = self.viewport.options.lexers
         wanted, lexers.wanted = lexers.wanted, set()
 
         async def load() -> None:
             await asyncio.to_thread(lexers.load, wanted)
-            self.lay_out_again()
+            self.relayout()
 
         self.call_after_refresh(lambda: self.run_worker(load()))

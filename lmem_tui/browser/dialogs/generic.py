@@ -1,4 +1,4 @@
-"""Small modal screens: ask for a line, confirm, pick from a list."""
+"""Generic dialogs: text input, confirmation, and a list picker."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar, Generic, TypeVar
@@ -13,16 +13,18 @@ from textual.widgets import Input, OptionList, Static
 
 from indexing.errors import LmemError
 from indexing.text.normalize import fold
-from lmem_tui.browser.bindings import key
+from lmem_tui.browser import bindings
 from lmem_tui.browser.widgets.line_input import LineInput
 from lmem_tui.formatting import visible
 
 T = TypeVar("T")
-_LISTED = 200
+_MAX_LISTED = 200
 
 
 class Dialog(ModalScreen[T | None], Generic[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [key("escape,ctrl+c", "cancel", "Close")]
+    """A modal box that returns a result, or None if it is cancelled."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.DIALOG]
 
     def __init__(self, title: str, hint: str) -> None:
         super().__init__()
@@ -37,7 +39,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         raise NotImplementedError
 
     def on_mount(self) -> None:
-        # At once, not after the first refresh: someone may be typing ahead.
+        # Focus now, not after the first refresh, because the user may be typing ahead.
         self.set_focus(next(iter(self.query("Input, OptionList, VerticalScroll")), None))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
@@ -48,13 +50,16 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         self.finish(None)
 
     def finish(self, result: T | None) -> None:
-        """Only once: a double click would otherwise close the screen beneath as well."""
+        """Dismiss the dialog once; a double click would otherwise close the screen below too."""
         if self.is_active:
             self.dismiss(result)
 
 
 class InputDialog(Dialog[str]):
-    """`explain` says what Enter would do with the text, or raises LmemError to refuse it."""
+    """Asks for a line of text.
+
+    `explain` returns what Enter would do with the text, or raises LmemError to reject it.
+    """
 
     def __init__(
         self,
@@ -77,26 +82,29 @@ class InputDialog(Dialog[str]):
         return any(worker.node is self and not worker.is_finished for worker in self.workers)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._consider(event.value.strip())
+        self._validate(event.value.strip())
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._consider(event.value.strip(), submit=True)
+        self._validate(event.value.strip(), submit=True)
 
     @work(exclusive=True)
-    async def _consider(self, text: str, *, submit: bool = False) -> None:
+    async def _validate(self, text: str, *, submit: bool = False) -> None:
         try:
-            said = self._explain(text) if text else ""
-            said, acceptable = said if isinstance(said, str) else await said, bool(text)
+            explanation = self._explain(text) if text else ""
+            explanation, acceptable = (
+                explanation if isinstance(explanation, str) else await explanation,
+                bool(text),
+            )
         except LmemError as error:
-            said, acceptable = str(error), False
-        self._explanation.update(Content(visible(said)))
+            explanation, acceptable = str(error), False
+        self._explanation.update(Content(visible(explanation)))
         self._explanation.set_class(not acceptable, "refused")
         if submit and acceptable:
             self.finish(text)
 
 
 class ConfirmDialog(Dialog[str]):
-    """Shows a text and returns the key that was pressed, of those offered."""
+    """Shows a text and returns the offered key that was pressed."""
 
     def __init__(self, title: str, text: str, choices: dict[str, str]) -> None:
         super().__init__(
@@ -115,19 +123,16 @@ class ConfirmDialog(Dialog[str]):
 
 
 class PickerDialog(Dialog[T]):
-    """A list that narrows as one types."""
+    """A list that is filtered as the user types."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("down,ctrl+n", "move('cursor_down')", "Next"),
-        key("up,ctrl+p", "move('cursor_up')", "Previous"),
-        key("pagedown", "move('page_down')", "Page down"),
-        key("pageup", "move('page_up')", "Page up"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.PICKER]
 
     def __init__(self, title: str, choices: Sequence[tuple[str, str, T]]) -> None:
-        """Each choice is a label, an aside and the value to return."""
+        """Each choice is a label, a detail shown before it, and the value to return."""
         super().__init__(title, "type to narrow · Enter · Esc")
-        self._choices = [(fold(f"{label} {aside}"), label, aside, v) for label, aside, v in choices]
+        self._choices = [
+            (fold(f"{label} {detail}"), label, detail, v) for label, detail, v in choices
+        ]
         self._listed: list[T] = []
         self._list = OptionList()
         self._list.can_focus = False
@@ -137,10 +142,10 @@ class PickerDialog(Dialog[T]):
         yield self._list
 
     def on_mount(self) -> None:
-        self._narrow("")
+        self._filter("")
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value)
+        self._filter(event.value)
 
     def on_input_submitted(self) -> None:
         if self._list.highlighted is not None:
@@ -152,12 +157,12 @@ class PickerDialog(Dialog[T]):
     async def action_move(self, action: str) -> None:
         await self._list.run_action(action)
 
-    def _narrow(self, text: str) -> None:
+    def _filter(self, text: str) -> None:
         words = fold(text).split()
         found = [choice for choice in self._choices if all(word in choice[0] for word in words)]
-        self._listed = [value for *_, value in found[:_LISTED]]
+        self._listed = [value for *_, value in found[:_MAX_LISTED]]
         self._list.set_options(
-            Content.assemble((aside, "$muted"), "  " if aside else "", label)
-            for _, label, aside, _ in found[:_LISTED]
+            Content.assemble((detail, "$muted"), "  " if detail else "", label)
+            for _, label, detail, _ in found[:_MAX_LISTED]
         )
         self._list.highlighted = 0 if found else None

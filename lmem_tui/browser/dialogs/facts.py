@@ -1,4 +1,4 @@
-"""The facts, with their strength, and everything that a person can do to one."""
+"""The dialog that lists and edits facts."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -12,17 +12,16 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 
 from indexing.errors import LmemError
-from indexing.facts.fact import MAX_LENGTH, Fact, FactConflict, Keep
-from indexing.facts.store import FactStore
-from indexing.indexed_archive import IndexedArchive
-from lmem_tui.browser.bindings import key
-from lmem_tui.browser.screens.dialogs import ConfirmDialog, Dialog, InputDialog
-from lmem_tui.browser.screens.reader_screen import ReaderScreen
+from indexing.facade.facts import MAX_LENGTH, Fact, FactConflict, FactStore, Keep
+from indexing.memory import Memory
+from lmem_tui.browser import bindings
+from lmem_tui.browser.dialogs.generic import ConfirmDialog, Dialog, InputDialog
 from lmem_tui.browser.theme import palette
+from lmem_tui.browser.workers import TaskRunner
 from lmem_tui.formatting import counted, one_line
 
 _STEP_DAYS = 30
-_BAR = 10
+_BAR_WIDTH = 10
 _KEEP: dict[str, Keep] = {"n": "new", "o": "old", "b": "both"}
 _KEYS = (
     "Enter source · e edit · p pin · d remove · r restore · s settle\n"
@@ -31,26 +30,13 @@ _KEYS = (
 
 
 class FactsDialog(Dialog[str]):
-    """Returns the id of a message to go to."""
+    """Lists facts with their strength. Returns the id of a source message to jump to."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("j", "move(True)", "Next"),
-        key("k", "move(False)", "Previous"),
-        key("n", "add", "New fact"),
-        key("e", "edit", "Edit"),
-        key("p", "pin", "Pin or unpin"),
-        key("d,delete", "remove_fact", "Remove"),
-        key("r", "restore", "Restore"),
-        key("s", "settle", "Settle a conflict"),
-        key("h", "history", "Show replaced and archived facts"),
-        key(">,right", "preview(1)", "A month later"),
-        key("<,left", "preview(-1)", "A month earlier"),
-        key("m,q", "cancel", "Close"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.FACTS]
 
-    def __init__(self, browser: ReaderScreen) -> None:
+    def __init__(self, tasks: TaskRunner) -> None:
         super().__init__("Memories", "Esc")
-        self._browser = browser
+        self._tasks = tasks
         self._summary = Static()
         self._list = OptionList()
         self._facts: list[Fact] = []
@@ -64,43 +50,45 @@ class FactsDialog(Dialog[str]):
         yield Static(Content(_KEYS), classes="explanation")
 
     def on_mount(self) -> None:
-        self._change(lambda book: None)
+        self._change(lambda store: None)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if source := self._facts[event.option_index].message_id:
             self.finish(source)
         else:
-            self._browser.show_error("this fact was added by hand, and has no source line")
+            self._tasks.show_error("this fact was added by hand, and has no source line")
 
     def action_move(self, forward: bool) -> None:
         (self._list.action_cursor_down if forward else self._list.action_cursor_up)()
 
     def action_history(self) -> None:
         self._history = not self._history
-        self._change(lambda book: None)
+        self._change(lambda store: None)
 
     def action_preview(self, steps: int) -> None:
         self._days_ahead = min(max(self._days_ahead + steps * _STEP_DAYS, 0), 3600)
-        self._change(lambda book: None)
+        self._change(lambda store: None)
 
     async def action_add(self) -> None:
-        await self._ask("New fact", "", lambda book, text: book.add(text))
+        await self._ask("New fact", "", lambda store, text: store.add(text))
 
     async def action_edit(self) -> None:
         if fact := self._selected():
-            await self._ask("Edit the fact", fact.text, lambda book, text: book.edit(fact.id, text))
+            await self._ask(
+                "Edit the fact", fact.text, lambda store, text: store.edit(fact.id, text)
+            )
 
     def action_pin(self) -> None:
         if fact := self._selected():
-            self._change(lambda book: book.pin(fact.id, not fact.pinned))
+            self._change(lambda store: store.pin(fact.id, not fact.pinned))
 
     def action_remove_fact(self) -> None:
         if fact := self._selected():
-            self._change(lambda book: book.remove(fact.id))
+            self._change(lambda store: store.remove(fact.id))
 
     def action_restore(self) -> None:
         if fact := self._selected():
-            self._change(lambda book: book.restore(fact.id))
+            self._change(lambda store: store.restore(fact.id))
 
     async def action_settle(self) -> None:
         fact = self._selected()
@@ -109,7 +97,7 @@ class FactsDialog(Dialog[str]):
 
             def settle(choice: str | None, conflict: FactConflict = conflict) -> None:
                 if choice:
-                    self._change(lambda book: book.settle(conflict, _KEEP[choice]))
+                    self._change(lambda store: store.settle(conflict, _KEEP[choice]))
 
             text = f"Old: {conflict.old.text}\n\nNew: {conflict.new.text}"
             await self.app.push_screen(ConfirmDialog("Which is true?", text, dict(_KEEP)), settle)
@@ -122,26 +110,28 @@ class FactsDialog(Dialog[str]):
     ) -> None:
         def apply(text: str | None) -> None:
             if text:
-                self._change(lambda book: change(book, text))
+                self._change(lambda store: change(store, text))
 
-        await self.app.push_screen(InputDialog(title, _explain, value), apply)
+        await self.app.push_screen(fact_input(title, value), apply)
 
     def _change(self, change: Callable[[FactStore], object]) -> None:
+        """Apply a change on the worker thread, then reload the list."""
         ahead, history = timedelta(self._days_ahead), self._history
 
-        def work(memory: IndexedArchive) -> tuple[list[Fact], list[FactConflict]]:
-            change(FactStore(memory))
-            book = FactStore(memory)
-            active = {fact.id for fact in book.all() if fact.state == "active"}
+        def work(memory: Memory) -> tuple[list[Fact], list[FactConflict]]:
+            memory.revision()  # the store reads through the open index connection
+            change(memory.facts.store())
+            store = memory.facts.store()
+            active = {fact.id for fact in store.all() if fact.state == "active"}
             facts = [
-                f for f in book.all(memory.settings.now() + ahead) if history or f.id in active
+                f for f in store.all(memory.settings.now() + ahead) if history or f.id in active
             ]
-            return sorted(facts, key=lambda f: (not f.pinned, -f.strength)), book.conflicts()
+            return sorted(facts, key=lambda f: (not f.pinned, -f.strength)), store.conflicts()
 
         async def run() -> None:
-            self._show(*await self._browser.lane.run(work))
+            self._show(*await self._tasks.database.run(work))
 
-        self._browser.run_task(run)
+        self._tasks.run(run)
 
     def _show(self, facts: list[Fact], conflicts: list[FactConflict]) -> None:
         selected, row = self._selected(), self._list.highlighted or 0
@@ -161,9 +151,9 @@ class FactsDialog(Dialog[str]):
 
     def _row(self, fact: Fact) -> Table:
         colours = palette(self.app.current_theme.dark)
-        full = round(fact.strength * _BAR)
+        full = round(fact.strength * _BAR_WIDTH)
         colour = colours.success if fact.strength > 0.4 else colours.accent
-        bar = Text.assemble(("━" * full, colour), ("━" * (_BAR - full), colours.faint))
+        bar = Text.assemble(("━" * full, colour), ("━" * (_BAR_WIDTH - full), colours.faint))
         text = Text(
             one_line(fact.text, MAX_LENGTH), "" if fact.state == "active" else colours.muted
         )
@@ -177,7 +167,7 @@ class FactsDialog(Dialog[str]):
         ):
             text.append(f"  {label}" if shown else "", style)
         row = Table.grid(padding=(0, 1), expand=True)
-        for width in (_BAR, 4, 10):
+        for width in (_BAR_WIDTH, 4, 10):
             row.add_column(width=width, no_wrap=True)
         row.add_column(ratio=1, overflow="fold")
         row.add_row(bar, Text(f"{fact.strength:4.0%}"), Text(fact.category, colours.muted), text)
@@ -187,13 +177,9 @@ class FactsDialog(Dialog[str]):
 def _explain(text: str) -> str:
     if len(text) > MAX_LENGTH:
         raise LmemError(f"A fact is one statement; shorten this to {MAX_LENGTH:,} characters")
-    return "One lasting statement; the assistant will be told it when it bears on a prompt"
+    return "One lasting statement; the assistant gets it when it is relevant to a prompt"
 
 
-async def make_fact(screen: ReaderScreen, text: str, message_id: str) -> None:
-    if chosen := await screen.ask(
-        InputDialog("Remember as a fact", _explain, text[: 2 * MAX_LENGTH])
-    ):
-        await screen.lane.run(lambda memory: FactStore(memory).add(chosen, message_id=message_id))
-        screen.reader.clear_span()
-        screen.show_status_message("Remembered; m shows the memories")
+def fact_input(title: str, draft: str) -> InputDialog:
+    """Return a dialog that edits a fact's text."""
+    return InputDialog(title, _explain, draft[: 2 * MAX_LENGTH])

@@ -1,4 +1,4 @@
-"""The help screen and the command palette, both made from the key declarations."""
+"""The help dialog and the command palette, both built from the bindings."""
 
 from typing import ClassVar
 
@@ -9,14 +9,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from lmem_tui.browser import bindings
-from lmem_tui.browser.bindings import key, key_label
-from lmem_tui.browser.screens.dialogs import Dialog, PickerDialog
-from lmem_tui.browser.screens.reader_screen import ReaderScreen
+from lmem_tui.browser.bindings import key_label
+from lmem_tui.browser.dialogs.generic import Dialog, PickerDialog
 
 _QUERIES = {
     "last night": "A time, anywhere in the query",
     '"as it is"': "Exactly this, never a date",
-    "auth*": "Words that begin so",
+    "auth*": "Words with this prefix",
     "not:test": "Without this word",
     "role:user": "Also type: actor: model:",
     "project:shop": "Also source: session:",
@@ -27,13 +26,9 @@ _MOUSE = {"Click": "Cursor, fold, day or time", "Drag": "Select text or a span"}
 
 
 class HelpDialog(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("q,?", "cancel", "Close"),
-        key("j", "scroll(1)", "Down"),
-        key("k", "scroll(-1)", "Up"),
-        key("space", "scroll(15)", "Page down"),
-        key("b", "scroll(-15)", "Page up"),
-    ]
+    """Lists the keys, the query syntax and the mouse actions."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.HELP]
 
     def __init__(self) -> None:
         super().__init__("Keys", "j k scroll · Esc")
@@ -41,7 +36,7 @@ class HelpDialog(Dialog[None]):
     def content(self) -> ComposeResult:
         groups = {
             title: {key_label(binding): binding.description for binding in group}
-            for title, group in bindings.GROUPS.items()
+            for title, group in bindings.HELP_SECTIONS.items()
         }
         sections = [
             _section(*group) for group in (groups | {"Queries": _QUERIES, "Mouse": _MOUSE}).items()
@@ -59,13 +54,7 @@ def _section(title: str, entries: dict[str, str]) -> Content:
     return Content("\n").join([Content.styled(title, "bold $primary"), *lines])
 
 
-async def open_palette(screen: ReaderScreen) -> None:
-    async def run(binding: Binding | None) -> None:
-        if binding:
-            await (screen.reader if binding in bindings.READING else screen).run_action(
-                binding.action
-            )
-
-    listed = [b for b in (*bindings.BROWSING, *reversed(bindings.READING)) if b.action != "palette"]
-    choices = [(b.description, key_label(b).ljust(11), b) for b in listed]
-    await screen.app.push_screen(PickerDialog("Commands", choices), run)
+def command_palette() -> PickerDialog[Binding]:
+    """Return a dialog that picks one of the main screen's bindings by its description."""
+    listed = [b for b in (*bindings.MAIN_SCREEN, *reversed(bindings.TIMELINE)) if b.id != "palette"]
+    return PickerDialog("Commands", [(b.description, key_label(b).ljust(11), b) for b in listed])

@@ -9,9 +9,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.widget import Widget
 
-from indexing.timeline.activity import DayActivity
-from lmem_tui.browser.bindings import key
-from lmem_tui.browser.screens.dialogs import Dialog
+from indexing.facade.timeline import DayActivity
+from lmem_tui.browser import bindings
+from lmem_tui.browser.dialogs.generic import Dialog
 from lmem_tui.browser.theme import palette
 from lmem_tui.formatting import counted
 
@@ -21,11 +21,14 @@ _YEARS = range(1900, 9000)
 
 
 def shifted_month(day: date, months: int) -> date:
+    """Return the first day of the month that is `months` after a day's month."""
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return date(year, month + 1, 1)
 
 
 class MonthGrid(Widget):
+    """As many months as fit, with each day shaded by its activity."""
+
     ALLOW_SELECT = False
 
     def __init__(self, activity: DayActivity, day: date, week_start: int) -> None:
@@ -92,18 +95,9 @@ class MonthGrid(Widget):
 
 
 class CalendarDialog(Dialog[date]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("left,h", "days(-1)", "Previous day"),
-        key("right,l", "days(1)", "Next day"),
-        key("up,k", "days(-7)", "Previous week"),
-        key("down,j", "days(7)", "Next week"),
-        key("pageup,b", "months(-1)", "Previous month"),
-        key("pagedown,space", "months(1)", "Next month"),
-        key("[", "active(False)", "Previous day with messages"),
-        key("]", "active(True)", "Next day with messages"),
-        key("enter", "pick", "Go to the day"),
-        key("c,q", "cancel", "Close"),
-    ]
+    """Returns the day that was picked."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings.CALENDAR]
 
     def __init__(self, activity: DayActivity, day: date, week_start: int) -> None:
         super().__init__("Calendar", "arrows · PgUp PgDn month · [ ] active day · Enter")
