@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+MAX_ENGINE_MODULES = 15
 # The vector store and some source readers have databases of their own.
 SQL_PACKAGES = ("indexing/index/", "indexing/embeddings/", "indexing/sources/")
 SQL = re.compile(
@@ -24,6 +25,43 @@ def nodes():
         for path in sorted((ROOT / package).rglob("*.py"))
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
     ]
+
+
+def is_module(name):
+    path = ROOT.joinpath(*name.split("."))
+    return any(path.name == child.stem for child in path.parent.glob("*"))
+
+
+def imported_modules(node):
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        names = [f"{node.module}.{alias.name}" for alias in node.names]
+        return [name if is_module(name) else node.module for name in names]
+    return []
+
+
+def test_front_ends_import_few_engine_modules():
+    modules = {
+        module
+        for path, node in nodes()
+        if path.startswith("lmem_tui/")
+        for module in imported_modules(node)
+        if module.split(".")[0] == "indexing"
+    }
+    assert "indexing.memory" in modules
+    assert len(modules) <= MAX_ENGINE_MODULES, sorted(modules)
+
+
+def test_front_ends_do_not_reach_behind_the_facade():
+    internals = {"_archive", "catalog", "with_index_recovery"}
+    assert [
+        f"{path}:{node.lineno}"
+        for path, node in nodes()
+        if path.startswith("lmem_tui/")
+        and isinstance(node, ast.Attribute)
+        and node.attr in internals
+    ] == []
 
 
 def test_no_public_class_name_is_defined_twice():
