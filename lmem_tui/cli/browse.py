@@ -1,4 +1,4 @@
-"""browse, demo and chat: the commands that open the app."""
+"""The `browse`, `demo` and `chat` commands, which open the app."""
 
 import gc
 import signal
