@@ -105,7 +105,7 @@ class DayTimeline(PagedSource):
                 else:
                     attrs = self.attrs(item.ref)
                     same = attrs == speaker and len(items) - 1 > first
-                    item.continues, speaker = same and attrs.type == "text", attrs
+                    item.continues, speaker = same and attrs.is_speech, attrs
             items[first].new_session = turn[0].session != session
             session = turn[0].session
         return items

@@ -56,7 +56,7 @@ class ResultsTimeline(PagedSource):
         recent = self.archive.catalog.entries(scope, limit=_CONTEXT_LOOKBACK, newest=True)
         for other in reversed(recent):
             earlier = other.order < ref.order
-            if earlier and other.agent == ref.agent and self.attrs(other).type == "text":
+            if earlier and other.agent == ref.agent and self.attrs(other).is_speech:
                 return None if other.key in self._keys else self.message(other)
         return None
 

@@ -19,7 +19,7 @@ class SpeechRenderer(MessageRenderer):
 
     @classmethod
     def accepts(cls, item: TimelineItem, attrs: MessageAttrs) -> bool:
-        return attrs.type == "text"
+        return attrs.is_speech
 
     @property
     def starts_expanded(self) -> bool:
@@ -47,7 +47,8 @@ class SpeechRenderer(MessageRenderer):
         return spans + markdown.prose_spans(block, done, len(block), colours)
 
     def is_code(self, offset: int) -> bool:
-        blocks = self._code_blocks
+        if not (blocks := self._code_blocks):
+            return False
         after = bisect_right(blocks, offset, key=lambda code: code.start)
         return after > 0 and offset < blocks[after - 1].end
 
