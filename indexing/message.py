@@ -16,9 +16,23 @@ THINKING = "thinking"
 TITLE = "title"
 SHARED = "shared"
 RECALLED = "recalled"  # lmem's own output, echoed by a transcript: kept, never searched
+PROGRAM = "program"  # a prompt that a program wrote, such as a plugin's or a warm-up
+USAGE = "usage"  # a record that exists only to carry `Message.usage`
+WITHDRAWN = "withdrawn"  # a better reader no longer yields it: kept, never shown or searched
 
 # Opens every block that lmem hands to a model, so that readers can tell it from conversation.
 FENCE_TAG = "lmem-history"
+
+
+class TokenUsage(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """The tokens of one model request. `input` does not include cached tokens."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    request: str | None = None
+    """Records with the same value describe one request, and only the last of them counts."""
 
 
 class Message(
@@ -55,6 +69,16 @@ class Message(
     shares: tuple[str, ...] = ()
     forgotten: bool = False
     extra: dict[str, Any] | None = None
+    machine: str | None = None
+    """The machine that first archived it."""
+    cwd: str | None = None
+    """A tool call's working folder, if that is not `project`."""
+    exit_code: int | None = None
+    usage: TokenUsage | None = None
+    pasted: tuple[tuple[int, int], ...] = ()
+    """The spans of a prompt's text that were pasted rather than typed."""
+    input_shape: Any = None
+    """What is needed besides `text` to recover a tool call's input exactly, if anything."""
 
     @property
     def typed(self) -> bool:
