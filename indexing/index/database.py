@@ -1,4 +1,4 @@
-"""The index's schema, and opening, checking and recreating its SQLite file."""
+"""Opening, checking and recreating the index's SQLite file."""
 
 import os
 from collections.abc import Iterator
@@ -8,42 +8,14 @@ import apsw
 
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
-from indexing.text.normalize import TOKENIZER
+from indexing.index import schema
 
-# There are no migrations: an index of another version is built again from the archive.
-VERSION = 2
 DatabaseError = apsw.Error
 DAMAGED = (apsw.CorruptError, apsw.NotADBError)
 # What reading a damaged index can also raise, from SQLite or from the values that it returns.
 SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
 UNWRITABLE = (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError)
 DISK_ERRORS = (apsw.FullError, apsw.IOError)
-_PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
-FTS_TEXT, FTS_TOOLS = "said", "output"
-
-_TABLES = {
-    # `at` is the timeline position and `at - lag` the message's own time, in milliseconds.
-    "messages": """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT, attr_id INT,
-        offset INT, length INT, id_hash INT, digest INT)""",
-    # Versions that a later record replaced, and ids replaced by a duplicate from a fuller source.
-    "retired": "(id_hash INT, digest INT, PRIMARY KEY (id_hash, digest)) WITHOUT ROWID",
-    "replaced": "(id_hash INTEGER PRIMARY KEY, successor INT)",
-    "shared": "(session INT, id_hash INT, PRIMARY KEY (session, id_hash)) WITHOUT ROWID",
-    "message_attrs": """(id INTEGER PRIMARY KEY, role, type, kind, actor, model, source, tool,
-        is_error, forgotten)""",
-    "sessions": """(id INTEGER PRIMARY KEY, name TEXT UNIQUE, source, project, first INT, last INT,
-        title, titled_at INT, opening, opened_at INT)""",
-    "days": "(day INTEGER PRIMARY KEY, size INT, mtime INT, lines INT, crc INT)",
-    # `mark` is the source file's fingerprint.
-    "cursors": "(path BLOB PRIMARY KEY, size INT, mark INT, state BLOB) WITHOUT ROWID",
-}
-_INDEXES = {
-    "messages_by_time": "messages (at)",
-    "messages_by_session": "messages (session, at)",
-    "messages_by_id": "messages (id_hash)",
-    "cursors_by_mark": "cursors (mark)",
-    "sessions_by_last": "sessions (last)",
-}
 
 
 def index_path(paths: ArchivePaths) -> str:
@@ -77,8 +49,8 @@ def open_current(paths: ArchivePaths, *, frozen: bool = False) -> apsw.Connectio
     usable = False
     try:
         with suppress(*DAMAGED, apsw.SQLError, UnicodeError):
-            if db.pragma("user_version") == VERSION:
-                names = (*_TABLES, FTS_TEXT, FTS_TOOLS)
+            if db.pragma("user_version") == schema.VERSION:
+                names = schema.table_names()
                 db.execute("".join(f"SELECT 1 FROM {name} LIMIT 0;" for name in names)).fetchall()
                 usable = True
     finally:
@@ -100,8 +72,8 @@ def find_damage(paths: ArchivePaths) -> str | None:
     if (db := open_for_reading(paths)) is None:
         return "it is missing, damaged or of another version"
     try:
-        schema = "SELECT name, sql FROM sqlite_schema ORDER BY name"
-        if db.execute(schema).fetchall() != open_empty().execute(schema).fetchall():
+        layout = "SELECT name, sql FROM sqlite_schema ORDER BY name"
+        if db.execute(layout).fetchall() != open_empty().execute(layout).fetchall():
             return "its tables are not those of this version"
         verdict = str(db.execute("PRAGMA integrity_check(1)").get)
         return None if verdict == "ok" else " ".join(verdict.split())
@@ -134,7 +106,7 @@ def recreate(paths: ArchivePaths) -> apsw.Connection:
         except PermissionError:  # Windows keeps a file that a reader has open
             _empty_in_place(path)
     db = connect(path)
-    db.pragma("page_size", _PAGE_SIZE)
+    db.pragma("page_size", schema.PAGE_SIZE)
     db.pragma("journal_mode", "wal")
     _create_tables(db)
     return db
@@ -185,16 +157,4 @@ def transaction(db: apsw.Connection) -> Iterator[None]:
 def _create_tables(db: apsw.Connection) -> None:
     """Create the schema in one transaction, so that readers never find a table missing."""
     with transaction(db):
-        for name, columns in _TABLES.items():
-            db.execute(f"CREATE TABLE {name} {columns}")
-        for name, columns in _INDEXES.items():
-            db.execute(f"CREATE INDEX {name} ON {columns}")
-        for name in (FTS_TEXT, FTS_TOOLS):
-            db.execute(
-                f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize={TOKENIZER});
-                INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {32 << 20});
-                INSERT INTO {name} ({name}, rank) VALUES ('automerge', 16);
-                INSERT INTO {name} ({name}, rank) VALUES ('pgsz', {_PAGE_SIZE // 2 - 32});
-                INSERT INTO {name} ({name}, rank) VALUES ('crisismerge', 32)"""
-            )
-        db.pragma("user_version", VERSION)
+        schema.create_tables(db)

@@ -19,9 +19,10 @@ from indexing.index.catalog import (
     escape_surrogates,
 )
 from indexing.index.cursors import CURSOR_COLUMNS, CursorRow
-from indexing.index.database import FTS_TEXT, FTS_TOOLS, transaction
+from indexing.index.database import transaction
 from indexing.index.day_states import DAY_COLUMNS, DayState
 from indexing.index.keys import MAX_LAG_MS, id_hash, key_day, text_digest
+from indexing.index.schema import FTS_TEXT, FTS_TOOLS
 from indexing.message import RECALLED, SHARED, TITLE, Message
 from indexing.text.labels import truncate
 from indexing.text.normalize import indexed_text

@@ -7,7 +7,7 @@ import msgspec
 
 from indexing.archive.day_files import DayFiles
 from indexing.archive.paths import ArchivePaths
-from indexing.index import database
+from indexing.index import database, schema
 from indexing.index.catalog import MessageCatalog
 from indexing.index.day_states import read_day_states
 from indexing.index.indexer import fts_table
@@ -49,7 +49,7 @@ class IndexSnapshot:
         rows = {key: rest for key, *rest in self._db.execute(select)}
         in_fts = {
             (key, table)
-            for table in (database.FTS_TEXT, database.FTS_TOOLS)
+            for table in (schema.FTS_TEXT, schema.FTS_TOOLS)
             for (key,) in self._db.execute(f"SELECT id FROM {table}_docsize WHERE id {in_day}")
         }
         for key, record in records.items():
@@ -70,5 +70,5 @@ def is_other_version(paths: ArchivePaths) -> bool:
     """Return True if the index file can be opened and has another schema version."""
     path = database.index_path(paths)
     with suppress(apsw.Error), closing(database.connect(path, create=False)) as db:
-        return bool(db.pragma("user_version") != database.VERSION)
+        return bool(db.pragma("user_version") != schema.VERSION)
     return False

@@ -4,8 +4,8 @@ import msgspec
 from msgspec.structs import replace
 
 from indexing.index.catalog import MessageAttrs, MessageRef
-from indexing.index.database import FTS_TEXT
 from indexing.index.fts import FtsTable
+from indexing.index.schema import FTS_TEXT
 from indexing.index.search_queries import count_up_to, newest_keys
 from indexing.index.terms import SearchTerm, tokens_of
 from indexing.retrieval.answer import ParsedQuery

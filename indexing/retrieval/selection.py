@@ -7,8 +7,8 @@ from itertools import islice
 import msgspec
 
 from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog, MessageRef
-from indexing.index.database import FTS_TEXT, FTS_TOOLS
 from indexing.index.fts import FtsTable
+from indexing.index.schema import FTS_TEXT, FTS_TOOLS
 from indexing.index.search_queries import SearchCancelledError, scope_key_range, timeline_positions
 from indexing.index.terms import SearchTerm
 from indexing.retrieval.answer import ParsedQuery

@@ -1,7 +1,7 @@
 """Normalize text for the word index: fold case and accents, and split CJK text into bigrams.
 
 The index is not stemmed, so it doubles as a vocabulary, and prefixes and quotes match exactly.
-Changing anything here needs a new `database.VERSION`.
+Changing anything here needs a new `schema.VERSION`.
 """
 
 import re
