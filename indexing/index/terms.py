@@ -8,7 +8,7 @@ import msgspec
 
 from indexing.text.normalize import UNSPACED, fold, in_token, indexed_text
 
-TermKind = Literal["word", "prefix", "phrase", "literal"]
+TermKind = Literal["word", "prefix", "phrase", "literal", "any", "regex"]
 
 
 class SearchTerm(msgspec.Struct, frozen=True):
@@ -16,6 +16,7 @@ class SearchTerm(msgspec.Struct, frozen=True):
 
     A `word` matches any of its forms, a `prefix` any word that starts with it, and a `phrase` its
     tokens in a row. A `literal` matches only its exact characters, which the index cannot check.
+    `any` matches where one of its alternatives does. A `regex` has no tokens, so it is read for.
     """
 
     text: str
@@ -24,11 +25,15 @@ class SearchTerm(msgspec.Struct, frozen=True):
     forms: tuple[str, ...] = ()
     required: bool = False
     """The user asked for it precisely, so even a loose match must contain it."""
+    alternatives: tuple["SearchTerm", ...] = ()
+    """The operands of `a OR b`."""
 
     @property
     def needs_text_check(self) -> bool:
         """Whether a match in the index must be confirmed in the text."""
-        return self.kind == "literal"
+        if self.kind == "any":
+            return any(one.needs_text_check for one in self.alternatives)
+        return self.kind in ("literal", "regex")
 
     @property
     def open_ended(self) -> bool:
@@ -36,6 +41,18 @@ class SearchTerm(msgspec.Struct, frozen=True):
         # A lone unspaced character is the start of the pairs that the index holds.
         last = self.tokens[-1]
         return self.kind == "prefix" or (len(last) == 1 and is_unspaced(last))
+
+
+def any_term(alternatives: tuple[SearchTerm, ...]) -> SearchTerm:
+    """Return the term for `a OR b`. The index can narrow it only if it knows every operand."""
+    indexed = all(one.tokens for one in alternatives)
+    return SearchTerm(
+        " OR ".join(one.text for one in alternatives),
+        "any",
+        tuple(token for one in alternatives for token in one.tokens if indexed),
+        required=True,
+        alternatives=alternatives,
+    )
 
 
 def is_unspaced(text: str) -> bool:

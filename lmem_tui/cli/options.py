@@ -1,6 +1,7 @@
 """Options and terminal prompts that several commands share."""
 
 import os
+import re
 import sys
 import warnings
 
@@ -10,9 +11,38 @@ from indexing.errors import LmemError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+limit_option = click.option(
+    "--limit", type=click.IntRange(min=0), default=20, show_default=True,
+    help="How many to print; 0 for all. Also -n.",
+)  # fmt: skip
 
 # A leading dash is literal in a query, as in `rm -rf` or `ls -h`.
 TAKES_A_QUERY = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_SHORT_OPTIONS = {"-n": "--limit", "-C": "--context"}
+
+
+class QueryCommand(click.Command):
+    """A command that takes a query, in which `-n` and `-C` are options only before a number.
+
+    Declared as short options, they would swallow `find -name` and `git -C shop`.
+    """
+
+    ignore_unknown_options = True
+
+    def get_help_option_names(self, ctx: click.Context) -> list[str]:
+        return ["--help"]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        declared = {name for parameter in self.params for name in parameter.opts}
+        end = args.index("--") if "--" in args else len(args)
+        expanded = []
+        for position, word in enumerate(args[:end]):
+            option, attached = _SHORT_OPTIONS.get(word[:2], ""), word[2:]
+            number = attached or "".join(args[position + 1 : position + 2])
+            if option in declared and re.fullmatch("[0-9]+", number):
+                word = f"{option}={attached}" if attached else option
+            expanded.append(word)
+        return super().parse_args(ctx, [*expanded, *args[end:]])
 
 
 def query_text(words: tuple[str, ...]) -> str:

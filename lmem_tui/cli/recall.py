@@ -6,17 +6,14 @@ from datetime import datetime
 import click
 
 from lmem_tui.cli.context import GlobalOptions
-from lmem_tui.cli.options import TAKES_A_QUERY, json_option, query_text
+from lmem_tui.cli.options import QueryCommand, json_option, limit_option, query_text
 from lmem_tui.cli.output import print_json, warn
-from lmem_tui.cli.recall_output import DEFAULT_LIMIT, print_recall, run_query
+from lmem_tui.cli.recall_output import print_recall, run_query
 
 
-@click.command("recall", context_settings=TAKES_A_QUERY)
+@click.command("recall", cls=QueryCommand)
 @click.argument("words", metavar="QUERY", nargs=-1)
-@click.option(
-    "--limit", type=click.IntRange(min=0), default=DEFAULT_LIMIT, show_default=True,
-    help="How many hits; 0 for all.",
-)  # fmt: skip
+@limit_option
 @click.option("--meaning", is_flag=True, help="Search by meaning even when the words match.")
 @click.option("--batch", is_flag=True, help='Answer each {"query", "now", "limit"} line of stdin.')
 @json_option
