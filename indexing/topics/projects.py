@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from indexing.index.catalog import MessageCatalog
 from indexing.index.session_queries import SessionsByProject, projects_by_recency
+from indexing.indexed_archive import IndexedArchive
+from indexing.projects import ProjectMap
 from indexing.text.labels import project_label
 
 
@@ -27,6 +29,17 @@ def project_test(project: str | None) -> Callable[[str | None], bool]:
         return bool(inside and f"{there}/".startswith(inside) and _repository(folder) == root)
 
     return belongs
+
+
+def sessions_in_project(
+    archive: IndexedArchive, project: str, session: str | None = None, *, since: int | None = None
+) -> tuple[int, ...]:
+    """Return the ids of the project's sessions, plus the named session wherever it began."""
+    belongs = ProjectMap(archive.layout).same_as(project)
+    found = SessionsByProject(archive.catalog, since).ids(belongs)
+    if session and (current := archive.catalog.session_named(session)):
+        found.add(current.id)
+    return tuple(sorted(found))
 
 
 def project_sessions(
