@@ -17,6 +17,7 @@ from indexing.index.catalog import MessageCatalog, sql_int_list
 from indexing.index.keys import FIRST_KEY, LAST_KEY, LINE_BITS, key_day
 from indexing.index.terms import SearchTerm, quoted
 from indexing.index.vocabulary import Vocabulary
+from indexing.text.normalize import identifier_parts, is_hash
 
 _FREQUENCY_SAMPLE = 1000
 _MAX_COMPLETIONS = 24
@@ -140,7 +141,14 @@ class FtsTable:
 
     def _expand(self, term: SearchTerm) -> list[str]:
         if term.kind == "word":
-            return [quoted((form,)) for form in self.vocabulary.among(term.forms)]
+            found = [quoted((form,)) for form in self.vocabulary.among(term.forms)]
+            if is_hash(term.text):
+                longer = islice(self.vocabulary.starting(term.tokens[0]), _MAX_COMPLETIONS)
+                found += [quoted((word,)) for word in longer if word != term.tokens[0]]
+            parts = identifier_parts(term.text)
+            if parts and self.keys(quoted(parts), KeyRange(), 1):
+                found.append(quoted(parts))
+            return found
         if term.open_ended and len(term.tokens) == 1:
             # FTS5 merges every message of a prefix before it yields one; words are read lazily.
             words = list(islice(self.vocabulary.starting(term.tokens[0]), _MAX_COMPLETIONS + 1))

@@ -1,4 +1,4 @@
-"""Normalize text for the word index: fold case and accents, and split CJK text into bigrams.
+"""Normalize text for the word index: fold case and accents, and split CJK text and identifiers.
 
 The index is not stemmed, so it doubles as a vocabulary, and prefixes and quotes match exactly.
 Changing anything here needs a new `schema.VERSION`.
@@ -6,6 +6,7 @@ Changing anything here needs a new `schema.VERSION`.
 
 import re
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 # This FTS5 tokenizer treats all non-ASCII characters as letters, so `indexed_text` splits them.
 TOKENIZER = "ascii"
@@ -19,6 +20,14 @@ _IGNORED = (
     "\ufe00-\ufe0f\u20e3\u00ad\u200c\u200d"
 )
 _PLAIN_LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
+_LONGEST_IDENTIFIER = 64
+# A token that no query has. It keeps a phrase from matching across two identifiers.
+_SEPARATOR = " · "
+_BYTES = [bytes([code]) for code in range(256)]
+_CHARACTER_CLASSES = b"".join(
+    b"a" if one.islower() else b"A" if one.isupper() else b" " for one in _BYTES
+)
+_BLANK_PUNCTUATION = b"".join(one if one.isalnum() else b" " for one in _BYTES)
 
 
 @cache
@@ -52,8 +61,49 @@ def spell_symbols(text: str) -> str:
     return text
 
 
+def identifier_parts(word: str) -> tuple[str, ...]:
+    """Split a camelCase word into lower-case parts. Any other word has none.
+
+    Random strings, such as ids and base64, break into very short parts and are left whole.
+    """
+    if len(word) > _LONGEST_IDENTIFIER or not (word.isascii() and word.isalnum()):
+        return ()
+    parts = _pattern(r"(?:[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+)[0-9]*|[0-9]+").findall(
+        word
+    )
+    if len(parts) < 2 or word[0].isdigit() or len(word) < 2.5 * len(parts):
+        return ()
+    return tuple(map(str.lower, parts))
+
+
+def is_hash(word: str) -> bool:
+    """Return whether a word looks like a hexadecimal hash, or the start of one."""
+    return _pattern(r"(?i)(?=.*[0-9])(?=.*[a-f]|.{7})[0-9a-f]{5,}").fullmatch(word) is not None
+
+
+def document_text(text: str) -> str:
+    """Return what a message is indexed as: its text, then the parts of its compound words.
+
+    The parts come last and once each, so the text's own phrases stay intact and the index small.
+    """
+    text = indexed_text(text)
+    data = text.encode("ascii", "replace")
+    compounds = set(_pattern(r"v(?<!\wv)([0-9]+(?:\.[0-9]+)+)").findall(text))  # "v1.2": "1.2"
+    classes = data.translate(_CHARACTER_CLASSES)
+    if b"aA" in classes or b"AAa" in classes:
+        words = set(filterfalse(bytes.islower, data.translate(_BLANK_PUNCTUATION).split()))
+        compounds.update(map(_spaced_parts, filterfalse(bytes.isdigit, words)))
+        compounds.discard("")
+    return _SEPARATOR.join([text, *sorted(compounds)]) if compounds else text
+
+
+@lru_cache(maxsize=32_768)
+def _spaced_parts(word: bytes) -> str:
+    return " ".join(identifier_parts(word.decode()))
+
+
 def indexed_text(text: str) -> str:
-    """Return the text in the form that is given to the FTS tokenizer."""
+    """Return the text folded and spaced so that the FTS tokenizer finds its words."""
     if "\x1b" in text:  # a colour code would glue its "m" to the next word
         text = _pattern(r"\x1b\[[0-9;?]*[A-Za-z]").sub(" ", text)
     if not text.isascii():
