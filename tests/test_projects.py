@@ -29,7 +29,7 @@ def git(folder, *args):
 def repository(folder, origin=None):
     folder.mkdir(parents=True)
     git(folder, "init")
-    git(folder, "commit", "--allow-empty", "-m", str(folder))
+    git(folder, "commit", "--allow-empty", "-m", f"{folder} {origin}")
     if origin:
         git(folder, "remote", "add", "origin", origin)
     return folder
