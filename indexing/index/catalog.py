@@ -87,6 +87,8 @@ class ArchiveScope(msgspec.Struct, frozen=True):
     attr_ids: tuple[int, ...] | None = None
     placed: bool = False
     """Compare `start` and `end` with timeline times (`at`), not with messages' own (`ts`)."""
+    conditions: tuple[str, ...] = ()
+    """Further SQL conditions on a row of `messages`. Only this package makes them."""
 
     @property
     def is_short(self) -> bool:
@@ -138,7 +140,7 @@ class MessageCatalog:
             terms.append(own)
         if scope.attr_ids is not None:
             terms.append(f"attr_id IN {sql_int_list(scope.attr_ids)}")
-        return " AND ".join(terms) or "1"
+        return " AND ".join((*terms, *scope.conditions)) or "1"
 
     def entries(
         self, scope: ArchiveScope, *, limit: int = -1, newest: bool = False

@@ -1,0 +1,1 @@
+"""Sessions, turns and digests, derived from the index. See docs/sessions.md."""

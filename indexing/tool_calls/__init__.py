@@ -1,0 +1,1 @@
+"""Interpret one tool call and its result, the same way for every assistant. No storage."""
