@@ -22,6 +22,17 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class SourcesConfig(_Section, frozen=True):
     discover: bool = True
     paths: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    exclude_projects: tuple[str, ...] = ()
+
+
+class OriginalsConfig(_Section, frozen=True):
+    enabled: bool = True
+
+
+class ExchangeConfig(_Section, frozen=True):
+    folder: str | None = None
+    machine: str | None = None
 
 
 class EmbeddingConfig(_Section, frozen=True):
@@ -56,6 +67,8 @@ class Config(_Section, frozen=True):
     date_order: DateOrder | None = None
     theme: Theme = "auto"
     sources: SourcesConfig = SourcesConfig()
+    originals: OriginalsConfig = OriginalsConfig()
+    exchange: ExchangeConfig = ExchangeConfig()
     embedding: EmbeddingConfig = EmbeddingConfig()
     assistant: AssistantConfig = AssistantConfig()
     chat: ChatConfig = ChatConfig()

@@ -20,6 +20,7 @@ class ArchivePaths:
         self.format_file = os.path.join(root, "format.json")
         self.days = os.path.join(root, "main")
         self.blobs = os.path.join(root, "blobs")
+        self.originals = os.path.join(root, "originals")
         self.journals = os.path.join(root, "journals")
         self.torn = os.path.join(root, "torn")
         # index/ and state/ can be deleted without losing messages or journals.
@@ -27,6 +28,7 @@ class ArchivePaths:
         self.state = os.path.join(root, "state")
         self.pending = os.path.join(self.state, "pending")
         self.spool = os.path.join(self.state, "piped")
+        self.unpacked = os.path.join(self.state, "unpacked")
         self.query_history = os.path.join(self.state, "queries.jsonl")
         self.hook_log = os.path.join(self.state, "hook.log")
         self.forgetting_done = os.path.join(self.state, "forgotten.done")

@@ -5,7 +5,10 @@ Every command loads this module and every spec, so none of them may import a rea
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from indexing.message import Message
 
 ToolKind = Literal[
     "shell", "edit", "write", "read", "search", "web", "todo", "plan", "question", "subagent",
@@ -115,6 +118,16 @@ class SourceSpec(NamedTuple):
     """Whether times stand in the files in ISO form in UTC, so a byte search can rule a file out."""
     side_folders: Callable[[str], Iterable[str]] | None = None
     """The folders that may hold more of a file's text, such as large tool results."""
+
+    # Originals and repair. A source that writes one file for each session needs none of these.
+    session_rows: Mapping[str, str] = {}
+    """For a database: each table that holds a session's rows, with the column that names it."""
+    conversation_keys: tuple[str, ...] = ()
+    """For an export of many conversations in one JSON file: the keys that may hold one's id."""
+    mixes_projects: bool = False
+    """Whether one file has lines of many projects, which are then left out line by line."""
+    correct: "Callable[[Message], Message] | None" = None
+    """Given a stored record, return it as the current version would store it. Needs no original."""
 
     def tool_kind(self, tool: str | None) -> ToolKind:
         """Return the kind of one of this source's tools."""

@@ -1,0 +1,1 @@
+"""Exact, compressed copies of the files that sources were read from."""
