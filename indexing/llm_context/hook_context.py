@@ -10,7 +10,7 @@ from indexing.indexed_archive import IndexedArchive
 from indexing.llm_context.overview import fact_lines, now_line, topic_lines
 from indexing.llm_context.quoting import ContextFormatter, budget_inside_fence, fenced, size
 from indexing.message import make_id
-from indexing.topics.projects import project_test
+from indexing.projects import ProjectMap
 from indexing.topics.recent import RecentTopics, recent_topics
 
 FACTS = 5
@@ -123,7 +123,7 @@ def _facts(
     archive: IndexedArchive, prompt: str, session: str | None, project: str | None, by_meaning: bool
 ) -> list[Fact]:
     """Return the best facts for a project, including pinned ones and those with no project."""
-    belongs, catalog, facts = project_test(project), archive.catalog, []
+    belongs, catalog, facts = ProjectMap(archive.layout).same_as(project), archive.catalog, []
     for fact in FactStore(archive).top(
         prompt, FACTS if project is None else 20 * FACTS, by_meaning
     ):

@@ -11,7 +11,7 @@ from indexing.retrieval.answer import ParsedQuery, SearchResult
 from indexing.retrieval.query import parse_query
 from indexing.topics.clauses import sentences
 from indexing.topics.cues import has_cue, plain, subject_words
-from indexing.topics.projects import project_sessions
+from indexing.topics.projects import sessions_in_project
 from indexing.topics.recent import archived_prompt
 
 RECENT_MESSAGES = 150_000
@@ -36,7 +36,7 @@ def recall_for_prompt(
 
     @cache
     def own_sessions() -> tuple[int, ...] | None:
-        return None if project is None else project_sessions(archive.catalog, project, session)
+        return None if project is None else sessions_in_project(archive, project, session)
 
     now = archive.settings.now()
     query = parse_query(archive, question, now=now, other_languages=False, among=own_sessions)
