@@ -1,5 +1,6 @@
 """The config file: its schema and loader. config.example.json lists every default."""
 
+import os
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -33,6 +34,12 @@ class OriginalsConfig(_Section, frozen=True):
 class ExchangeConfig(_Section, frozen=True):
     folder: str | None = None
     machine: str | None = None
+
+    @property
+    def machine_name(self) -> str:
+        """This machine's name in records: `machine`, or else the host name without its domain."""
+        host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")
+        return self.machine or host.split(".")[0] or "unnamed"
 
 
 class EmbeddingConfig(_Section, frozen=True):

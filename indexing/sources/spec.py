@@ -72,7 +72,7 @@ class SourceSpec(NamedTuple):
 
     # Discovery.
     roots: Callable[[], Iterable[str]] | None = None
-    """The folders to watch for changes, whether or not they exist."""
+    """The folders to watch for changes, whether or not they exist. Originals' paths start here."""
     discover: Callable[[], Iterable[SourceFile]] | None = None
     """The files in the assistant's own folders, in reading order."""
     hook_files: Callable[[str], Iterable[SourceFile]] | None = None
