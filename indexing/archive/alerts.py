@@ -41,8 +41,9 @@ def raise_alert(paths: ArchivePaths, key: str, text: str, fix: str) -> None:
 
 def clear_alert(paths: ArchivePaths, key: str) -> None:
     """Remove an alert, and any copy that a file syncer made of it."""
+    stem = _path(paths, key).removesuffix(".json")
     for path in _files(paths):
-        if (alert := _read(path)) and alert.key == key:
+        if path.startswith(stem):
             with suppress(files.WriteError):
                 files.remove(path)
 

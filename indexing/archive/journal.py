@@ -6,10 +6,13 @@ an event whose text comes from a message names it in `message_id`. `forget` reli
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from zlib import adler32, crc32
 
 from indexing.archive import files
+from indexing.archive.checksums import BLANKED, LineChecksums, LineSum, line_crc
 from indexing.archive.lock import FOREVER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp
@@ -25,6 +28,7 @@ class Journal:
     def __init__(self, paths: ArchivePaths, name: str) -> None:
         self._paths = paths
         self.path = os.path.join(paths.journals, f"{name}.jsonl")
+        self.checksums = LineChecksums(paths, name)
 
     def read(self) -> list[JournalEvent]:
         """Return the valid events in order of arrival. A torn line was never acknowledged."""
@@ -33,6 +37,10 @@ class Journal:
     def lines(self) -> list[bytes]:
         """Return the raw lines, including damaged ones."""
         return self._content().split(b"\n")
+
+    def line_sums(self) -> set[LineSum]:
+        """Return the checksums of the events that the file holds now."""
+        return {_line_sum(event, line) for line in self.lines() if (event := parse_event(line))}
 
     def add(self, now: datetime, *fields: JournalEvent, wait: float = FOREVER) -> None:
         """Append new events, giving each an id and a time."""
@@ -47,9 +55,12 @@ class Journal:
         with locked(self._paths, JOURNAL_LOCK, wait):
             end = self._content(last=1)
             separator = b"" if end in (b"", b"\n") else b"\n"
-            files.append(self.path, separator + b"".join(dumps(event) + b"\n" for event in events))
+            lines = [dumps(event) + b"\n" for event in events]
+            files.append(self.path, separator + b"".join(lines))
             if not end:
                 files.sync_folder(self._paths.journals)
+            with suppress(files.WriteError):  # the events are saved, and the next check adds these
+                self.checksums.add(map(_line_sum, events, lines))
 
     def edit(
         self,
@@ -58,14 +69,22 @@ class Journal:
     ) -> None:
         """Rewrite events with `change` and other lines with `change_damaged`. Only for `forget`."""
 
+        replaced: set[LineSum] = set()
+
         def edited(line: bytes) -> bytes:
             if (event := parse_event(line)) is None:
                 return change_damaged(line)
             changed = change(event)
-            return line if changed == event else dumps(changed) + b"\n"
+            if changed == event:
+                return line
+            replaced.add(_line_sum(event, line))
+            return dumps(changed) + b"\n"
 
         with locked(self._paths, JOURNAL_LOCK, FOREVER):
             files.edit_lines(self.path, edited)
+            if replaced:
+                settled = {entry[0] for entry in replaced & self.checksums.read()}
+                self.checksums.reconcile(self.line_sums(), settled)
 
     def _content(self, last: int = 0) -> bytes:
         try:
@@ -84,6 +103,12 @@ def parse_event(line: bytes) -> JournalEvent | None:
     except ValueError:
         return None
     return event if isinstance(event, dict) and isinstance(event.get("event"), str) else None
+
+
+def _line_sum(event: JournalEvent, line: bytes) -> LineSum:
+    name = event["event"].encode("utf-8", "surrogatepass")
+    cuts = BLANKED if event.get("text") == "" else min(line.count(b"[forgotten]"), BLANKED)
+    return crc32(name) << 31 ^ adler32(name), line_crc(line), cuts
 
 
 def journal_names(paths: ArchivePaths) -> list[str]:
