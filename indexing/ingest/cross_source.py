@@ -47,6 +47,11 @@ def find_duplicates(
     return duplicates
 
 
+def outranks(message: Message, duplicate: Message) -> bool:
+    """Return True if an arriving message should replace its stored duplicate."""
+    return source_rank(message.source) >= source_rank(duplicate.source)
+
+
 def _candidate_pairs(
     catalog: MessageCatalog, forget_log: ForgetLog, records: Sequence[PendingRecord]
 ) -> Iterator[tuple[tuple[bool, int], PendingRecord, MessageRef, Message]]:

@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
-from indexing.sources.builder import CONTEXT, NOTICE
+from indexing.message import TokenUsage
+from indexing.sources.builder import COMMAND, COMMAND_OUTPUT, CONTEXT, NOTICE, token_count
 from indexing.sources.events import Blob
 from indexing.sources.readers.json_values import as_list, as_object, blob_from_base64, render
-
-COMMAND = "command"
 
 # Text that Claude Code sends under the person's role, by how it begins.
 _INJECTED = {
@@ -16,10 +15,10 @@ _INJECTED = {
     "<bash-notification>": NOTICE,
     "<agent-notification>": NOTICE,
     "<teammate-message": NOTICE,
-    "<local-command-stdout>": "command_output",
-    "<local-command-stderr>": "command_output",
-    "<bash-stdout>": "command_output",
-    "<bash-stderr>": "command_output",
+    "<local-command-stdout>": COMMAND_OUTPUT,
+    "<local-command-stderr>": COMMAND_OUTPUT,
+    "<bash-stdout>": COMMAND_OUTPUT,
+    "<bash-stderr>": COMMAND_OUTPUT,
     "<local-command-caveat>": CONTEXT,
 }
 _WRAPPERS = (
@@ -32,6 +31,7 @@ _WRAPPERS = (
     "session-start-hook",
 )
 _COMMAND_PART = r"(?s)\s*<command-(name|message|args)>(.*?)</command-\1>\s*"
+_PASTE = r'(?s)(?:\n\n)?<pasted_content( id="[^"]*"|)>\n?(.*?)\n?</pasted_content(?:\1)?>\n?'
 _SIGILS = {"bash-input": "!", "user-memory-input": "#"}
 
 
@@ -42,6 +42,49 @@ def split_prompt(text: str) -> list[tuple[str, str | None]]:
     start, end = _unwrapped_span(text)
     pieces = [(text[:start], CONTEXT), _classify(text[start:end]), (text[end:], CONTEXT)]
     return [piece for piece in pieces if piece[0]]
+
+
+def unwrap_pastes(text: str) -> tuple[str, list[tuple[int, int]]]:
+    """Return a prompt without the tags around its pastes, and the spans of the pastes."""
+    # Without a closing tag, the search from each opening one would run to the end.
+    last = text.rfind("</pasted_content")
+    if last < 0:
+        return text, []
+    plain, spans, position = "", [], 0
+    for match in re.compile(_PASTE).finditer(text, 0, last + 100):
+        plain += text[position : match.start()]
+        if plain and not plain[-1].isspace():
+            plain += "\n"
+        spans.append((len(plain), len(plain) + len(match[2])))
+        plain, position = plain + match[2], match.end()
+        if text[position : position + 1].strip():
+            plain += "\n"
+    return plain + text[position:], spans
+
+
+def token_usage(usage: object, request: str | None) -> TokenUsage:
+    """Convert the `usage` object of Claude's API."""
+    count = as_object(usage).get
+    return TokenUsage(
+        token_count(count("input_tokens")),
+        token_count(count("output_tokens")),
+        token_count(count("cache_read_input_tokens")),
+        token_count(count("cache_creation_input_tokens")),
+        request,
+    )
+
+
+def question_answers(outcome: object, text: str) -> list[object]:
+    """Return the person's answers and notes, from a line's `toolUseResult` or else its text."""
+    fields = as_object(outcome)
+    if not (answers := as_object(fields.get("answers"))):
+        return re.findall(r'(?s)"="(.*?)"(?=, "|\. You can now| user notes:| selected )', text)
+    notes = as_object(fields.get("annotations"))
+    return [
+        said
+        for question, answer in answers.items()
+        for said in (*as_list(answer), as_object(notes.get(question)).get("notes"))
+    ]
 
 
 def block_blob(block: dict[str, Any]) -> Blob | None:

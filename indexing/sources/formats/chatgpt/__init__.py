@@ -6,7 +6,9 @@ SPEC = SourceSpec(
     name="chatgpt",
     assistant="ChatGPT",
     reader=f"{__name__}.reader",
+    version=2,
     sniff_json=has_keys("mapping"),
+    conversation_keys=("conversation_id", "id"),
     tools={
         "shell": ("container.exec",),
         "search": ("file_search", "file_search.msearch", "myfiles_browser"),

@@ -172,7 +172,7 @@ def _text(
     elif kind in ("thoughts", "reasoning_recap"):
         yield builder.thinking(id, text)
     elif node.role == "assistant" and recipient != "all":
-        yield builder.call(id, render(parse_embedded_json(text)), recipient, None)
+        yield builder.call(id, parse_embedded_json(text), recipient, None)
     elif node.role == "assistant" and (is_speech or (kind == "code" and not hidden)):
         yield builder.reply(id, text)
     elif node.role == "user" and is_speech:

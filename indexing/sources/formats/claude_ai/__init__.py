@@ -6,7 +6,9 @@ SPEC = SourceSpec(
     name="claude-ai",
     assistant="Claude.ai",
     reader=f"{__name__}.reader",
+    version=2,
     sniff_json=has_keys("chat_messages"),
+    conversation_keys=("uuid",),
     tools={
         "shell": ("bash_tool",),
         "edit": ("str_replace",),

@@ -82,7 +82,7 @@ def _block(builder: MessageBuilder, id: str, sender: str, item: object) -> Itera
         if block.get("thinking"):
             yield builder.thinking(id, render(block["thinking"]))
     elif kind == "tool_use":
-        yield builder.call(id, render(block.get("input", "")), tool, as_string(block.get("id")))
+        yield builder.call(id, block.get("input", ""), tool, as_string(block.get("id")))
     elif kind == "tool_result":
         text, files = result_content(block.get("content"))
         yield from files

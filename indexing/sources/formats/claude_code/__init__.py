@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from indexing.sources.filesystem import env_folder, json_setting, scan_tree, stat_file
 from indexing.sources.spec import Retention, SourceFile, SourceSpec, has_keys
 
+REQUEST_LOG_KINDS = ("api-request", "api-request-blob", "api-request-shape")
+"""The lines that repeat the system prompt and every message as they were sent to the model."""
+
 _DEFAULT_RETENTION_DAYS = 30
 _EFFECTIVELY_FOREVER_DAYS = 3650
 
@@ -45,6 +48,7 @@ SPEC: SourceSpec = SourceSpec(
     name="claude-code",
     assistant="Claude Code",
     reader=f"{__name__}.reader",
+    version=2,
     roots=lambda: [_home()],
     discover=_discover,
     hook_files=_hook_files,

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from indexing.message import TITLE, Message, Role, hashed_id, make_id
+from indexing.message import TITLE, Message, Role, TokenUsage, hashed_id, make_id
 from indexing.sources.builder import (
+    COMMAND,
     COMPACTION,
     CONTEXT,
     NOTICE,
@@ -21,13 +22,27 @@ from indexing.sources.builder import (
 )
 from indexing.sources.events import SourceEvent
 from indexing.sources.formats.claude_blocks import (
-    COMMAND,
     block_blob,
+    question_answers,
     result_content,
     split_prompt,
+    token_usage,
+    unwrap_pastes,
 )
-from indexing.sources.formats.claude_code import SPEC
-from indexing.sources.inputs import SourceInput, folder_of, side_file
+from indexing.sources.formats.claude_code import REQUEST_LOG_KINDS, SPEC
+from indexing.sources.formats.claude_code.lines import (
+    TranscriptLine,
+    after_torn_write,
+    decode_line,
+    decode_loosely,
+)
+from indexing.sources.formats.claude_code.side_files import (
+    desktop_session,
+    large_result,
+    subagent_description,
+)
+from indexing.sources.formats.speakers import is_program_prompt, split_refusal
+from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.json_lines import JsonLinesReader, checksum, parse_object
 from indexing.sources.readers.json_values import (
     as_list,
@@ -40,7 +55,10 @@ from indexing.sources.readers.json_values import (
 
 SOURCE = SPEC.name
 
-_BOOKKEEPING = {"progress", "file-history-snapshot", "last-prompt", "permission-mode", "mode"}
+_BOOKKEEPING = {
+    *("progress", "file-history-snapshot", "last-prompt", "permission-mode", "mode"),
+    *REQUEST_LOG_KINDS,
+}
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _ENVELOPE = (
     *("type", "subtype", "uuid", "parentUuid", "logicalParentUuid", "sessionId", "timestamp"),
@@ -51,30 +69,6 @@ _ENVELOPE = (
 _PROMPTS_REMEMBERED, _ALIASES_REMEMBERED, _TITLES_REMEMBERED = 200, 8, 16
 _QUEUED_REMEMBERED, _SIDE_FILES_REMEMBERED = 32, 32
 _UUID_LENGTH = 32
-
-
-class _Body(msgspec.Struct, gc=False):
-    content: Any = None
-    model: str | None = None
-
-
-class _Line(msgspec.Struct, rename="camel", gc=False):
-    """The fields of a transcript line that most lines need, for fast typed decoding."""
-
-    type: str = UNKNOWN
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    logical_parent_uuid: str | None = None
-    session_id: str | None = None
-    timestamp: Any = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    agent_id: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    origin: Any = None
-    message: _Body | None = None
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -91,16 +85,16 @@ class _State(msgspec.Struct, omit_defaults=True):
     queued: list[tuple[int, str, str]] = []
     # Missing side files: the session's folder and the file's name.
     missing: list[tuple[str, str]] = []
-
-
-_decode = msgspec.json.Decoder(_Line).decode
+    # Each line of a reply repeats its usage, which is stored again only if it has changed.
+    usage: TokenUsage | None = None
+    prompted: bool = False
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
     """Yield a transcript's new events, or all of them if a missing side file has appeared."""
     with source.open() as file:
         transcript = _Transcript(source, JsonLinesReader(source, file))
-        if not any(_large_result(source, *names) for names in transcript.state.missing):
+        if not any(large_result(source, *names) for names in transcript.state.missing):
             yield from transcript.events()
             return
     yield from read(replace(source, cursor=None))
@@ -117,23 +111,25 @@ class _Transcript:
         self.out: list[SourceEvent] = []
         self.last_uuid: str | None = None
         self.last_id: str | None = None
-        self.enqueued: tuple[_Line, bytes] | None = None
+        self.enqueued: tuple[TranscriptLine, bytes] | None = None
         self.has_own_time = True
+        self.raw = b""
+        self.desktop_title: str | None = None
 
     def events(self) -> Iterator[SourceEvent]:
         out = self.out
         for raw in self.lines:
             try:
-                line = _decode(raw)
+                line = decode_line(raw)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 try:
-                    line = _decode_loosely(raw)
+                    line = decode_loosely(raw)
                 except ValueError as error:
                     yield self.lines.unreadable(error)
                     # After a crash, the next line is written straight behind the torn one.
-                    if not (raw := _after_torn_write(raw)):
+                    if not (raw := after_torn_write(raw)):
                         continue
-                    line = _decode_loosely(raw)
+                    line = decode_loosely(raw)
             try:
                 at_queue = line.type == "queue-operation" or self.enqueued
                 if not (at_queue and self._defer_queued(line, raw)):
@@ -144,7 +140,7 @@ class _Transcript:
             out.clear()
         yield from self.lines.finish(self.state, resumable=self.has_own_time)
 
-    def _defer_queued(self, line: _Line, raw: bytes) -> bool:
+    def _defer_queued(self, line: TranscriptLine, raw: bytes) -> bool:
         """Track the prompt queue. Return True if this line is deferred until the next is seen.
 
         A prompt that never left the queue may have no other copy.
@@ -164,7 +160,7 @@ class _Transcript:
             line.type = "progress"
         return False
 
-    def _convert_line(self, line: _Line, raw: bytes) -> None:
+    def _convert_line(self, line: TranscriptLine, raw: bytes) -> None:
         """Append one line's events to `out`."""
         builder, out, uuid = self.builder, self.out, line.uuid
         parent = line.parent_uuid or line.logical_parent_uuid
@@ -178,7 +174,7 @@ class _Transcript:
             self._alias(uuid, builder.parent)
             return
         self._update_builder(line)
-        before = len(out)
+        before, self.raw = len(out), raw
         is_unique = uuid and len(uuid) >= _UUID_LENGTH
         key = uuid if uuid and is_unique else self._key(line, raw)
         first_id = hashed_id(f"{SOURCE}\x1f{key}\x1f0")  # make_id, at half the cost
@@ -194,8 +190,21 @@ class _Transcript:
         else:
             ids = (event.id for event in out[before:] if isinstance(event, Message))
             self._alias(uuid, next(ids, builder.parent))
+        if line.message and line.message.usage:
+            usage = token_usage(line.message.usage, as_string(line.message.id) or key)
+            self._add_usage(usage, key, before)
 
-    def _update_builder(self, line: _Line) -> None:
+    def _add_usage(self, usage: TokenUsage, key: str, before: int) -> None:
+        """Put new usage on the line's last record, or on one of its own if the line gave none."""
+        if usage == self.state.usage or not (usage.input or usage.output or usage.cache_read):
+            return
+        self.state.usage, out = usage, self.out
+        if len(out) > before and isinstance(last := out[-1], Message) and last.role == "assistant":
+            out[-1] = replace(last, usage=usage)
+        else:
+            out += self.builder.usage(key, usage)
+
+    def _update_builder(self, line: TranscriptLine) -> None:
         """Update the builder from a line's time, session, folder and subagent."""
         builder = self.builder
         is_first = not builder.ts
@@ -207,15 +216,18 @@ class _Transcript:
         if line.cwd:
             # Keep the starting folder: `cwd` follows every `cd` of the shell.
             builder.project = builder.project or line.cwd
-            builder.git_branch = line.git_branch or None
+            builder.cwd, builder.git_branch = line.cwd, line.git_branch or None
         if line.is_sidechain is not None:
             builder.agent = (line.agent_id or "sidechain") if line.is_sidechain else None
-        if is_first and builder.agent:
-            self._describe_subagent()
+        if is_first and (
+            title := subagent_description(self.source) if builder.agent else self.desktop_title
+        ):
+            self.out.append(builder.title(title))
 
-    def _start(self, first: _Line) -> None:
+    def _start(self, first: TranscriptLine) -> None:
         """Set the time, session and folder from the first lines that have them."""
         builder = self.builder
+        self.desktop_title, builder.project = desktop_session(self.source)
         for line in self._lines_from_start(first):
             builder.session = builder.session or line.session_id
             builder.project = builder.project or line.cwd
@@ -226,26 +238,15 @@ class _Transcript:
         if not builder.ts:
             builder.ts, self.has_own_time = utc_stamp(int(self.source.modified())), False
 
-    def _lines_from_start(self, first: _Line | None = None) -> Iterator[_Line]:
+    def _lines_from_start(self, first: TranscriptLine | None = None) -> Iterator[TranscriptLine]:
         if first:
             yield first
         with self.source.open() as file:
             for raw in JsonLinesReader(self.source, file):
                 try:
-                    yield _decode_loosely(raw)
+                    yield decode_loosely(raw)
                 except ValueError:
                     continue  # reported by the main pass
-
-    def _describe_subagent(self) -> None:
-        location = self.source.location
-        if data := side_file(
-            folder_of(location), location.name.removesuffix(".jsonl") + ".meta.json"
-        ):
-            try:
-                text = render(parse_object(data))
-            except ValueError:
-                text = data.decode("utf-8", "surrogateescape")
-            self.out.append(self.builder.title(text))
 
     def _alias(self, uuid: str | None, id: str | None) -> None:
         """Record which message id stands for a line when another names it as parent."""
@@ -255,7 +256,7 @@ class _Transcript:
             if len(aliases) > _ALIASES_REMEMBERED:
                 del aliases[next(iter(aliases))]
 
-    def _key(self, line: _Line, raw: bytes) -> str:
+    def _key(self, line: TranscriptLine, raw: bytes) -> str:
         """Return an id key for a line whose uuid is missing, or too short to be unique ("u1").
 
         It uses the time and content, because forks keep those and rewrite the envelope.
@@ -273,7 +274,7 @@ class _Transcript:
         self.state.unnamed = key, count + 1 if key == previous else 0
         return f"{key}:{self.state.unnamed[1]}"
 
-    def _blocks(self, line: _Line, content: object, key: str, id: str) -> None:
+    def _blocks(self, line: TranscriptLine, content: object, key: str, id: str) -> None:
         builder, out = self.builder, self.out
         self.state.in_turn = True
         before = len(out)
@@ -293,7 +294,7 @@ class _Transcript:
                     self.state.in_turn = False
             elif kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
                 name, call_id = as_string(block.get("name")), as_string(block.get("id"))
-                out.append(builder.call(id, render(block.get("input", "")), name, call_id))
+                out.append(builder.call(id, block.get("input", ""), name, call_id))
             elif isinstance(kind, str) and kind.endswith("tool_result"):
                 self._result(id, block)
             elif kind == "thinking":
@@ -322,7 +323,7 @@ class _Transcript:
             queued.remove(waiting)
             out[n] = replace(records[n], supersedes=waiting[1], extra={QUEUED_AT: waiting[2]})
 
-    def _user_text(self, line: _Line, id: str, text: str) -> None:
+    def _user_text(self, line: TranscriptLine, id: str, text: str) -> None:
         builder, out = self.builder, self.out
         if line.is_compact_summary or text.startswith("This session is being continued from a"):
             out.append(builder.meta(id, text, COMPACTION))
@@ -336,11 +337,24 @@ class _Transcript:
                 if kind is None or kind == COMMAND:
                     if kind is None and line.type == "user" and not builder.agent:
                         self._detect_rewind(line)
-                    out += builder.prompt(piece_id, piece, kind)
+                    piece, pasted = unwrap_pastes(piece)
+                    self._identify_author(line, piece)
+                    out += builder.prompt(piece_id, piece, kind, pasted)
                 else:
                     out.append(builder.meta(piece_id, piece, kind))
 
-    def _detect_rewind(self, line: _Line) -> None:
+    def _identify_author(self, line: TranscriptLine, prompt: str) -> None:
+        """Decide whether a program wrote a prompt. In an SDK's session, the first one tells."""
+        builder = self.builder
+        if builder.agent:
+            builder.by_program = prompt == "Warmup"
+        elif line.origin or not (line.entrypoint or "").startswith("sdk"):
+            builder.by_program, self.state.prompted = False, True
+        elif not self.state.prompted:
+            builder.by_program = is_program_prompt(prompt, builder.project)
+            self.state.prompted = True
+
+    def _detect_rewind(self, line: TranscriptLine) -> None:
         """Mark a prompt as a rewind if an earlier prompt has the same parent."""
         if line.parent_uuid:
             parent_checksum, parents = checksum(line.parent_uuid), self.state.prompt_parents
@@ -362,8 +376,19 @@ class _Transcript:
             whole = self._full_result(text)
             text, self.builder.partial = (text, True) if whole is None else (whole, False)
         call_id, is_error = as_string(block.get("tool_use_id")), block.get("is_error") is True
-        self.out.append(self.builder.result(id, text, call_id, is_error, names))
+        exit_code, said = None, list[object]()
+        if is_error:
+            text, reason = split_refusal(text)
+            said = [reason]
+            if status := re.match(r"(?:Error: )?Exit code (-?\d{1,10})\b", text):
+                exit_code = int(status[1])
+        result = self.builder.result(id, text, call_id, is_error, names, exit_code=exit_code)
+        self.out.append(result)
         self.builder.partial = False
+        if result.tool == "AskUserQuestion" and not is_error:
+            said = question_answers(parse_object(self.raw).get("toolUseResult"), text)
+        if said:
+            self.out += self.builder.answers(id, said)
 
     def _full_result(self, preview: str) -> str | None:
         """Read a large result's full text. The path in the preview may be another machine's."""
@@ -371,12 +396,12 @@ class _Transcript:
         if not match:
             return None
         names = match[1], match[2].strip()
-        if (data := _large_result(self.source, *names)) is None:
+        if (data := large_result(self.source, *names)) is None:
             self.state.missing = [*self.state.missing, names][-_SIDE_FILES_REMEMBERED:]
             return None
         return data.decode("utf-8", "surrogateescape")
 
-    def _other_line(self, line: _Line, fields: dict[str, Any], key: str, id: str) -> None:
+    def _other_line(self, line: TranscriptLine, fields: dict[str, Any], key: str, id: str) -> None:
         """Convert a line that is not a user or assistant message."""
         builder, out = self.builder, self.out
         attachment = as_object(fields.get("attachment"))
@@ -430,39 +455,3 @@ class _Transcript:
         recent.append(id)
         del recent[:-_TITLES_REMEMBERED]
         return True
-
-
-def _large_result(source: SourceInput, session: str, name: str) -> bytes | None:
-    """Read a file from a session's `tool-results` folder, if it exists."""
-    own, folder = source.location.name.removesuffix(".jsonl"), folder_of(source.location)
-    for _ in range(5):  # subagents lie up to four folders below their session
-        for holder in (own, session):
-            if (data := side_file(folder, holder, "tool-results", name)) is not None:
-                return data
-        folder = folder_of(folder)
-    return None
-
-
-def _decode_loosely(raw: bytes) -> _Line:
-    """Decode a line with lone surrogates, invalid bytes or wrong types. Raises ValueError."""
-    fields = parse_object(raw)
-    line = _Line()
-    for field in msgspec.structs.fields(_Line):
-        if field.encode_name in fields:
-            try:
-                setattr(line, field.name, msgspec.convert(fields[field.encode_name], field.type))
-            except (msgspec.ValidationError, UnicodeError):
-                continue  # left at its default; a line without its message is kept whole
-    return line
-
-
-def _after_torn_write(raw: bytes) -> bytes:
-    """Return the complete line that follows a torn write on the same line, if any."""
-    start = raw.rfind(b'{"parentUuid"')
-    if start <= 0 or not raw.endswith(b"\n"):
-        return b""
-    try:
-        parse_object(raw[start:])
-    except ValueError:
-        return b""
-    return raw[start:]

@@ -92,7 +92,13 @@ def _prompt(
         builder.partial = True
         return placeholder[0]
 
-    yield from builder.prompt(id, re.sub(PASTE_PLACEHOLDER, pasted, display))
+    text, spans, position = "", [], 0
+    for placeholder in re.finditer(PASTE_PLACEHOLDER, display):
+        text += display[position : placeholder.start()]
+        paste = pasted(placeholder)
+        spans.append((len(text), len(text) + len(paste)))
+        text, position = text + paste, placeholder.end()
+    yield from builder.prompt(id, text + display[position:], pasted=spans)
     builder.partial = False
     for number, paste in pastes.items():
         image = as_object(paste)

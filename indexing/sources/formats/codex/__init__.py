@@ -32,6 +32,7 @@ SPEC: SourceSpec = SourceSpec(
     name="codex",
     assistant="Codex",
     reader=f"{__name__}.reader",
+    version=2,
     roots=lambda: [_home()],
     discover=_discover,
     home_name=".codex",

@@ -12,13 +12,22 @@ from typing import Any
 import msgspec
 
 from indexing.clock import stamp_ms
-from indexing.message import Message, Role, make_id
-from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
-from indexing.sources.events import Blob, SourceEvent
-from indexing.sources.formats.codex import SPEC
+from indexing.message import USAGE, Message, Role, TokenUsage, make_id
+from indexing.sources.builder import (
+    CITATION,
+    COMPACTION,
+    CONTEXT,
+    NOTICE,
+    UNKNOWN,
+    MessageBuilder,
+    token_count,
+)
+from indexing.sources.events import SourceEvent
+from indexing.sources.formats.codex import SPEC, tools
+from indexing.sources.formats.speakers import is_program_prompt
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.file_shape import first_time
-from indexing.sources.readers.json_lines import JsonLinesReader
+from indexing.sources.readers.json_lines import JsonLinesReader, checksum
 from indexing.sources.readers.json_values import (
     as_list,
     as_object,
@@ -35,12 +44,16 @@ SOURCE = SPEC.name
 _ITEMS, _EVENTS = 0, 1
 # Counters, settings, and second copies of response items.
 _SKIPPED = {
-    *("token_count", "task_complete", "turn_complete", "thread_settings_applied", "turn_diff"),
+    *("task_complete", "turn_complete", "thread_settings_applied", "turn_diff"),
     *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted", "ghost_snapshot"),
-    *("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "web_search_end"),
-    *("image_generation_end", "view_image_tool_call", "dynamic_tool_call_request"),
+    *(
+        "web_search_end",
+        "image_generation_end",
+        "view_image_tool_call",
+        "dynamic_tool_call_request",
+    ),
     *("dynamic_tool_call_response", "inter_agent_communication_metadata"),
-    *("Reasoning", "CommandExecution", "FileChange", "McpToolCall", "WebSearch", "ImageView"),
+    *("Reasoning", "WebSearch", "ImageView", "web_search_end"),
     *("ImageGeneration", "DynamicToolCall", "ContextCompaction", "HookPrompt"),
 }
 _ENVELOPE = (
@@ -54,6 +67,7 @@ _CITATION = "<oai-mem-citation>"
 _TIME_ORDERED_UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}"
 # A parent's history is copied in one go: a longer pause than this ends it.
 _REPLAY_PAUSE_MS = 1000
+_CALLS_REMEMBERED = 128
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -67,6 +81,16 @@ class _State(msgspec.Struct, omit_defaults=True):
     after_prompt: bool = False
     scope: str = ""
     counts: dict[str, list[int]] = {}
+    # The thread's running totals of tokens: input, output, cache read, cache write.
+    totals: tuple[int, ...] | None = None
+    inherits: bool = False
+    # Open calls whose closing event reported a failure.
+    failed: list[str] = []
+    # Checksums of the ids of calls that have a result, whose closing events add nothing.
+    answered: list[int] = []
+    running: list[int] = []
+    # Whether the thread has no terminal, until its first prompt shows who drives it.
+    headless: bool = False
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
@@ -89,7 +113,7 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
                 rollout.end_replay()
             for event in rollout.convert(fields):
                 yield event
-                if isinstance(event, Message):
+                if isinstance(event, Message) and event.kind != USAGE:
                     builder.parent, builder.variant = event.id, None
                     rollout.state.after_prompt = event.type == "text" and event.role != "assistant"
         yield from lines.finish(rollout.state)
@@ -111,6 +135,7 @@ class _Rollout:
             yield from self._header(payload)
         elif kind == "turn_context":
             self.builder.model = as_string(payload.get("model")) or self.builder.model
+            self.builder.cwd = as_string(payload.get("cwd"))
         elif kind == "response_item":
             yield from self._item(payload)
         elif kind == "event_msg":
@@ -146,6 +171,8 @@ class _Rollout:
             return
         state.thread, builder.project = thread, as_string(header.get("cwd"))
         builder.git_branch = as_string(as_object(header.get("git")).get("branch"))
+        state.inherits = bool(header.get("forked_from_id") or header.get("history_base"))
+        state.headless = header.get("source") in ("exec", "mcp")
         subagent = as_object(header.get("source")).get("subagent")
         spawn = as_object(as_object(subagent).get("thread_spawn"))
         if subagent:
@@ -207,12 +234,68 @@ class _Rollout:
             content = [*as_list(event.get("message")), *as_list(event.get("content"))]
             images = [{"image_url": url} for url in as_list(event.get("images"))]
             yield from self._message(_EVENTS, role, content + images)
+        elif kind == "token_count":
+            yield from self._usage(as_object(event.get("info")))
+        elif kind in (*tools.PATCH_EVENTS, *tools.COMMAND_EVENTS, *tools.MCP_EVENTS):
+            yield from self._call_ended(kind, event)
         elif kind == "thread_name_updated" and (title := as_string(event.get("thread_name"))):
             yield self.builder.title(title)
         elif kind not in _SKIPPED:
             yield from self._meta(kind, render(without(event, *_ENVELOPE)))
             if kind == "thread_rolled_back":
                 self.state.rewound = True
+
+    def _usage(self, info: dict[str, Any]) -> Iterator[SourceEvent]:
+        """Yield what the running totals have gained. A fork's replay gets its parent's ids."""
+        state, totals = self.state, _token_counts(info.get("total_token_usage"))
+        if totals == state.totals or not any(totals):
+            return
+        gained = tuple(a - b for a, b in zip(totals, state.totals or (0, 0, 0, 0), strict=True))
+        last = _token_counts(info.get("last_token_usage"))
+        if min(gained) < 0 or last == totals or (state.inherits and not state.totals):
+            gained = last if any(last) else totals  # the count restarted, or began in a parent
+        state.totals = totals
+        key = make_id(SOURCE, state.scope, *totals)
+        yield from self.builder.usage(key, TokenUsage(gained[0], gained[1], gained[2], gained[3]))
+
+    def _call_ended(self, kind: str, event: dict[str, Any]) -> Iterator[SourceEvent]:
+        """Note a call's failure, or yield the whole call if only this event records it."""
+        state, builder = self.state, self.builder
+        call_id = as_string(event.get("call_id", event.get("id")))
+        failed = tools.event_failed(event)
+        if call_id in builder.open_calls:
+            if call_id and failed:
+                state.failed = [id for id in state.failed if id in builder.open_calls] + [call_id]
+        elif (
+            call_id
+            and checksum(call_id) not in (*state.answered, *state.running)
+            and (call := tools.event_call(kind, event))
+        ):
+            id = make_id(SOURCE, state.scope, "event", call_id)
+            yield builder.call(id, call[1], call[0], call_id, event.get("cwd"))
+            text, exit_code = tools.event_output(event), event.get("exit_code")
+            yield builder.result(make_id(id, "result"), text, call_id, failed, exit_code=exit_code)
+
+    def _result(self, item: dict[str, Any], call_id: str | None) -> Iterator[SourceEvent]:
+        output = tools.parse_output(item.get("output", without(item, *_ENVELOPE)))
+        if not (id := self._new_id(_ITEMS, "result", call_id)):
+            return
+        yield from output.files
+        failed = output.failed or call_id in self.state.failed
+        names = tuple(file.name for file in output.files)
+        result = self.builder.result(
+            id, output.text, call_id, failed, names, exit_code=output.exit_code
+        )
+        yield result
+        if call_id:
+            state = self.state
+            # Keep a process that is still running longest, since its event may come much later.
+            running = "Process running with session ID" in output.text[:2000]
+            recent = state.running if running else state.answered
+            recent.append(checksum(call_id))
+            del recent[:-_CALLS_REMEMBERED]
+        if result.tool == "request_user_input":
+            yield from self.builder.answers(id, tools.question_answers(output.text))
 
     def _item(self, item: dict[str, Any]) -> Iterator[SourceEvent]:
         kind, builder = as_string(item.get("type")) or UNKNOWN, self.builder
@@ -228,10 +311,7 @@ class _Rollout:
         elif kind.endswith("_call"):
             yield from self._call(kind, item, call_id)
         elif kind.endswith("_output"):
-            text, files, failed = _output(item.get("output", without(item, *_ENVELOPE)))
-            if id := self._new_id(_ITEMS, "result", call_id):
-                yield from files
-                yield builder.result(id, text, call_id, failed, tuple(file.name for file in files))
+            yield from self._result(item, call_id)
         elif kind not in _SKIPPED and (body := without(item, *_ENVELOPE)):
             yield from self._meta(NOTICE if kind == "agent_message" else kind, render(body))
 
@@ -253,7 +333,8 @@ class _Rollout:
         if id := self._new_id(
             _ITEMS, "call", call_id or as_string(item.get("id")) or render(given)
         ):
-            yield self.builder.call(id, render(given), tool, call_id)
+            folder = as_object(given).get("workdir")
+            yield self.builder.call(id, given, tool, call_id, folder)
             if image:
                 yield from self.builder.attachment(make_id(id, "image"), "assistant", image)
 
@@ -285,6 +366,9 @@ class _Rollout:
                 "rewind" if self.state.rewound else None,
                 False,
             )
+            if self.state.headless:
+                self.builder.by_program = is_program_prompt(text, self.builder.project)
+                self.state.headless = False
             yield from self.builder.prompt(id, text)
 
     def _reply(self, channel: int, text: str) -> Iterator[SourceEvent]:
@@ -295,20 +379,11 @@ class _Rollout:
         if reply and (id := self._new_id(channel, "reply", reply.strip())):
             yield self.builder.reply(id, reply)
         if tag:
-            yield from self._meta("citation", tag + cited, channel)
+            yield from self._meta(CITATION, tag + cited, channel)
 
 
-def _output(output: object) -> tuple[str, list[Blob], bool]:
-    """Return a tool result's text, its images, and whether it failed."""
-    wrapped = as_object(parse_embedded_json(output))
-    if wrapped.keys() == {"output", "metadata"}:
-        exit_code = as_object(wrapped["metadata"]).get("exit_code")
-        return render(wrapped["output"]), [], exit_code not in (0, None)
-    texts, files = [], []
-    for item in as_list(output):
-        block = as_object(item)
-        if file := blob_from_url(block.get("image_url")):
-            files.append(file)
-        else:
-            texts.append(render(block["text"] if block.keys() == {"type", "text"} else item))
-    return "\n".join(texts), files, wrapped.get("success") is False
+def _token_counts(usage: object) -> tuple[int, ...]:
+    """Return the input, output, cache read and cache write tokens. Codex's input has all input."""
+    names = "input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens"
+    input, output, read, written = (token_count(as_object(usage).get(name)) for name in names)
+    return max(input - read - written, 0), output, read, written

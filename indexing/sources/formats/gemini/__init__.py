@@ -31,6 +31,7 @@ SPEC: SourceSpec = SourceSpec(
     name="gemini",
     assistant="Gemini CLI",
     reader=f"{__name__}.reader",
+    version=2,
     roots=lambda: [_in_home("tmp")],
     discover=_discover,
     home_name=".gemini",

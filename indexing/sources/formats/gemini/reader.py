@@ -1,15 +1,24 @@
 """Read Gemini CLI sessions. Rewinds and history replacements are marked, not applied."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from indexing.message import Message, Role, make_id
-from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN, MessageBuilder
+from indexing.message import USAGE, Message, Role, TokenUsage, make_id
+from indexing.sources.builder import (
+    COMPACTION,
+    CONTEXT,
+    NOTICE,
+    UNKNOWN,
+    MessageBuilder,
+    token_count,
+)
 from indexing.sources.events import Blob, ReadProblem, SourceEvent
 from indexing.sources.formats.gemini import SPEC
+from indexing.sources.formats.speakers import split_refusal
 from indexing.sources.inputs import SourceInput, folder_of, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, first_time, shape_of
@@ -19,6 +28,7 @@ from indexing.sources.readers.json_values import (
     as_object,
     as_string,
     blob_from_base64,
+    parse_embedded_json,
     render,
     unique_key,
     without,
@@ -33,6 +43,9 @@ _INJECTED = {
 }
 # What follows this part of a prompt is the files that it names with @.
 _FILES_FOLLOW = "--- Content from referenced files ---"
+_SHELL = "run_shell_command"
+# The status follows the command's output, which may hold anything.
+_EXIT_CODE = r"\nExit Code: (-?\d{1,10})(?:\n(?:Signal|Background PIDs|Process Group PGID):.*)*\s*$"
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -83,12 +96,13 @@ class _Session:
             else:
                 key, text_checksum = event.id[:12], checksum(event.text)
                 if key in seen and (event.partial or seen[key] == text_checksum):
-                    builder.seq = event.seq and event.seq - 1
+                    builder.seq = builder.seq and builder.seq - (event.kind != USAGE)
                 else:
                     seen[key] = text_checksum
                     yield from files
                     yield event
-                    builder.parent, builder.variant = event.id, None
+                    if event.kind != USAGE:
+                        builder.parent, builder.variant = event.id, None
                 files.clear()
 
     def _events(self, fields: dict[str, Any]) -> Iterator[SourceEvent]:
@@ -159,6 +173,8 @@ class _Session:
                 yield from self._part(id(n), role, part)
         for n, call in enumerate(as_list(message.get("toolCalls"))):
             yield from self._call(id("call", n), call if isinstance(call, dict) else {"args": call})
+        if tokens := as_object(message.get("tokens")):
+            yield from builder.usage(id(), _usage(tokens, id()))
 
     def _part(self, id: str, role: Role, item: object) -> Iterator[SourceEvent]:
         builder = self.builder
@@ -189,15 +205,21 @@ class _Session:
 
     def _call(self, id: str, call: dict[str, Any]) -> Iterator[SourceEvent]:
         name, call_id = as_string(call.get("name")), as_string(call.get("id"))
+        given = as_object(call.get("args"))
+        folder = given.get("dir_path", given.get("directory"))
         yield self.builder.call(
-            self._tool_id(id, call, "call"), render(call.get("args", "")), name, call_id
+            self._tool_id(id, call, "call"),
+            call.get("args", ""),
+            name,
+            call_id,
+            folder if name == _SHELL else None,
         )
         if result := call.get("result") or call.get("resultDisplay"):
             yield from self.builder.set_time(call.get("timestamp"), self.source, self.line)
             yield from self._result(id, call, as_list(result))
 
     def _result(self, id: str, call: dict[str, Any], parts: list[Any]) -> Iterator[SourceEvent]:
-        texts, files = [], []
+        texts, files, failed = [], [], call.get("status") in ("error", "cancelled")
         for item in parts:
             part = as_object(item)
             answer = as_object(part.get("functionResponse"))
@@ -206,19 +228,42 @@ class _Session:
             ]
             files += found
             if isinstance(response := answer.get("response"), dict):
+                failed = failed or bool(response.get("error"))
                 alone = response.keys() in ({"output"}, {"error"})
                 texts.append(render(next(iter(response.values())) if alone else response))
             elif not found:
                 texts.append(render(part["text"] if part.keys() == {"text"} else item))
         yield from files
-        yield self.builder.result(
-            self._tool_id(id, call, "result"),
-            "\n".join(texts),
+        builder, text, tool = self.builder, "\n".join(texts), as_string(call.get("name"))
+        said: list[object] = []
+        if failed or tool == "exit_plan_mode":
+            text, reason = split_refusal(text)
+            said = [reason]
+        elif tool == "ask_user":
+            said = list(as_object(as_object(parse_embedded_json(text)).get("answers")).values())
+        status = re.search(_EXIT_CODE, text[-500:]) if tool == _SHELL else None
+        id, was_partial = self._tool_id(id, call, "result"), builder.partial
+        builder.partial = was_partial or text.startswith("<tool_output_masked>")
+        result = builder.result(
+            id,
+            text,
             as_string(call.get("id")),
-            call.get("status") == "error",
+            failed,
             tuple(file.name for file in files),
-            tool=as_string(call.get("name")),
+            tool=tool,
+            exit_code=int(status[1]) if status else None,
         )
+        builder.partial = was_partial
+        yield result
+        yield from builder.answers(id, said)
+
+
+def _usage(tokens: dict[str, Any], request: str) -> TokenUsage:
+    """Convert a reply's counts, whose input includes the cache and whose output lacks thoughts."""
+    input, output, cached, thoughts, tool = (
+        token_count(tokens.get(name)) for name in ("input", "output", "cached", "thoughts", "tool")
+    )
+    return TokenUsage(max(input - cached, 0) + tool, output + thoughts, cached, request=request)
 
 
 def _inline(part: object) -> Blob | None:

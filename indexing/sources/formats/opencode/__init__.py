@@ -57,6 +57,7 @@ SPEC: SourceSpec = SourceSpec(
     name="opencode",
     assistant="OpenCode",
     reader=f"{__name__}.reader",
+    version=2,
     roots=lambda: [_home(), *map(os.path.dirname, _configured_databases())],
     discover=_discover,
     claims_file=_is_database_name,
@@ -64,6 +65,10 @@ SPEC: SourceSpec = SourceSpec(
     sniff_json=has_keys("info messages"),
     sniff_database=_sniff_database,
     sniff_folder=_sniff_folder,
+    session_rows={
+        **dict.fromkeys(SESSION_TABLES, "id"),
+        **dict.fromkeys(("message", "part", "session_message"), "session_id"),
+    },
     tools={
         "shell": ("bash", "shell"),
         "edit": ("edit", "multiedit", "patch", "apply_patch"),

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from indexing.message import Message, Role, make_id
+from indexing.message import USAGE, Message, Role, TokenUsage, make_id
 from indexing.sources.builder import (
     ATTACHMENT,
     COMPACTION,
@@ -15,10 +15,12 @@ from indexing.sources.builder import (
     NOTICE,
     UNKNOWN,
     MessageBuilder,
+    token_count,
 )
 from indexing.sources.events import Blob, SourceEvent
 from indexing.sources.formats.opencode import SPEC
 from indexing.sources.formats.opencode.stores import OpenCodeSession, sessions
+from indexing.sources.formats.speakers import split_refusal
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.json_values import (
     as_list,
@@ -64,7 +66,8 @@ def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEv
         title, first = None, None
         builder.seq = builder.seq or 1  # reserved for the title, which may be added later
         for event in _message(source, builder, message, parts):
-            first = first or (event.id if isinstance(event, Message) else None)
+            if isinstance(event, Message) and event.kind != USAGE:
+                first = first or event.id
             yield event
         builder.parent = first or builder.parent
 
@@ -76,7 +79,8 @@ def _message(
     kind = as_string(message.get("role")) or as_string(message.get("type")) or UNKNOWN
     model = as_object(message.get("model"))
     builder.model = as_string(message.get("modelID")) or as_string(model.get("id")) or builder.model
-    builder.project = builder.project or as_string(as_object(message.get("path")).get("cwd"))
+    builder.cwd = as_string(as_object(message.get("path")).get("cwd"))
+    builder.project = builder.project or builder.cwd
     if "role" not in message:
         parts = [*parts, *_parts_of_v2(kind, message)]
     role: Role = "user" if kind == "user" else "assistant" if kind == "assistant" else "system"
@@ -103,9 +107,40 @@ def _message(
                 )
             else:
                 yield from _part(builder, id, role, name, part)
+            if name == "patch" and (patch := _unexplained_changes(part, parts)):
+                yield builder.call(make_id(id, "call"), {"patchText": patch}, "patch", None)
     builder.partial = False
     if message.get("error"):
         yield builder.meta(make_id(SOURCE, key, "error"), render(message["error"]), NOTICE)
+    # A message's own counts are only those of its last step.
+    steps = [part for part in map(as_object, parts) if part.get("type") == "step-finish"]
+    for n, step in enumerate([step for step in steps if step.get("tokens")] or [message]):
+        request = make_id(SOURCE, key, "step", n)
+        yield from builder.usage(request, _usage(as_object(step.get("tokens")), request))
+
+
+def _usage(tokens: dict[str, Any], request: str) -> TokenUsage:
+    """Convert a step's counts. Whether output includes reasoning varies, and shows in the total."""
+    cache = as_object(tokens.get("cache"))
+    input, output = token_count(tokens.get("input")), token_count(tokens.get("output"))
+    read, written = token_count(cache.get("read")), token_count(cache.get("write"))
+    if tokens.get("total") != input + output + read + written:
+        output += token_count(tokens.get("reasoning"))
+    return TokenUsage(input, output, read, written, request)
+
+
+def _unexplained_changes(snapshot: dict[str, Any], parts: list[Any]) -> str | None:
+    """Return a patch, without hunks, of the changed files that no edit in the message names."""
+    named = "\n".join(
+        render(as_object(part.get("state")).get("input"))
+        for part in map(as_object, parts)
+        if SPEC.tool_kind(as_string(part.get("tool"))) in ("edit", "write")
+    )
+    paths = map(render, as_list(snapshot.get("files")))
+    sections = "".join(
+        f"*** Update File: {path}\n" for path in paths if path.rpartition("/")[2] not in named
+    )
+    return f"*** Begin Patch\n{sections}*** End Patch" if sections else None
 
 
 def _parts_of_v2(kind: str, message: dict[str, Any]) -> Iterator[Any]:
@@ -151,7 +186,8 @@ def _tool(
         return
     tool = as_string(part.get("tool")) or as_string(part.get("name"))
     call_id = as_string(part.get("callID")) or as_string(part.get("id"))
-    yield builder.call(id, render(state.get("input", "")), tool, call_id)
+    given, metadata = state.get("input", ""), as_object(state.get("metadata"))
+    yield builder.call(id, given, tool, call_id, as_object(given).get("workdir"))
     texts, files = [], []
     for name in ("output", "content", "attachments", "error"):
         for item in as_list(state.get(name)):
@@ -165,9 +201,12 @@ def _tool(
         yield from files
         text, names = "\n".join(texts), tuple(file.name for file in files)
         builder.partial = text == _CLEARED
-        yield builder.result(
-            make_id(id, "result"), text, call_id, state.get("status") == "error", names
-        )
+        id, failed = make_id(id, "result"), state.get("status") == "error"
+        text, reason = split_refusal(text) if failed else (text, "")
+        yield builder.result(id, text, call_id, failed, names, exit_code=metadata.get("exit"))
+        builder.partial = False
+        answers = as_list(metadata.get("answers")) if tool == "question" else [reason]
+        yield from builder.answers(id, (said for answer in answers for said in as_list(answer)))
 
 
 def _file(part: dict[str, Any]) -> Blob | None:

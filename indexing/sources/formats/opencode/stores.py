@@ -11,7 +11,7 @@ import msgspec
 from indexing.message import make_id
 from indexing.sources.events import ReadProblem, SourceCursor
 from indexing.sources.formats.opencode import SESSION_TABLES
-from indexing.sources.inputs import SQLITE_MAGIC, SourceInput, children
+from indexing.sources.inputs import SQLITE_MAGIC, SourceInput, children, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_lines import parse_object
 from indexing.sources.readers.json_values import as_list, as_object, render
@@ -84,7 +84,9 @@ def _files(paths: Iterable[Path]) -> tuple[list[Fields], list[ReadProblem]]:
     found, problems = [], []
     for path in sorted(paths):
         try:
-            found.append(parse_object(path.read_bytes()) | {"id": path.stem})
+            if (data := side_file(path.parent, path.name)) is None:
+                raise OSError("cannot be read")
+            found.append(parse_object(data) | {"id": path.stem})
         except (OSError, ValueError) as error:
             problems.append(ReadProblem(str(path), None, str(error)))
     return found, problems
