@@ -79,6 +79,8 @@ class Message(
     """The spans of a prompt's text that were pasted rather than typed."""
     input_shape: Any = None
     """What is needed besides `text` to recover a tool call's input exactly, if anything."""
+    revision: int = 0
+    """The version of the reader that made it. Of two versions of a record, the higher wins."""
 
     @property
     def typed(self) -> bool:
