@@ -8,8 +8,8 @@ from indexing.archive import files
 from indexing.archive.day_files import DayFiles
 from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.paths import ArchivePaths
-from indexing.forget.log import find_cuts
 from indexing.forget.protocols import ForgettableArchive
+from indexing.forget.record_cuts import find_cuts
 from indexing.forget.redaction import Redactor
 from indexing.forget.status import FORGET_JOURNAL
 from indexing.message import Message

@@ -1,82 +1,61 @@
-"""The forget log: the journal of what was forgotten, and how it applies to a record.
+"""The forget log: the journal of what was forgotten, and how it applies to what arrives.
 
 This is a stored format. It holds ids, positions and lengths, never the text. That is enough to
-redact any copy of a message that arrives later, and to finish an interrupted `forget`.
+redact any copy of a message or of a source line, and to finish an interrupted `forget`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec.structs import replace
 
 from indexing.archive.journal import Journal, JournalEvent
 from indexing.archive.paths import ArchivePaths
-from indexing.forget.redaction import (
-    FORGOTTEN_TEXT,
-    Redactor,
-    Span,
-    json_strings,
-    map_strings,
-    replace_spans,
-)
-from indexing.forget.status import FORGET_JOURNAL, is_unfinished, mark_finished
+from indexing.forget import record_cuts
+from indexing.forget.record_cuts import VersionCuts
+from indexing.forget.redaction import Redactor
+from indexing.forget.source_cuts import SourceCut, SourceCuts
+from indexing.forget.status import FORGET_JOURNAL, is_unfinished, mark_finished, mark_unchecked
 from indexing.message import Message, make_id
+from indexing.sources.events import SourceEvent
 
-APPLIED_CUTS = "lmem_cuts"
-"""In a record's `extra`: tags of the cuts applied to it, so that none is applied twice."""
-# The other fields are times, numbers, hashes and fixed words.
-TEXT_FIELDS = (
-    *("text", "extra", "actor", "model", "session", "source", "project", "kind", "agent"),
-    *("tool", "call_id", "git_branch", "variant"),
-)
-
-
-class TextCut(msgspec.Struct, frozen=True):
-    """Spans to remove from the `string`-th string of a field, which had this `length`."""
-
-    field: str
-    string: int
-    length: int
-    spans: tuple[Span, ...]
-
-
-class VersionCuts(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The cuts and attachment renames for the version of a message whose text had this length."""
-
-    length: int
-    cuts: tuple[TextCut, ...] = ()
-    blobs: dict[str, str] = {}
-
-    @property
-    def tag(self) -> str:
-        """A short hash that identifies these cuts."""
-        return make_id(msgspec.json.encode(self).decode())[:8]
+if TYPE_CHECKING:
+    from indexing.originals.store import Original
 
 
 class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One log entry. Without `versions`, the whole message of this text `length` was forgotten."""
+    """One log entry. With an `id` and no `versions`, a whole message of this `length` went."""
 
     id: str | None = None
     length: int | None = None
     versions: tuple[VersionCuts, ...] = ()
     blobs: tuple[str, ...] = ()
+    source_cuts: tuple[SourceCut, ...] = ()
+    times: tuple[str, ...] = ()
+    """The times of the whole messages that `source_cuts` removes. Empty if it removes a text."""
+    dropped: tuple[str, ...] = ()
+    """The `original_tag` of each original that could not be cut, and is not kept."""
+    ts: str = ""
 
 
 class ForgetLog:
     """The parsed forget log. `message_id in log` tells whether it names a message."""
 
     def __init__(self, paths: ArchivePaths) -> None:
-        self._paths = paths
+        self.paths = paths
         self._journal = Journal(paths, FORGET_JOURNAL)
         self.reload()
 
     def reload(self) -> None:
         """Read the journal again."""
         self.blobs: set[str] = set()
-        self.removed: set[str] = set()
-        """The texts that `apply` has removed from records so far."""
+        self.removed: dict[str, str] = {}
+        """The texts that `apply` has removed from records so far, and when each was forgotten."""
+        self.cuts = SourceCuts()
+        """The cuts to apply to every byte of an original that is stored."""
+        self.cut_events: dict[SourceCut, ForgetEvent] = {}
+        self._dropped: set[str] = set()
         self._events: dict[str | None, list[tuple[JournalEvent, ForgetEvent]]] = {}
         for event in self._journal.read():
             self._add_event(event)
@@ -87,74 +66,99 @@ class ForgetLog:
     def __contains__(self, message_id: str) -> bool:
         return message_id in self._events
 
+    def events_of(self, message_id: str) -> list[ForgetEvent]:
+        """Return the entries that name a message, oldest first."""
+        return [parsed for _, parsed in self._events.get(message_id, ())]
+
     def is_fully_forgotten(self, message_id: str) -> bool:
         """Return True if the whole message was forgotten, rather than part of its text."""
-        return any(not parsed.versions for _, parsed in self._events.get(message_id, ()))
+        return any(not event.versions for event in self.events_of(message_id))
+
+    def is_dropped(self, original: "Original") -> bool:
+        """Return True if this original must not be stored."""
+        return bool(self._dropped) and original_tag(original) in self._dropped
 
     def length(self, message_id: str) -> int | None:
         """Return the stripped length that a fully forgotten message's text had."""
-        lengths = (parsed.length for _, parsed in self._events.get(message_id, ()))
+        lengths = (event.length for event in self.events_of(message_id))
         return next((length for length in lengths if length is not None), None)
+
+    def record(self, *events: ForgetEvent) -> None:
+        """Append entries about originals, which the caller applies. No erasure becomes due."""
+        fields = [msgspec.to_builtins(event) for event in events]
+        self._extend([{"event": make_id(f), **f} for f in fields], stay_finished=True)
 
     def inherit(self, message: Message, duplicate: Message, *, stored: bool) -> None:
         """Copy a duplicate's events to `message`. If that is `stored`, erasure becomes due."""
         if duplicate.id in self and message.id not in self:
-            finished = not is_unfinished(self._paths)
+            mark_unchecked(self.paths, message.session)
             events = [
                 event | {"event": make_id(event["event"], message.id), "id": message.id}
                 for event, _ in self._events[duplicate.id]
             ]
-            self._journal.extend(events)
-            for event in events:
-                self._add_event(event)
+            self._extend(events, stay_finished=not stored)
             self.apply(message)  # fills `removed`, since a fact may repeat the text
-            if finished and not stored:
-                mark_finished(self._paths)
 
     def apply(self, message: Message) -> Message:
         """Return the message redacted; the same object if there is nothing to remove."""
-        for _, parsed in self._events.get(message.id, ()):
-            if any(version.tag in _applied_tags(message) for version in parsed.versions):
-                continue
-            if fitting := next((v for v in parsed.versions if _fits(v, message)), None):
-                message = self._cut(message, fitting)
-            elif not _is_blank(message):
-                # The text's position in an unknown version is unknown, so remove it all.
-                named = {c.field for version in parsed.versions for c in version.cuts}
-                marked = named.intersection(TEXT_FIELDS) - {"text", "extra"}
-                blank: dict[str, Any] = {"text": "", "extra": None, "blobs": (), "forgotten": True}
-                message = replace(message, **blank, **dict.fromkeys(marked, FORGOTTEN_TEXT))
+        for _, event in self._events.get(message.id, ()):
+            message = self.apply_event(event, message) or self._blanked(message, event)
         return message
 
-    def _cut(self, message: Message, version: VersionCuts) -> Message:
-        changes = {}
-        for field in {c.field for c in version.cuts}:
-            texts = json_strings(_field_value(message, field))
-            for c in version.cuts:
-                if c.field == field:
-                    self.removed.update(texts[c.string][start:end] for start, end in c.spans)
-                    texts[c.string] = replace_spans(texts[c.string], c.spans)
-            changes[field] = _with_strings(_field_value(message, field), texts)
-        extra = changes.pop("extra", _field_value(message, "extra"))
-        extra[APPLIED_CUTS] = [*_applied_tags(message), version.tag]
-        blobs = tuple(version.blobs.get(name, name) for name in message.blobs)
-        return replace(message, **changes, extra=extra, blobs=blobs, forgotten=True)
+    def apply_event(self, event: ForgetEvent, message: Message) -> Message | None:
+        """Return the message with one entry's cuts applied, or None if none of them fits it."""
+        if any(version.tag in record_cuts.applied_tags(message) for version in event.versions):
+            return message
+        version = next((v for v in event.versions if record_cuts.fits(v, message)), None)
+        if version is None:
+            return None
+        words = record_cuts.cut_words(message, version.cuts)
+        self.removed.update(dict.fromkeys(words, event.ts))
+        message = record_cuts.apply_cuts(message, version.cuts)
+        # A newer reader may give the message fields that it lacked when the cuts were made.
+        gained = [c for c in record_cuts.find_cuts(message, Redactor(words)) if c.field != "text"]
+        return record_cuts.tagged(record_cuts.apply_cuts(message, gained), version)
+
+    def screen(
+        self, events: Iterable[SourceEvent], path: str | None, original: "Original | None" = None
+    ) -> Iterator[SourceEvent]:
+        """Pass a reader's events through the log.
+
+        `path` names a source file that is read from its start; `original` one that is replayed.
+        """
+        if not self:
+            return iter(events)
+        from indexing.forget.screening import screen_replay, screen_source
+
+        return screen_replay(self, events) if original else screen_source(self, events, path)
+
+    def _blanked(self, message: Message, event: ForgetEvent) -> Message:
+        """Remove all content, as the text's position in an unknown version is unknown."""
+        if record_cuts.is_blank(message):
+            return message
+        return record_cuts.blanked(message, event.versions)
+
+    def _extend(self, events: list[JournalEvent], *, stay_finished: bool) -> None:
+        finished = not is_unfinished(self.paths)
+        self._journal.extend(events)
+        for event in events:
+            self._add_event(event)
+        if finished and stay_finished:
+            mark_finished(self.paths)
 
     def _add_event(self, event: JournalEvent) -> None:
         with suppress(msgspec.ValidationError):  # `lmem doctor` reports it
             parsed = msgspec.convert(event, ForgetEvent)
             self._events.setdefault(parsed.id, []).append((event, parsed))
             self.blobs.update(parsed.blobs)
+            self.cuts.add(parsed.source_cuts)
+            self.cut_events.update(dict.fromkeys(parsed.source_cuts, parsed))
+            self._dropped.update(parsed.dropped)
 
 
-def find_cuts(message: Message, redactor: Redactor) -> tuple[TextCut, ...]:
-    """Return the cuts that remove the redactor's texts from every field of a message."""
-    return tuple(
-        TextCut(field, number, len(text), tuple(spans))
-        for field in TEXT_FIELDS
-        for number, text in enumerate(json_strings(_field_value(message, field)))
-        if (spans := redactor.spans(text))
-    )
+def original_tag(original: "Original") -> str:
+    """Return what names every generation of an original, without its path."""
+    return make_id(original.source, original.path)
 
 
 def scrub_event(event: JournalEvent, redactor: Redactor, blank: bool) -> JournalEvent:
@@ -165,34 +169,3 @@ def scrub_event(event: JournalEvent, redactor: Redactor, blank: bool) -> Journal
         if name in ("text", "project") and isinstance(value, str)
     }
     return event | changed | ({"text": ""} if blank and event.get("text") else {})
-
-
-def _field_value(message: Message, field: str) -> Any:
-    if field == "extra":
-        return {key: value for key, value in (message.extra or {}).items() if key != APPLIED_CUTS}
-    return getattr(message, field)
-
-
-def _with_strings(value: Any, texts: Iterable[str]) -> Any:
-    following = iter(texts)
-    return map_strings(value, lambda _: next(following))
-
-
-def _applied_tags(message: Message) -> list[str]:
-    return json_strings((message.extra or {}).get(APPLIED_CUTS))
-
-
-def _is_blank(message: Message) -> bool:
-    return message.forgotten and not (
-        message.text or message.blobs or _field_value(message, "extra")
-    )
-
-
-def _fits(version: VersionCuts, message: Message) -> bool:
-    """Return True if the message has the string lengths that the cuts were made for."""
-
-    def holds(c: TextCut) -> bool:
-        texts = json_strings(_field_value(message, c.field)) if c.field in TEXT_FIELDS else []
-        return 0 <= c.string < len(texts) and len(texts[c.string]) == c.length
-
-    return len(message.text) == version.length and all(map(holds, version.cuts))

@@ -11,8 +11,9 @@ from indexing.archive.paths import store_blob
 from indexing.clock import stamp_ms
 from indexing.errors import LmemError
 from indexing.forget import locate
-from indexing.forget.log import ForgetEvent, VersionCuts, find_cuts, scrub_event
+from indexing.forget.log import ForgetEvent, scrub_event
 from indexing.forget.protocols import ErasingWriter, ForgettableArchive
+from indexing.forget.record_cuts import VersionCuts, find_cuts
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor, json_strings
 from indexing.forget.status import FORGET_JOURNAL
 from indexing.message import RECALLED, Message

@@ -1,38 +1,61 @@
-"""Finding a text in the encodings that logs give it, and replacing it with a placeholder."""
+"""Replacing a text with a placeholder, in strings, bytes and JSON data."""
 
 import json
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 from urllib.parse import quote, quote_plus
 
+if TYPE_CHECKING:
+    from indexing.forget.encodings import TextFinder
+
 FORGOTTEN_TEXT = "[forgotten]"
+FILLER = re.compile(r"\[forgotten\]~*|\[~+\]")
+"""The placeholder in an original, where it is as long as the text that it replaced."""
 Span = tuple[int, int]
 _MIN_PREFIX_LENGTH = 4
 
 
 class Redactor:
-    """Finds and removes texts: as typed, JSON-escaped up to twice, percent-encoded or with CRLF."""
+    """Finds and removes texts, in every encoding that `TextFinder` knows."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        forms = {form for text in texts if text for form in _encodings(text)}
-        self._forms = sorted(forms, key=len, reverse=True)
-        # A line is JSON itself, which escapes each form once more.
-        encoded = {_bytes(form) for form in forms | _escaped(forms)}
-        self.byte_forms = sorted(encoded, key=len, reverse=True)
-        self._minimal_forms = [a for a in encoded if not any(b in a for b in encoded if b != a)]
+        self.texts = frozenset(text for text in texts if text)
 
     def __bool__(self) -> bool:
-        return bool(self._forms)
+        return bool(self.texts)
+
+    @cached_property
+    def finder(self) -> "TextFinder":
+        from indexing.forget.encodings import TextFinder
+
+        return TextFinder(self.texts)
+
+    @cached_property
+    def byte_forms(self) -> list[bytes]:
+        """The usual spellings in a file, longest first, for a quick search of raw bytes."""
+        forms = {form for text in self.texts for form in _encodings(text)}
+        # A line is JSON itself, which escapes each form once more.
+        return sorted({_bytes(form) for form in forms | _escaped(forms)}, key=len, reverse=True)
 
     def spans(self, text: str) -> list[Span]:
         """Return the occurrences in order, without overlaps, skipping existing placeholders."""
-        present = [form for form in self._forms if form in text]
-        if not present:
+        if not self:
             return []
-        found = re.finditer("|".join(map(re.escape, [*present, FORGOTTEN_TEXT])), text)
-        return [match.span() for match in found if match[0] != FORGOTTEN_TEXT]
+        try:
+            data = text.encode("utf-8", errors := "surrogateescape")
+        except UnicodeEncodeError:
+            data = text.encode("utf-8", errors := "surrogatepass")
+        found = [(start, end) for start, end, _ in self.finder.find(data)]
+        if not found or text.isascii():
+            return found
+        sizes = (len(c.encode("utf-8", errors)) for c in text)
+        offsets = list(accumulate(sizes, initial=0))
+        return [(bisect_right(offsets, a) - 1, bisect_left(offsets, b)) for a, b in found]
 
     def scrub(self, text: str) -> str:
         """Return the text with each occurrence replaced by the placeholder."""
@@ -40,26 +63,28 @@ class Redactor:
 
     def in_bytes(self, data: bytes) -> bool:
         """Return True if the bytes hold any form of the texts."""
-        return any(form in data for form in self._minimal_forms)
+        return bool(self and self.finder.find(data))
 
     def may_be_in_line(self, line: bytes) -> bool:
         """Return False only if no string in this JSON line can hold a text, however escaped."""
-        return bool(self) and (b"\\u" in line or b"\\/" in line or self.in_bytes(line))
+        return bool(self) and self.finder.may_be_in(line)
 
     def scrub_bytes(self, data: bytes) -> bytes:
         """Return the bytes with each occurrence replaced by the placeholder."""
-        for form in self.byte_forms:
-            data = data.replace(form, FORGOTTEN_TEXT.encode())
-        return data
+        pieces, position = [], 0
+        for start, end, _ in self.finder.find(data) if self else ():
+            pieces += [data[position:start], FORGOTTEN_TEXT.encode()]
+            position = end
+        return b"".join([*pieces, data[position:]])
 
     def scrub_attachment(self, data: bytes) -> bytes:
-        """Redact an attachment's bytes, in UTF-8 and UTF-16."""
+        """Redact an attachment's bytes, keeping UTF-16 text readable."""
         for encoding in ("utf-16-le", "utf-16-be"):
-            for form in self._forms:
+            for text in self.texts:
                 data = data.replace(
-                    form.encode(encoding, "surrogatepass"), FORGOTTEN_TEXT.encode(encoding)
+                    text.encode(encoding, "surrogatepass"), FORGOTTEN_TEXT.encode(encoding)
                 )
-        return self.scrub_bytes(data) if self.in_bytes(data) else data
+        return self.scrub_bytes(data)
 
     def scrub_damaged(self, line: bytes) -> bytes:
         """Redact a line that is not valid JSON, and may end in the middle of a text."""

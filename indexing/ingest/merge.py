@@ -1,11 +1,11 @@
 """Merging a backup into the archive. What either side has forgotten stays forgotten."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from indexing.archive.backup import BackupError, VerifiedBackup
 from indexing.archive.day_files import scan_lines
-from indexing.archive.journal import Journal, parse_event
+from indexing.archive.journal import Journal, JournalEvent, parse_event
 from indexing.forget import erase
 from indexing.forget.log import scrub_event
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor
@@ -26,18 +26,33 @@ def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
     except BackupError as error:
         writer.report.problem(ReadProblem(path, None, f"{error}; nothing was imported from it"))
         return False
-    writer.flush()
     journals = dict(backup.journals)
-    if _merge_journal(store, FORGET_JOURNAL, journals.pop(FORGET_JOURNAL, b"")):
-        store.forget_log.reload()
-        store.catch_up()
-    writer.take(path, _backup_events(backup, path, store), as_is=True)
-    writer.flush()
+    merge_forgetting(writer, journals.pop(FORGET_JOURNAL, b""))
+    merge_records(writer, path, _backup_events(backup, path, store))
     # Journals go last: applying the forget log to records reveals the text to remove from them.
-    merged = sum(_merge_journal(store, name, content) for name, content in journals.items())
+    merged = sum(merge_journal(store, name, content) for name, content in journals.items())
     if merged:
         writer.report.note(f"Marks, topics and facts: {merged:,} changes were merged.")
     return True
+
+
+def merge_forgetting(writer: WriteSession, content: bytes) -> int:
+    """Merge and apply another archive's forget log, and return the number of new events.
+
+    It goes before everything else from that archive.
+    """
+    writer.flush()
+    if merged := merge_journal(writer.store, FORGET_JOURNAL, content):
+        writer.store.forget_log.reload()
+        writer.store.catch_up()
+    return merged
+
+
+def merge_records(writer: WriteSession, name: str, events: Iterable[SourceEvent]) -> int:
+    """Merge another archive's records and attachments, and return the number of records given."""
+    count = writer.take(name, events, as_is=True)
+    writer.flush()
+    return count
 
 
 def _backup_events(
@@ -60,10 +75,15 @@ def _backup_events(
             yield ReadNote(f"{path} also holds torn lines, which stay in it; tar can unpack them.")
 
 
-def _merge_journal(store: ArchiveWriter, name: str, content: bytes) -> int:
-    """Append the events that the journal lacks, and return their number."""
+def merge_journal(store: ArchiveWriter, name: str, content: bytes) -> int:
+    """Append the events that the journal lacks, and return their number.
+
+    Of an event that both have, the words that either side forgot are removed.
+    """
     journal, forget_log = Journal(store.paths, name), store.forget_log
-    theirs = {event["event"]: event for event in map(parse_event, content.split(b"\n")) if event}
+    theirs: dict[str, JournalEvent] = {}
+    for event in filter(None, map(parse_event, content.split(b"\n"))):
+        theirs[event["event"]] = _most_redacted(theirs.get(event["event"], event), event)
     ours = {event["event"]: event for event in journal.read()}
     redactor = Redactor(forget_log.removed)
     new = [event for key, event in theirs.items() if key not in ours]
@@ -73,10 +93,12 @@ def _merge_journal(store: ArchiveWriter, name: str, content: bytes) -> int:
             for e in new
         ]
         scrubbed = {
-            key: scrub_event(event, redactor, False)
+            key: merged
             for key, event in theirs.items()
             if key in ours
-            and _redaction_level(event.get("text")) > _redaction_level(ours[key].get("text"))
+            and event != ours[key]
+            and (merged := _most_redacted(ours[key], scrub_event(event, redactor, False)))
+            != ours[key]
         }
         if scrubbed:
             journal.edit(lambda event: scrubbed.get(event["event"], event))
@@ -85,6 +107,32 @@ def _merge_journal(store: ArchiveWriter, name: str, content: bytes) -> int:
     return len(new)
 
 
-def _redaction_level(text: object) -> float:
-    """Return how much `forget` removed from an event's text; infinite if it removed all."""
-    return (text.count(FORGOTTEN_TEXT) if text else float("inf")) if isinstance(text, str) else 0
+def _most_redacted(ours: JournalEvent, theirs: JournalEvent) -> JournalEvent:
+    """Return the event with only the words that neither copy of it has lost."""
+    return ours | {
+        name: _common_text(ours[name], theirs[name])
+        for name in ("text", "project")
+        if isinstance(ours.get(name), str) and isinstance(theirs.get(name), str)
+    }
+
+
+def _common_text(one: str, other: str) -> str:
+    """Return the text that lost more. If each lost other words, return only the placeholder."""
+    if not (one and other):
+        return ""
+    if FORGOTTEN_TEXT not in one + other or _is_redaction_of(one, other):
+        return one
+    return other if _is_redaction_of(other, one) else FORGOTTEN_TEXT
+
+
+def _is_redaction_of(redacted: str, text: str) -> bool:
+    """Return True if replacing parts of `text` with the placeholder can give `redacted`."""
+    first, *rest = redacted.split(FORGOTTEN_TEXT)
+    if not rest or not (text.startswith(first) and text[len(first) :].endswith(rest[-1])):
+        return redacted == text
+    position, end = len(first), len(text) - len(rest[-1])
+    for piece in rest[:-1]:
+        if (position := text.find(piece, position, end)) < 0:
+            return False
+        position += len(piece)
+    return True

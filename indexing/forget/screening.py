@@ -1,0 +1,113 @@
+"""Keeping forgotten words out of the records that a reader yields.
+
+Cuts in a record fit only the version that they were made for. A newer reader can change a record's
+text, id or fields, so the words are learned from the source itself, where the log's cuts find them.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC
+
+from indexing.forget import record_cuts
+from indexing.forget.encodings import from_bytes, unescape
+from indexing.forget.log import ForgetEvent, ForgetLog
+from indexing.forget.redaction import FILLER, Redactor
+from indexing.forget.source_cuts import Fill
+from indexing.forget.status import mark_unchecked
+from indexing.message import Message
+from indexing.sources.events import SourceEvent
+from indexing.sources.filesystem import is_database_path
+from indexing.sources.inputs import SourceInput
+
+# Shorter texts occur by chance.
+_MIN_WORD_LENGTH, _MIN_PIECE_LENGTH = 4, 12
+_CHUNK = 32 << 20
+
+
+def screen_replay(log: ForgetLog, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+    """Mark the records of a stored original as cut, since the original has been."""
+    for event in events:
+        if isinstance(event, Message) and event.id in log:
+            event = _apply(log, event, None)
+        yield event
+
+
+def screen_source(
+    log: ForgetLog, events: Iterable[SourceEvent], path: str | None
+) -> Iterator[SourceEvent]:
+    """Redact the records of a source, which still holds everything that was forgotten."""
+    revealed = [(event, Redactor(words)) for event, words in _revealed_words(log, path).items()]
+    lengths = {len(word) for _, redactor in revealed for word in redactor.texts}
+    reported: set[str | None] = set()
+    for event in events:
+        if isinstance(event, Message):
+            if event.id in log:
+                if event.session not in reported:
+                    reported.add(event.session)
+                    mark_unchecked(log.paths, event.session)
+                event = _apply(log, event, lengths)
+            for entry, redactor in revealed:
+                event = _scrubbed(event, entry, redactor)
+        yield event
+
+
+def _apply(log: ForgetLog, message: Message, known_lengths: set[int] | None) -> Message:
+    """Apply the entries that fit, and accept those whose words are removed some other way.
+
+    `known_lengths` are those of the words that the caller removes; None if all are gone already.
+    What is left over is blanked when the record is stored.
+    """
+    for event in log.events_of(message.id):
+        if cut := log.apply_event(event, message):
+            message = cut
+        elif event.versions and _is_covered(event, message, known_lengths):
+            message = record_cuts.tagged(message, event.versions[0])
+    return record_cuts.without_padding(message)
+
+
+def _is_covered(event: ForgetEvent, message: Message, known_lengths: set[int] | None) -> bool:
+    if known_lengths is None:
+        return True
+    cuts = [cut for version in event.versions for cut in version.cuts]
+    needed = {end - start for cut in cuts for start, end in cut.spans}
+    # A transcript that `resume` put back is a cut original.
+    restored = len(FILLER.findall(message.text)) >= max((len(c.spans) for c in cuts), default=0)
+    return bool(needed) and (needed <= known_lengths or restored)
+
+
+def _scrubbed(message: Message, event: ForgetEvent, redactor: Redactor) -> Message:
+    """Remove an entry's words from a record, unless the record is newer or another message."""
+    if message.ts not in event.times if event.times else message.ts[:19] > event.ts[:19]:
+        return message
+    piece = message.text.strip()
+    if event.times and len(piece) >= _MIN_PIECE_LENGTH and any(piece in t for t in redactor.texts):
+        return record_cuts.blanked(message, ())
+    if event.times:
+        redactor = Redactor(text for text in redactor.texts if len(text) >= _MIN_PIECE_LENGTH)
+    return record_cuts.apply_cuts(message, record_cuts.find_cuts(message, redactor))
+
+
+def _revealed_words(log: ForgetLog, path: str | None) -> dict[ForgetEvent, set[str]]:
+    """Return the words that each entry's cuts remove from a source file."""
+    found: dict[tuple[str, tuple[str, ...]], set[str]] = {}
+    if not (path and log.cuts and os.path.isfile(path)) or is_database_path(path):
+        return {}
+    offset = 0
+    with suppress(OSError, UnicodeError), SourceInput(path, UTC).open() as file:
+        while data := file.read(_CHUNK) + file.readline():
+            for _, value, cuts in log.cuts.matches(data, path, offset):
+                for cut in cuts:
+                    event = log.cut_events[cut]
+                    for start, end, fill in cut.spans:
+                        if fill in (Fill.TEXT, Fill.BASE64, Fill.WHOLE):
+                            words = found.setdefault((event.ts, event.times), set())
+                            words.update(_decodings(value.raw[start:end], value.is_json))
+            offset += len(data)
+    return {ForgetEvent(ts=ts, times=times): words for (ts, times), words in found.items()}
+
+
+def _decodings(raw: bytes, is_json: bool) -> Iterator[str]:
+    text = from_bytes(unescape(raw) if is_json else raw)
+    if len(text) >= _MIN_WORD_LENGTH and not record_cuts.is_filler(text):
+        yield text
