@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from indexing.text.languages import all_languages
@@ -41,11 +42,20 @@ class _Candidate(NamedTuple):
     day_of_week: int | None = None  # narrows a week; Monday is 0
     hours: tuple[int, int] | None = None  # narrows a day
     since: bool = False
+    day_name: tuple[str, str] | None = None  # the same, as a word and its language
 
 
-def find_foreign(text: str, calendar: CalendarSettings) -> tuple[int, int, TimeRange] | None:
-    """Return the offsets and range of the first time phrase in a fallback language."""
-    for _, candidate in zip(range(_MAX_TRIES), _candidates(text), strict=False):
+def find_foreign(
+    text: str, calendar: CalendarSettings, *, longer_than: str = ""
+) -> tuple[int, int, TimeRange] | None:
+    """Return the offsets and range of the first time phrase in a fallback language.
+
+    `longer_than` is a phrase that it must contain and extend.
+    """
+    for candidate in islice(_candidates(text), _MAX_TRIES):
+        written = text[candidate.start : candidate.end]
+        if longer_than not in written or longer_than == written:
+            continue
         if when := _parse(candidate.phrase, [candidate.language], calendar, candidate.grain):
             today = containing(calendar.now, TimeUnit.DAY, calendar)
             # dateparser takes a bare weekday to exclude today.
@@ -59,10 +69,15 @@ def _narrowed(when: TimeRange, candidate: _Candidate, calendar: CalendarSettings
     """Apply the modifiers that dateparser cannot parse: weekday, part of day and "since"."""
     assert when.start is not None
     day = when.start.astimezone(calendar.zone).replace(hour=0, minute=0)
-    if candidate.day_of_week is not None:
-        day += ONE_DAY * ((candidate.day_of_week - day.weekday()) % 7)
+    wanted = candidate.day_of_week
+    if candidate.day_name:
+        name, language = candidate.day_name
+        named = _parse(name, [language], calendar, TimeUnit.DAY)
+        wanted = named.start.astimezone(calendar.zone).weekday() if named and named.start else None
+    if wanted is not None:
+        day += ONE_DAY * ((wanted - day.weekday()) % 7)
         when = in_utc(day, day + ONE_DAY)
-    if candidate.hours:
+    if candidate.hours and when.end and when.start and when.end - when.start < 2 * ONE_DAY:
         when = in_utc(*(day + timedelta(hours=hour) for hour in candidate.hours))
     return TimeRange(when.start, None) if candidate.since else when
 
@@ -103,29 +118,40 @@ def _candidates(text: str) -> Iterator[_Candidate]:
         return
     for language, hints in _HINTS.items():
         for phrase, equivalent in hints.rewordings.items():
-            if found := re.search(phrase.replace("'", "['’]"), text, re.IGNORECASE):
+            if " " in phrase and (
+                found := re.search(phrase.replace("'", "['’]"), text, re.IGNORECASE)
+            ):
                 yield _Candidate(*found.span(), equivalent, language, TimeUnit.DAY)
     words = list(re.finditer(_WORD, text))
-    for position, word in enumerate(words):
-        for language, kind in hint_index.get(word[0].lower(), ()):
-            yield from _around(text, words, position, language, kind)
+    hinted = [
+        (position, language, kind)
+        for position, word in enumerate(words)
+        for language, kind in hint_index.get(word[0].lower(), ())
+    ]
+    # A weekday may belong to a week or a date beside it, so those are tried first.
+    for position, language, kind in sorted(hinted, key=lambda hint: hint[2] == "weekday"):
+        yield from _around(text, words, position, language, kind)
 
 
 def _unspaced(found: re.Match[str], language: str) -> _Candidate:
     groups, table = found.groupdict(), _PATTERNS[language]
-    phrase = groups.get("week") or found["phrase"]
-    if (digit := table.digits.find(phrase[0].replace("两", "二"))) >= 0:
+    phrase = groups.get("week") or groups["weekday"] or found["phrase"]
+    for word, equivalent in table.rewordings.items():
+        phrase = phrase.replace(word, equivalent)
+    if (digit := table.digits.find(phrase[0])) >= 0:
         phrase = f"{digit + 1}{phrase[1:]}"
+    if year := re.fullmatch(r"(\d{4})\D", phrase):
+        return _Candidate(*found.span(), f"{year[1]}-01-01", "en", TimeUnit.YEAR)
     day, part = groups.get("day"), groups.get("part")
-    of_a_day = day or groups["weekday"] or "天" in phrase
     return _Candidate(
-        found.start(),
-        found.end() if of_a_day else found.end("phrase"),
-        f"{phrase[0]}周" if day else phrase,
+        found.end("phrase") - len(found["phrase"].lstrip()),
+        found.end(),
+        phrase,
         language,
-        weekday=bool(groups["weekday"]),
-        day_of_week="一二三四五六日".index(day) if day else None,
-        hours=_PARTS[table.parts[part]] if part and of_a_day else None,
+        weekday=bool(groups["weekday"]) and not groups.get("last"),
+        day_of_week=table.weekdays.index(day) if day else None,
+        hours=_PARTS[table.parts[part]] if part else None,
+        since=bool(groups.get("since")),
     )
 
 
@@ -135,46 +161,72 @@ def _around(
     """Yield the candidate phrases around a hint word, longest first."""
     table = _HINTS[language]
     markers, prepositions = table.markers.split(), table.prepositions.split()
+    lasts, fillers = table.last.split(), table.fillers.split()
+    leading = {*prepositions, *markers, *lasts, *table.this.split()}
+    weekdays = table.weekdays.split()
     spelled = [word[0].lower() for word in words]
 
     numbers = {word: str(number) for number, word in enumerate(table.numbers.split(), 1)}
+    known_forms = numbers | table.rewordings
     parts = zip(_PARTS, table.parts.split(","), strict=True)
     hours_of = {word: hours for hours, spellings in parts for word in spellings.split()}
 
+    def at(place: int) -> str:
+        return spelled[place] if 0 <= place < len(spelled) else ""
+
     def candidate(first: int, last: int, grain: TimeUnit | None) -> _Candidate:
         phrase = text[words[first].start() : words[last].end()]
-        phrase = re.sub(r"\w+", lambda word: numbers.get(word[0].lower(), word[0]), phrase)
-        weekday = kind == "weekday" and not (first and spelled[first - 1] in markers)
-        if weekday and "".join(spelled[last + 1 : last + 2]) in table.last_after.split():
+        phrase = re.sub(r"\w+", lambda word: known_forms.get(word[0].lower(), word[0]), phrase)
+        weekday = kind == "weekday" and at(first - 1) not in lasts
+        if weekday and at(last + 1) in lasts:
             weekday, last = False, last + 1
-        hours = None
-        if grain is TimeUnit.DAY:
-            beyond = last + 1 + ("".join(spelled[last + 1 : last + 2]) in prepositions)
-            if hours := hours_of.get("".join(spelled[beyond : beyond + 1])):
+        day = hours = None
+        if grain is TimeUnit.WEEK:  # "letzte Woche Dienstag", "am Dienstag der letzten Woche"
+            after = last + 1 + (at(last + 1) in leading)
+            before = first - 1 - (at(first - 1) in {*leading, *fillers})
+            if at(after) in weekdays:
+                day, last = (at(after), language), after
+            elif at(before) in weekdays:
+                day, first = (at(before), language), before
+        if kind == "month" and at(first - 1) in weekdays:
+            first -= 1
+        if kind == "month" and at(last).isdigit() and at(last + 1) in fillers:
+            last += 1
+        if kind == "weekday" and at(last + 1) in fillers:
+            last += 1
+        if day or kind == "month" or grain is TimeUnit.DAY:
+            beyond = last + 1 + (at(last + 1) in prepositions)
+            if hours := hours_of.get(at(beyond)):
                 last = beyond
-        while first and spelled[first - 1] in prepositions + markers:
+        while at(first - 1) in leading:
             first -= 1
         since = bool(first) and spelled[first - 1] in table.since.split()
         start, end = words[first - since].start(), words[last].end()
-        return _Candidate(start, end, phrase, language, grain, weekday, hours=hours, since=since)
+        return _Candidate(start, end, phrase, language, grain, weekday, None, hours, since, day)
 
     if kind in ("day", "weekday"):
         yield candidate(position, position, TimeUnit.DAY)
         return
-    for before, after in ((2, 2), (2, 1), (1, 2), (1, 1), (2, 0), (0, 2), (1, 0), (0, 1)):
-        first, last = position - before, position + after
-        if first < 0 or last >= len(words):
-            continue
-        if isinstance(kind, TimeUnit):
-            if spelled[first] in markers or spelled[last] in markers:
+    if isinstance(kind, TimeUnit):
+        for before, after in ((2, 2), (2, 1), (1, 2), (1, 1), (2, 0), (0, 2), (1, 0), (0, 1)):
+            first, last = position - before, position + after
+            marked = at(first) and at(last) and (at(first) in markers or at(last) in markers)
+            if marked and set(weekdays).isdisjoint(spelled[first : last + 1]):
                 yield candidate(first, last, kind)
-        elif (not before or spelled[first].isdigit()) and (
-            not after or (spelled[last].isdigit() and len(spelled[last]) == 4)
-        ):
-            yield candidate(first, last, None)
-    if kind == "month" and (
-        len(words) == 1 or (position and spelled[position - 1] in prepositions)
-    ):
+        if at(position - 1) in lasts and kind >= TimeUnit.WEEK:  # a case that dateparser lacks
+            in_english = f"last {kind.name.lower()}"
+            yield candidate(position - 1, position, kind)._replace(phrase=in_english, language="en")
+        return
+    first = position - 1 - (at(position - 1) in fillers)
+    last = position + 1 + (at(position + 1) in fillers)
+    has_day, has_year = at(first).isdigit(), at(last).isdigit() and len(at(last)) == 4
+    if has_day and has_year:
+        yield candidate(first, last, None)
+    if has_day:
+        yield candidate(first, position, None)
+    if has_year:
+        yield candidate(position, last, None)
+    if len(words) == 1 or at(position - 1) in {*prepositions, *markers}:
         yield candidate(position, position, TimeUnit.MONTH)
 
 

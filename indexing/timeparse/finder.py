@@ -54,11 +54,16 @@ def find_phrase(text: str, calendar: CalendarSettings, *, other_languages: bool)
             readings.append((_rank(edge), reading))
     if readings:
         best = max(readings, key=lambda pair: pair[0])[1]
-        return replace(best, notes=(*best.notes, *notes[:1]))
-    if other_languages and not taken and (found := find_foreign(context.text, calendar)):
-        start, end, when = found
-        return ParsedTime(when, text[start:end], _without(text, start, end))
-    return ParsedTime(None, "", text, tuple(notes[:1]))
+        # The grammar may have read only a piece of a foreign date: "5 de março de 2026".
+        foreign = not text.isascii() or best.phrase[-4:].isdigit()
+    else:
+        best, foreign = ParsedTime(None, "", text), not taken
+    if other_languages and foreign:
+        found = find_foreign(context.text, calendar, longer_than=best.phrase)
+        if found is not None:
+            start, end, when = found
+            return ParsedTime(when, text[start:end], _without(text, start, end))
+    return replace(best, notes=(*best.notes, *notes[:1]))
 
 
 def read_whole(text: str, calendar: CalendarSettings) -> ParsedTime:

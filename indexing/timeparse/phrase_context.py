@@ -10,6 +10,7 @@ from indexing.text.languages.time_words import (
     NO_NOUN_AFTER,
     ONLY_ALONE,
     ONLY_AS_PART,
+    TimeUnit,
 )
 from indexing.timeparse.chart_parser import ChartEdge
 from indexing.timeparse.lexicon import fold_keeping_offsets, is_cjk_letter, look_up, tokenize
@@ -42,7 +43,9 @@ _ANCHORS = frozenset(
         "hour_mark",
     ]
 )
-_CONTEXT_ONLY = frozenset(("idiom", "noun", "break", "rival", "every", "label", "lead", "cue_last"))
+_CONTEXT_ONLY = frozenset(
+    ("idiom", "noun", "break", "rival", "every", "label", "lead", "cue_last", "recalling")
+)
 _CUES = ("in", "from", "cue")
 _LEADING = ("in", "from", "of", "the", "our", "lead", "at", "around", "cue")
 _TRAILING = ("s", "particle")
@@ -120,6 +123,8 @@ class PhraseContext:
         if self.is_whole(edge) and (cued or not ambiguity & COMMON_WORD):
             return True
         at_break = self._at_break(edge)
+        if cued and at_break and self._is_recalled_part_of_day(edge):
+            return True
         return not (
             ambiguity & ONLY_ALONE
             or (ambiguity & NEEDS_CUE and not cued)
@@ -139,6 +144,12 @@ class PhraseContext:
         self, position: int, edge: ChartEdge, categories: tuple[str, ...]
     ) -> list[ChartEdge]:
         return _among(self._starting.get(position, []), edge, categories)
+
+    def _is_recalled_part_of_day(self, edge: ChartEdge) -> bool:
+        """Tell "what did we do in the morning" from "what does Ana drink in the morning"."""
+        if getattr(edge.value, "grain", None) is not TimeUnit.PART:
+            return False
+        return bool(_among(self._words, edge, ("recalling",)))
 
     def _is_cued(self, edge: ChartEdge) -> bool:
         before = self._before(edge.start, edge, _CUES)

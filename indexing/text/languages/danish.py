@@ -9,6 +9,8 @@ LANGUAGE = Language(
         months="marts",
         units="timer minutter, dag dage går, uge uger, måned måneder, år",
         markers="siden sidste denne i",
+        last="sidste",
+        this="denne",
         prepositions="på for",
     ),
 )

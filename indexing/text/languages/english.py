@@ -177,6 +177,8 @@ _TIME_WORDS = TimeWords(
         "around": "around|at about",
         "about": "about|around|roughly",
         "cue": "over|throughout|back in|back on|as of|within|dated|sometime in",
+        "recalling": "did we|did i|did you|were we|was i|were you|we did|i did|we said|i said"
+        "|you said|we discussed|we talked|what happened|what was said",
         "lead": "for|so far|first thing",
         "break": "i|we|you|he|she|they|it|what|when|who|which|where|why|how|did|about|regarding"
         "|concerning|and|or|but|the|a|an|my|our|your|that|with|at|in|on|for|please|re",
@@ -240,7 +242,11 @@ _QUERY_WORDS = QueryWords(
     greetings="let lets ok okay hi hey now",
 )
 
-_INFLECTIONS = Inflections(
+# After one of these, NOT is emphasis and no operator.
+AUXILIARIES = """am are can could did do does had has have is it's may might must shall should was
+    were will would i'm you're we're that's"""
+
+INFLECTIONS = Inflections(
     suffixes="""
     e s es ed ing ings y ies ied ying er ers ly ely al als ally ial ion ions ional ation ations
     ate ates ated ating ator ators ative ive ives ively ity ities ment ments ement ements ness ful
@@ -480,7 +486,6 @@ LANGUAGE = Language(
     code="en",
     time_words=_TIME_WORDS,
     query_words=_QUERY_WORDS,
-    inflections=_INFLECTIONS,
     ranking_cues=_RANKING_CUES,
     topic_cues=_TOPIC_CUES,
     fact_words=_FACT_WORDS,

@@ -12,5 +12,7 @@ LANGUAGE = Language(
         " syyskuuta lokakuuta marraskuuta joulukuuta",
         units="tuntia, päivää, viikolla viikkoa, kuussa kuukautta, vuonna vuotta",
         markers="sitten viime tällä tässä tänä",
+        last="viime",
+        this="tänä",
     ),
 )

@@ -3,7 +3,6 @@
 from indexing.text.languages.schema import (
     FactPatterns,
     FactWords,
-    Inflections,
     Language,
     QueryWords,
     RankingCues,
@@ -153,6 +152,7 @@ _TIME_WORDS = TimeWords(
         "around": "vers",
         "about": "environ|à peu près",
         "cue": "lors de|lors du|au cours de|au cours des|au cours du|courant",
+        "recalling": "a-t-on|avons-nous|ai-je|as-tu|on a fait|on a dit",
         "break": "je|j'|tu|il|elle|on|nous|vous|ils|que|qu'|quand|qui|quoi|sur|à propos|au sujet"
         "|et|ou|mais|le|la|les|l'|avec|pour",
         "noun": "lignes|octets|fichiers|fois|utilisateurs|tasse|litre|euros|utilisateur",
@@ -191,17 +191,6 @@ _QUERY_WORDS = QueryWords(
         reprenons+la+ou on+en+etait en+etions on+s+est+arrete on+s+est+arretes""",
     clitics="s t d m l j n c qu",
     articles="le la les de du",
-)
-
-_INFLECTIONS = Inflections(
-    paradigms=(
-        "er e es ee ees ez ons ent ais ait aient ant era erons",
-        "ir i is it ie ies issons issez issent issait",
-        "al ale ales aux",
-        "eux euse euses",
-        "if ifs ive ives",
-        "eau eaux",
-    ),
 )
 
 _RANKING_CUES = RankingCues(
@@ -318,7 +307,6 @@ LANGUAGE = Language(
     code="fr",
     time_words=_TIME_WORDS,
     query_words=_QUERY_WORDS,
-    inflections=_INFLECTIONS,
     ranking_cues=_RANKING_CUES,
     topic_cues=_TOPIC_CUES,
     fact_words=_FACT_WORDS,

@@ -66,7 +66,7 @@ _TIME_WORDS = TimeWords(
         "era": {1912: "大正", 1926: "昭和", 1989: "平成", 2019: "令和"},
         "year_mark": "年",
         "month_mark": "月",
-        "day_mark": "日",
+        "day_mark": "日|号",
         "hour_mark": "時",
         "minute_mark": "分",
         "minutes": {30: "半"},

@@ -8,6 +8,8 @@ LANGUAGE = Language(
         months="desember",
         units=", dager, uke uker, måned, fjor",
         markers="siden forrige denne i",
+        last="forrige",
+        this="denne",
         prepositions="på for",
     ),
 )

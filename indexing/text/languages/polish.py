@@ -13,6 +13,9 @@ LANGUAGE = Language(
         units="godzinę godziny godzin, dzień dni, tydzień tygodniu tygodnie tygodni,"
         " miesiąc miesiącu miesiące miesięcy, rok roku lata lat",
         markers="temu zeszłym tym w",
+        last="zeszły zeszłą ostatni ostatnią",
+        this="ten tę",
+        fillers="roku r",
         prepositions="we",
     ),
 )

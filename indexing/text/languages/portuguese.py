@@ -20,10 +20,12 @@ LANGUAGE = Language(
         months="janeiro fevereiro março maio junho julho setembro outubro novembro dezembro",
         units="hora horas minutos, dia dias, semana semanas, mês meses, ano anos",
         markers="há passada passado",
+        last="passada passado última",
+        this="esta nesta",
+        fillers="de da",
         prepositions="em na no à de pela",
         since="desde",
         parts="manhã, tarde, , noite",
         numbers="um dois três quatro cinco seis sete oito nove dez",
-        last_after="passada passado",
     ),
 )

@@ -34,14 +34,12 @@ class QueryWords(Struct, frozen=True):
 
 
 class Inflections(Struct, frozen=True):
-    """How a query word is expanded to its other forms."""
+    """How an English query word is expanded to its other forms."""
 
-    paradigms: tuple[str, ...] = ()
-    """Groups of endings that replace one another. Applied only to a query in this language."""
     suffixes: str = ""
-    """English only: endings to try on a Porter stem."""
+    """Endings to try on a stem."""
     irregular: str = ""
-    """English only: comma-joined forms that the Porter stemmer does not connect."""
+    """Comma-joined forms that the stemmer does not connect."""
 
 
 class RankingCues(Struct, frozen=True):
@@ -147,21 +145,32 @@ class DateHints(Struct, frozen=True):
     """Four groups between commas: morning, afternoon, evening, night."""
     numbers: str = ""
     """From one upwards, where dateparser does not know them."""
-    last_after: str = ""
-    """The word for "last", where it follows a weekday."""
+    last: str = ""
+    """The words for "last" that may come before or after a weekday."""
+    this: str = ""
+    """The words for "this" that may come before a weekday."""
+    fillers: str = ""
+    """Words inside or after a date that mean nothing alone: "5 de março", "2026 года"."""
     rewordings: dict[str, str] = {}
-    """Names of days that dateparser misreads, each with an equivalent that it understands."""
+    """Words, and names of days in several words, each with a form that dateparser understands."""
 
 
 class DatePattern(Struct, frozen=True):
     """Replaces `DateHints` in a language that attaches other words directly to a time phrase."""
 
     pattern: str
-    """A regular expression with the groups `phrase` and `weekday`, and `week`, `day`, `part`."""
+    """A regular expression with the groups `phrase` and `weekday`.
+
+    Optional groups: `week` with its `day`, `last` before a weekday, `part` and `since`.
+    """
     parts: dict[str, int] = {}
     """Parts of the day: 0 is morning, 1 afternoon, 2 evening, 3 night."""
     digits: str = ""
     """The numerals from one to ten."""
+    weekdays: str = ""
+    """The characters that `day` matches, from Monday."""
+    rewordings: dict[str, str] = {}
+    """Words that dateparser lacks, each with an equivalent that it understands."""
 
 
 class Language(Struct, frozen=True):
@@ -177,7 +186,6 @@ class Language(Struct, frozen=True):
     """For a script without spaces: a regular expression in place of `query_words`."""
     particles: str = ""
     """For a script without spaces: a regular expression for particles to cut from a question."""
-    inflections: Inflections | None = None
     ranking_cues: RankingCues | None = None
     topic_cues: TopicCues | None = None
     fact_words: FactWords | None = None

@@ -3,7 +3,6 @@
 from indexing.text.languages.schema import (
     FactPatterns,
     FactWords,
-    Inflections,
     Language,
     QueryWords,
     RankingCues,
@@ -166,6 +165,7 @@ _TIME_WORDS = TimeWords(
         "around": "sobre las|hacia las|alrededor de las|como a las",
         "about": "unos|unas|como|aproximadamente",
         "lead": "a|para",
+        "recalling": "hicimos|hablamos|dijimos|hice|dije|dijiste",
         "break": "yo|tú|me|te|nos|que|cuando|sobre|acerca|y|o|pero|el|la|los|las|con|para|hablamos"
         "|dijimos",
         "noun": "líneas|archivos|veces|usuarios|taza|litro|euros|filas",
@@ -197,18 +197,6 @@ _QUERY_WORDS = QueryWords(
     stock="""muestrame ensename ponme+al+dia sigue+donde sigamos+donde continua+donde
         continuemos+donde retoma+donde lo+dejamos nos+quedamos""",
     articles="el la de",
-)
-
-_INFLECTIONS = Inflections(
-    paradigms=(
-        "ar o a os as e an amos aron aba ado ada ados adas ando",
-        "er ir o e es en io imos emos ieron ido ida idos idas iendo",
-        "on ones",
-        "or ores",
-        "ad ades",
-        "al ales",
-        "z ces",
-    ),
 )
 
 _RANKING_CUES = RankingCues(
@@ -321,7 +309,6 @@ LANGUAGE = Language(
     code="es",
     time_words=_TIME_WORDS,
     query_words=_QUERY_WORDS,
-    inflections=_INFLECTIONS,
     ranking_cues=_RANKING_CUES,
     topic_cues=_TOPIC_CUES,
     fact_words=_FACT_WORDS,

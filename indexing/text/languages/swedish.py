@@ -11,6 +11,8 @@ LANGUAGE = Language(
         units="timme timmar minuter, dag dagar, vecka veckan veckor,"
         " månad månaden månader, år året",
         markers="sedan förra denna",
+        last="förra",
+        this="denna",
         prepositions="i på för",
     ),
 )

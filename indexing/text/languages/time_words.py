@@ -20,7 +20,7 @@ Joining    the, of, s (the owner first), in, at, around, about
 Context    cue and lead (prepositions that do, and do not, vouch for a date), particle,
            break (words that cannot continue a noun phrase), noun (units, and heads of
            compounds), label (page, version), every, idiom, rival (words of a language that
-           has a homograph)
+           has a homograph), recalling ("did we": vouches for a part of the day)
 
 `ambiguous` lists the time words that are also ordinary words, under the flags that say what
 context they need. A duration is written `(least, most, unit)`.

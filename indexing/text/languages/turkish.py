@@ -10,5 +10,8 @@ LANGUAGE = Language(
         months="ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
         units="saat dakika, gün, hafta, ay, yıl",
         markers="önce geçen bu",
+        last="geçen",
+        this="bu",
+        fillers="günü",
     ),
 )

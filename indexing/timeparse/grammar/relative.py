@@ -80,4 +80,6 @@ def _past_unit(unit: TimeUnit) -> TimeValue:
 
 @rule("time", "earlier in? TIME", "TIME s? earlier_last")
 def _earlier(time: TimeValue) -> TimeValue | None:
+    if time.grain is TimeUnit.PART and time.ambiguity == ONLY_ALONE:  # "earlier in the afternoon"
+        return time.with_ambiguity(NEEDS_BREAK)
     return None if time.ambiguity else time._replace(earlier=time.grain <= TimeUnit.DAY)
