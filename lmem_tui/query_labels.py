@@ -39,7 +39,8 @@ def reading_label(answer: SearchResult, zone: tzinfo, now: datetime) -> str:
     """Return how the query was parsed, and how many hits it has."""
     query = answer.query
     when = range_label(query.scope.start, query.scope.end, zone, now) if query.phrase else ""
-    parts = (when, " ".join(query.words), " ".join(query.filters))
+    words = (f"{t.misspelling}→{t.text}" if t.misspelling else t.text for t in query.terms)
+    parts = (when, " ".join(words), " ".join(query.filters))
     return " · ".join([*(one_line(part, 80) for part in parts if part), _hit_counts(answer)])
 
 

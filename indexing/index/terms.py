@@ -27,6 +27,8 @@ class SearchTerm(msgspec.Struct, frozen=True):
     """The user asked for it precisely, so even a loose match must contain it."""
     alternatives: tuple["SearchTerm", ...] = ()
     """The operands of `a OR b`."""
+    misspelling: str = ""
+    """What was typed, if this term is a correction of it."""
 
     @property
     def needs_text_check(self) -> bool:

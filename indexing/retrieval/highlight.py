@@ -4,13 +4,19 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from heapq import merge
 
 from indexing.index.terms import SearchTerm, is_unspaced
-from indexing.text.normalize import fold, in_token
+from indexing.retrieval.patterns import pattern_matches, pattern_spans
+from indexing.text.normalize import fold, identifier_parts, in_token, is_hash
 
 Span = tuple[int, int]
 # Voicing marks and final jamo: what follows them in decomposed text is another character.
 _COMPLETES_A_CHARACTER = ("\u3099", "\u309a", *map(chr, range(0x11A8, 0x11C3)))
+# Where the index splits a word: parcel|Surcharge, HTTP|Server, sha256|Sum, v|1.2.
+_PART_BOUNDARY = re.compile(
+    r"(?<=[a-z0-9])[A-Z]|(?<=[A-Z])[A-Z](?!s(?![a-z]))[a-z]|(?<=\bv)[0-9]+\.[0-9]"
+)
 
 
 class FoldedText:
@@ -19,27 +25,44 @@ class FoldedText:
     def __init__(self, text: str) -> None:
         if "\x1b" in text:
             text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", lambda code: " " * len(code[0]), text)
+        self._original = text
         # For each character that did not fold to exactly one: its folded span and its own offset.
         self._starts: list[int] = []
         self._uneven: list[tuple[int, int]] = []
         self._growth = 0
         if not text.isascii():
             text = re.sub(r"[^\x00-\x7f]+", self._fold_run, text)
+        self._cased = text
         self.text = text.lower()
 
     def contains(self, term: SearchTerm) -> bool:
+        """Return whether the text has the term. Raises LmemError if a pattern takes too long."""
+        if term.kind == "any":
+            return any(map(self.contains, term.alternatives))
+        if term.kind == "regex":
+            return pattern_matches(term, self._original)
         return any(self._matches(term))
 
     def spans(self, term: SearchTerm) -> Iterator[Span]:
         """Yield the term's spans in the original text."""
-        for start, end in self._matches(term):
-            yield self._origin(start), max(self._origin(end), self._origin(end - 1) + 1)
+        if term.kind == "any":
+            yield from merge(*map(self.spans, term.alternatives))
+        elif term.kind == "regex":
+            yield from pattern_spans(term, self._original)
+        else:
+            for start, end in self._matches(term):
+                yield self._origin(start), max(self._origin(end), self._origin(end - 1) + 1)
 
     def _matches(self, term: SearchTerm) -> Iterator[Span]:
-        text, search, position = self.text, _pattern(term).search, 0
-        while (match := search(text, position)) and match[0]:
+        text, pattern, position = self.text, _pattern(term), 0
+        while (match := pattern.search(text, position)) and match[0]:
             start, end = match.span()
-            if term.kind == "prefix":
+            # The longest form may run into the next part of a name: "parcelS" of parcelSum.
+            while term.kind == "word" and self._joined(end):
+                if not (shorter := pattern.match(text, start, end - 1)):
+                    break
+                end = shorter.end()
+            if term.kind == "prefix" or (term.kind == "word" and is_hash(term.text)):
                 while self._joined(end):
                     end += 1
             whole = not (self._joined(start) or self._joined(end))
@@ -53,7 +76,8 @@ class FoldedText:
         """Return True if the position is inside a word."""
         pair = self.text[position - 1 : position + 1] if position else ""
         if pair.isascii():
-            return len(pair) == 2 and pair.isalnum()
+            inside = len(pair) == 2 and pair.isalnum()
+            return inside and not _PART_BOUNDARY.match(self._cased, position)
         return len(pair) == 2 and all(map(_is_spaced_letter, pair))
 
     def _fold_run(self, run: re.Match[str]) -> str:
@@ -90,7 +114,13 @@ def _is_spaced_letter(character: str) -> bool:
 @lru_cache(maxsize=256)
 def _pattern(term: SearchTerm) -> re.Pattern[str]:
     if term.kind == "word" and term.tokens[0].isascii():
-        return re.compile("|".join(sorted(term.forms, key=len, reverse=True)))
+        forms = sorted(term.forms, key=len, reverse=True)
+        if parts := identifier_parts(term.text):
+            forms.append(r"[\W_]+".join(parts))
+        return re.compile("|".join(forms))
+    if term.kind == "word":
+        forms = sorted((FoldedText(form).text for form in term.forms), key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, forms)))
     text = FoldedText(term.text.rstrip("*") if term.kind == "prefix" else term.text).text
     if term.kind == "phrase":
         return re.compile(r"[\W_]+".join(map(re.escape, re.split("['-]", text))))

@@ -1,50 +1,71 @@
-"""Expand a query word to its inflected forms, since the index is not stemmed."""
+"""Expand a query word to the words that share its stem, since the index is not stemmed."""
 
 from functools import cache
+from itertools import islice
+from os.path import commonprefix
 
 from indexing.index.catalog import MessageCatalog
-from indexing.text.languages import all_languages
+from indexing.index.schema import FTS_TEXT, FTS_TOOLS
+from indexing.index.vocabulary import Vocabulary
+from indexing.text.languages.english import INFLECTIONS
+from indexing.text.stemming import is_cyrillic, possible_stems, stem
 
-_INFLECTIONS = {one.code: one.inflections for one in all_languages() if one.inflections}
-_ENGLISH = _INFLECTIONS["en"]
-_MIN_ROOT_LENGTH = 3
+_MIN_STEM_LENGTH = 3
+_MAX_WORDS_COMPARED = 400
 
 
 def forms_of(
     catalog: MessageCatalog, word: str, languages: tuple[str, ...] = ()
 ) -> tuple[str, ...]:
     """Return a folded word and its possible inflections. Non-words among them match nothing."""
-    if not (word.isascii() and word.isalpha()) or len(word) > 40:
+    if not word.isalpha() or len(word) > 40:
         return (word,)
-    family = _families().get(word, [word])
-    forms = {*family, *_same_stem(catalog, word)}
-    if family[0] != word:
-        forms.update(_same_stem(catalog, family[0]))
-    else:
-        forms.update(*(_families()[form] for form in _families().keys() & forms))
-    for language in _INFLECTIONS.keys() & languages:
-        for paradigm in _INFLECTIONS[language].paradigms:
-            endings = paradigm.split()
-            for root in (word.removesuffix(end) for end in endings if word.endswith(end)):
-                if len(root) >= _MIN_ROOT_LENGTH:
-                    forms.update(root + ending for ending in endings)
+    forms = {word}
+    if is_cyrillic(word):
+        for table in (FTS_TEXT, FTS_TOOLS):
+            forms.update(_archived_forms(Vocabulary(catalog.db, table), word, "ru"))
+    elif word.isascii():
+        forms.update(_english_forms(word))
+        for language in set(languages) - {"en", "ko", "ru"}:
+            forms.update(_archived_forms(Vocabulary(catalog.db, FTS_TEXT), word, language))
     return tuple(sorted(forms))
 
 
-def _same_stem(catalog: MessageCatalog, word: str) -> list[str]:
-    """Return the candidate English forms that share the word's Porter stem."""
-    (stem,) = catalog.stems([word])
-    if len(stem) < _MIN_ROOT_LENGTH:  # "us", "use" and "used" share a stem; "us" is not meant
-        return ["use", "uses", "used", "using"] if stem == "us" and word != "us" else []
-    roots = {stem, stem + stem[-1], stem[:-1] if stem[-1] in "eil" else stem}
-    candidates = [stem, *(root + end for root in roots for end in _ENGLISH.suffixes.split())]
-    return [
-        c for c, other in zip(candidates, catalog.stems(candidates), strict=True) if other == stem
-    ]
+def _archived_forms(vocabulary: Vocabulary, word: str, language: str) -> list[str]:
+    """Return the archive's words that share the word's stem."""
+    stems = possible_stems(word, language)
+    start = commonprefix([word, *stems])  # noqa: RUF071 (words, not paths)
+    if len(start) < _MIN_STEM_LENGTH:
+        return []
+    if len(start) > _MIN_STEM_LENGTH + 1:
+        start = start[:-1]  # an ending may change the last letter: cheval, chevaux
+    words = islice(vocabulary.starting(start), _MAX_WORDS_COMPARED)
+    return [other for other in words if stems & possible_stems(other, language)]
+
+
+def _english_forms(word: str) -> set[str]:
+    family = _families().get(word, [word])
+    forms = {*family, *_same_stem(word)}
+    if family[0] != word:
+        return forms.union(_same_stem(family[0]))
+    return forms.union(*(_families()[form] for form in _families().keys() & forms))
+
+
+def _same_stem(word: str) -> list[str]:
+    """Return the English forms that share the word's stem.
+
+    They are generated, since code gives an English stem too many continuations to read.
+    """
+    root = stem(word)
+    if len(root) < _MIN_STEM_LENGTH:
+        return []
+    starts = {root, root + root[-1], root[:-1] if root[-1] in "eil" else root}
+    candidates = [root, *(start + end for start in starts for end in INFLECTIONS.suffixes.split())]
+    return [candidate for candidate in candidates if stem(candidate) == root]
 
 
 @cache
 def _families() -> dict[str, list[str]]:
     """Map each irregular English form to all forms of its word, base form first."""
-    families = (family.split(",") for family in _ENGLISH.irregular.split())
+    families = (family.split(",") for family in INFLECTIONS.irregular.split())
     return {form: family for family in families for form in family}

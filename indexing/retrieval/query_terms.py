@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from unicodedata import category, normalize
 
 import msgspec
 
@@ -20,6 +21,7 @@ from indexing.retrieval.languages import (
     QueryLanguage,
 )
 from indexing.text.normalize import fold, in_token
+from indexing.text.stemming import is_hangul, without_korean_ending
 
 # Placeholder for a quote or a filter that was removed from the text.
 GAP = "\x00"
@@ -87,6 +89,8 @@ def parse_terms(
 
 def make_term(catalog: MessageCatalog, word: str, language: QueryLanguage = ENGLISH) -> SearchTerm:
     """Return the search term for an unquoted word: a prefix, word, phrase or literal."""
+    if is_hangul(fold(word[-3:])[-1:]):
+        word = without_korean_ending(normalize("NFC", word))
     bare = word.rstrip("*")
     if bare != word and (tokens := tokens_of(bare)):
         return SearchTerm(word, "prefix", tokens, required=True)
@@ -108,6 +112,14 @@ def quoted_term(text: str) -> SearchTerm:
     return SearchTerm(text, "phrase" if alone else "literal", tokens, required=True)
 
 
+def bare_word(piece: str) -> str:
+    """Return a word without the punctuation around it."""
+    word = piece.lstrip(_OPENERS).rstrip(_CLOSERS)
+    if piece.startswith("*"):  # Markdown's emphasis, not a prefix
+        word = word.rstrip("*")
+    return word.removesuffix("(")
+
+
 def _split(text: str, *, sentence: bool) -> tuple[list[str], bool]:
     """Return the words without sentence punctuation, and whether the text is a question."""
     question = text.rstrip(GAP + " ").endswith(("?", "？")) and len(text.split()) > 2
@@ -118,19 +130,13 @@ def _split(text: str, *, sentence: bool) -> tuple[list[str], bool]:
             text = re.sub(PARTICLES, " ", text)
     words = []
     for piece in text.replace(GAP, f" {GAP} ").split():
-        word = piece.lstrip(_OPENERS).rstrip(_CLOSERS)
-        if piece.startswith("*"):  # Markdown's emphasis, not a prefix
-            word = word.rstrip("*")
-        if word.endswith("("):
-            word = word[:-1]
+        word = bare_word(piece)
         if word == GAP or tokens_of(word) or not (word.isascii() or _is_punctuation(word)):
             words.append(word)
     return words, question
 
 
 def _is_punctuation(word: str) -> bool:
-    from unicodedata import category
-
     return all(category(character)[0] in "PCZM" for character in word)
 
 

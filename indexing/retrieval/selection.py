@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from heapq import merge
 from itertools import islice
+from time import thread_time
 
 import msgspec
 
@@ -13,6 +14,7 @@ from indexing.index.search_queries import SearchCancelledError, scope_key_range,
 from indexing.index.terms import SearchTerm
 from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.highlight import FoldedText
+from indexing.retrieval.patterns import PatternBudget, patterns_in
 
 Cancelled = Callable[[], bool] | None
 _PAGE = 500
@@ -47,6 +49,7 @@ class SearchContext:
         self.catalog = catalog
         self.message_attrs = catalog.message_attrs()
         self.cancelled = cancelled
+        self.pattern_budget = PatternBudget()
         self.text_index = FtsTable(catalog, FTS_TEXT)
         self.tool_index = FtsTable(catalog, FTS_TOOLS)
 
@@ -108,12 +111,16 @@ class ExactSelection:
         if not (wanted or excluded):
             return refs
         kept = []
+        patterns = patterns_in([*wanted, *excluded])
         for start in range(0, len(refs), 50):
             for ref, message in self.context.catalog.read(refs[start : start + 50]):
                 self.context.raise_if_cancelled()
-                text = FoldedText(message.text)
+                text, began = FoldedText(message.text), thread_time() if patterns else 0
                 if all(map(text.contains, wanted)) and not any(map(text.contains, excluded)):
                     kept.append(ref)
+                if patterns:
+                    seconds = thread_time() - began
+                    self.context.pattern_budget.spend(patterns[0], seconds, len(message.text))
         return kept
 
     def refs(self, keys: Sequence[int]) -> list[MessageRef]:
