@@ -11,12 +11,16 @@ import msgspec
 
 from indexing.archive.day_files import DayFiles
 from indexing.clock import DAY_MS
-from indexing.index.keys import MAX_LAG_MS, id_hash, key_day
+from indexing.index.keys import ID_START_LENGTH, MAX_LAG_MS, id_hash, id_start, key_day
 from indexing.message import Message, Role, Type
 from indexing.records import decode_record
 
 _REF_COLUMNS = "key, at, at - lag, session, agent, attr_id, offset, length, id_hash, digest"
-_SESSION_COLUMNS = "id, name, source, project, first, last, coalesce(title, opening, '')"
+# Added to `sessions.opened_at` when a session's opening words are not the person's.
+NOT_BY_PERSON = 1 << 52
+BY_PERSON = f"opened_at < {NOT_BY_PERSON}"
+_SESSION_COLUMNS = f"""id, name, source, project, first, last, coalesce(title, opening, ''),
+    coalesce({BY_PERSON}, 0)"""
 _ATTR_COLUMNS = "role, type, kind, actor, model, source, tool, is_error, forgotten"
 # Messages that came without a session are grouped by day, under a name with this prefix.
 NO_SESSION = "\x1f"
@@ -76,6 +80,8 @@ class SessionRow(msgspec.Struct, frozen=True):
     first: int | None
     last: int | None
     title: str
+    by_person: bool = True
+    """False if it has no prompt, or only a program's."""
 
 
 class ArchiveScope(msgspec.Struct, frozen=True):
@@ -173,12 +179,15 @@ class MessageCatalog:
         condition = self.condition(scope or ArchiveScope())
         return self._select(f"key IN {sql_int_list(keys)} AND {condition}", "NOT INDEXED")
 
-    def by_hashes(self, hashes: Iterable[int]) -> list[MessageRef]:
-        """Return the messages with these id hashes."""
+    def by_hashes(self, hashes: Iterable[int], *, hidden: bool = True) -> list[MessageRef]:
+        """Return the records with these id hashes; with `hidden`, withdrawn and usage ones too."""
         # Bound as an array: an import asks for tens of thousands, which would be slow to parse.
         if not (wanted := array("q", sorted(set(hashes)))):
             return []
-        sql = f"SELECT {_REF_COLUMNS} FROM carray(?) CROSS JOIN messages ON id_hash = value"
+        sql = " UNION ALL ".join(
+            f"SELECT {_REF_COLUMNS} FROM carray(?1) CROSS JOIN {table} ON id_hash = value"
+            for table in ("messages", "hidden_messages")[: 1 + hidden]
+        )
         return [MessageRef(*row) for row in self._rows(sql, (apsw.carray(wanted),))]
 
     def by_id(self, message_id: str) -> MessageRef | None:
@@ -186,11 +195,24 @@ class MessageCatalog:
         wanted: int | None = id_hash(message_id)
         seen = set()
         while wanted is not None and wanted not in seen:
-            if found := self.by_hashes([wanted]):
+            if found := self.by_hashes([wanted], hidden=False):
                 return found[0]
             seen.add(wanted)
             wanted = self.db.execute(f"SELECT successor FROM replaced WHERE id_hash = {wanted}").get
         return None
+
+    def by_id_start(self, start: str, limit: int = 20) -> list[MessageRef]:
+        """Return up to `limit` messages whose ids begin with `start`. This scans the table."""
+        if len(start) < ID_START_LENGTH:
+            return []
+        candidates = self._select(f"id_start = {id_start(start)} ORDER BY key")
+        found: list[MessageRef] = []
+        for first in range(0, len(candidates), 500):
+            read = self.read(candidates[first : first + 500])
+            found += [ref for ref, message in read if message.id.startswith(start)]
+            if len(found) >= limit:
+                break
+        return found[:limit]
 
     def message_attrs(self) -> dict[int, MessageAttrs]:
         """Return every set of attributes by its id."""
@@ -210,12 +232,12 @@ class MessageCatalog:
         if since is not None:
             condition += f" AND last >= {since:d}"
         sql = f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE {condition} ORDER BY first, id"
-        return [SessionRow(*row) for row in self._rows(sql)]
+        return [_session_row(row) for row in self._rows(sql)]
 
     def session_named(self, name: str) -> SessionRow | None:
         sql = f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE name = ?"
         rows = self._rows(sql, (escape_surrogates(name),))
-        return SessionRow(*rows[0]) if rows else None
+        return _session_row(rows[0]) if rows else None
 
     def replaced_hashes(self, hashes: Iterable[int]) -> list[int]:
         """Return those of the id hashes whose message another has replaced."""
@@ -281,6 +303,10 @@ class MessageCatalog:
 def escape_surrogates(text: str) -> str:
     """Backslash-escape lone surrogates, which SQLite rejects."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def _session_row(row: list[Any]) -> SessionRow:
+    return msgspec.structs.replace(SessionRow(*row), by_person=bool(row[-1]))
 
 
 def _decoded(line: bytes) -> Message | None:

@@ -21,29 +21,22 @@ from indexing.index.catalog import (
 from indexing.index.cursors import CURSOR_COLUMNS, CursorRow
 from indexing.index.database import transaction
 from indexing.index.day_states import DAY_COLUMNS, DayState
-from indexing.index.keys import MAX_LAG_MS, id_hash, key_day, text_digest
+from indexing.index.flags import CALL, HIDDEN, RESULT
+from indexing.index.keys import MAX_LAG_MS, id_hash, id_start, key_day, text_digest
+from indexing.index.record_rows import add_record_rows, pair_number, usage_row
 from indexing.index.schema import FTS_TEXT, FTS_TOOLS
-from indexing.message import RECALLED, SHARED, TITLE, Message
-from indexing.text.labels import truncate
-from indexing.text.normalize import indexed_text
+from indexing.index.session_rows import MERGE_SESSION, SessionUpdate, rebuild_sessions
+from indexing.message import RECALLED, SHARED, TOOL_CALL, USAGE, WITHDRAWN, Message
+from indexing.text.normalize import document_text
 
+_MESSAGE_TABLES = ("messages", "hidden_messages")
+KEYED_TABLES = (*_MESSAGE_TABLES, "call_paths", "usage")
+"""The tables, besides the full-text ones, whose rows belong to one record by `key`."""
 _MAX_VARIABLES = 32_000
-_TITLE_LENGTH = 120
-_AFTER_ANY_PROMPT = 1 << 50
+_UNSEARCHED_KINDS = frozenset((RECALLED, SHARED, USAGE, WITHDRAWN, "request_log"))
+_MESSAGE_COLUMNS = """key, at, lag, session, agent, attr_id, offset, length, id_hash, digest, flags,
+    pair, origin, id_start"""
 _attr_fields = attrgetter(*MessageAttrs.__struct_fields__)
-
-# Days arrive in any order, so each column keeps the earliest or latest value seen.
-_MERGE_SESSION = """ON CONFLICT (id) DO UPDATE SET
-    source = iif(excluded.first < coalesce(first, 9e18), excluded.source, source),
-    project = iif(excluded.first < coalesce(first, 9e18),
-        coalesce(excluded.project, project), coalesce(project, excluded.project)),
-    first = iif(excluded.first < coalesce(first, 9e18), excluded.first, first),
-    last = iif(excluded.last > coalesce(last, -9e18), excluded.last, last),
-    title = iif(excluded.titled_at >= coalesce(titled_at, -9e18), excluded.title, title),
-    titled_at = iif(excluded.titled_at > coalesce(titled_at, -9e18), excluded.titled_at, titled_at),
-    opening = iif(excluded.opened_at < coalesce(opened_at, 9e18), excluded.opening, opening),
-    opened_at = iif(excluded.opened_at < coalesce(opened_at, 9e18), excluded.opened_at, opened_at)
-"""
 
 
 class PendingRecord(msgspec.Struct, gc=False):
@@ -59,49 +52,20 @@ class PendingRecord(msgspec.Struct, gc=False):
     """Shared by a source file's records: id hashes that it holds or has matched as duplicates."""
 
 
-class _SessionUpdate(msgspec.Struct):
-    """One batch's contribution to a row of `sessions`."""
-
-    id: int
-    name: str
-    source: str
-    project: str | None = None
-    first: int | None = None
-    last: int | None = None
-    title: str | None = None
-    titled_at: int | None = None
-    opening: str | None = None
-    opened_at: int | None = None
-
-    def add(self, message: Message, at: int) -> None:
-        if message.project and self.project is None:
-            self.project = escape_surrogates(message.project)
-        if message.type == "meta":
-            if message.kind == TITLE and (self.titled_at is None or at >= self.titled_at):
-                self.title, self.titled_at = _session_title(message.text), at
-        elif not message.agent:
-            if self.first is None or at < self.first:
-                self.first = at
-                self.project = (
-                    escape_surrogates(message.project) if message.project else self.project
-                )
-            if self.last is None or at > self.last:
-                self.last = at
-            # A command such as "/clear" serves as the title only until a real prompt comes.
-            rank = at + _AFTER_ANY_PROMPT if message.kind else at
-            if (self.opened_at is None or rank < self.opened_at) and message.typed:
-                self.opening, self.opened_at = _session_title(message.text), rank
-
-
 # The order of the values in each table's rows. Batches hold tuples, for speed.
 _COLUMNS = {
     "message_attrs": ", ".join(("id", *MessageAttrs.__struct_fields__)),
-    "messages": "key, at, lag, session, agent, attr_id, offset, length, id_hash, digest",
+    "messages": _MESSAGE_COLUMNS,
+    "hidden_messages": _MESSAGE_COLUMNS,
+    "paths": "id, path",
+    "call_paths": "key, path, added, removed",
+    "usage": "key, session, at, seq, request, model, input, output, cache_read, cache_write",
+    "origins": "session, id, branch, machine",
     "replaced": "id_hash, successor",
     "shared": "session, id_hash",
     FTS_TEXT: "rowid, text",
     FTS_TOOLS: "rowid, text",
-    "sessions": ", ".join(_SessionUpdate.__struct_fields__),
+    "sessions": ", ".join(SessionUpdate.__struct_fields__),
     "days": DAY_COLUMNS,
     "cursors": CURSOR_COLUMNS,
 }
@@ -138,7 +102,8 @@ class Indexer:
     ) -> IndexBatch:
         """Build the rows for records. `may_repeat` says that some ids may be indexed already."""
         tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
-        sessions: dict[str, _SessionUpdate] = {}
+        sessions: dict[str, SessionUpdate] = {}
+        origins: dict[tuple[int, str | None, str | None], int] = {}
         messages, attr_ids = tables["messages"], self._attr_ids
         for record in sorted(records, key=attrgetter("key")):
             message, at, key = record.message, record.ts, record.key
@@ -147,28 +112,40 @@ class Indexer:
             name = message.session or f"{NO_SESSION}{key_day(key)}"
             if (session := sessions.get(name)) is None:
                 number, source = self._session_id(name), escape_surrogates(message.source)
-                session = sessions[name] = _SessionUpdate(number, escape_surrogates(name), source)
-            session.add(message, at)
+                session = sessions[name] = SessionUpdate(number, escape_surrogates(name), source)
+            flags = add_record_rows(message, key, tables)
+            if flags != HIDDEN:
+                session.add(message, at, flags)
+            if message.usage and message.kind != WITHDRAWN:
+                tables["usage"].append(usage_row(message, message.usage, key, session.id, at))
+            place = session.id, message.git_branch, message.machine
+            if (origin := origins.get(place)) is None:
+                row = _origin(message.git_branch, message.machine)
+                origin = origins[place] = row[0]
+                tables["origins"] += [(session.id, *row)] if origin else []
+            pair = pair_number(message, session.id) if flags & (CALL | RESULT) else None
             fields = _attr_fields(message)
             attr_id = attr_ids.get(fields) or self._add_attrs(fields, tables["message_attrs"])
             agent = (
                 crc32(escape_surrogates(message.agent).encode()) >> 1 | 1 if message.agent else 0
             )
-            messages.append(
+            (tables["hidden_messages"] if flags == HIDDEN else messages).append(
                 (key, at, at - record.ts, session.id, agent, attr_id,
-                 record.offset, record.length, record.id_hash, text_digest(message.text))
+                 record.offset, record.length, record.id_hash, text_digest(message.text),
+                 flags, pair, origin, id_start(message.id))
             )  # fmt: skip
             if table := fts_table(message):
-                tables[table].append((key, indexed_text(message.text)))
+                tables[table].append((key, fts_text(message)))
             if message.supersedes and message.supersedes != message.id:
                 tables["replaced"].append((id_hash(message.supersedes), record.id_hash))
             if message.shares:
                 tables["shared"] += [(session.id, id_hash(other)) for other in message.shares]
+        tables["paths"] = list(set(tables["paths"]))
         tables["sessions"] = [msgspec.structs.astuple(row) for row in sessions.values()]
         tables["days"] = [(day, *msgspec.structs.astuple(state)) for day, state in days.items()]
         tables["cursors"] = [msgspec.structs.astuple(cursor) for cursor in cursors]
         return IndexBatch(
-            tables, sorted(record.id_hash for record in records) if may_repeat else []
+            tables, sorted({record.id_hash for record in records}) if may_repeat else []
         )
 
     def commit(self, batch: IndexBatch, before_commit: Callable[[], None]) -> None:
@@ -200,23 +177,34 @@ class Indexer:
     def _retire_old_versions(self, hashes: list[int]) -> None:
         """Keep one row per id: a forgotten version if there is one, otherwise the last."""
         db = self._writer.db
-        keys: list[Any] = db.execute(
-            """SELECT key FROM (
-                SELECT key, row_number() OVER (
+        versions = " UNION ALL ".join(
+            f"SELECT key, id_hash, attr_id FROM carray(?1) CROSS JOIN {table} ON id_hash = value"
+            for table in _MESSAGE_TABLES
+        )
+        replaced = " UNION ".join(
+            f"SELECT id_hash, key FROM replaced CROSS JOIN {table} USING (id_hash)"
+            for table in _MESSAGE_TABLES
+        )
+        rows: list[Any] = db.execute(
+            f"""WITH versions AS MATERIALIZED ({versions}) SELECT id_hash, key FROM (
+                SELECT id_hash, key, row_number() OVER (
                     PARTITION BY id_hash ORDER BY forgotten DESC, key DESC) AS place
-                FROM messages JOIN message_attrs ON message_attrs.id = attr_id WHERE id_hash IN (
-                    SELECT id_hash FROM messages WHERE id_hash IN carray(?)
-                    GROUP BY id_hash HAVING count(*) > 1)
-            ) WHERE place > 1
-            UNION SELECT key FROM replaced CROSS JOIN messages USING (id_hash)""",
+                FROM versions JOIN message_attrs ON message_attrs.id = attr_id WHERE id_hash IN (
+                    SELECT id_hash FROM versions GROUP BY id_hash HAVING count(*) > 1)
+            ) WHERE place > 1 UNION {replaced}""",
             (apsw.carray(array("q", hashes)),),
         ).fetchall()
-        for ref, message in self._writer.read(self._writer.by_keys(key for (key,) in keys)):
+        keys = {key for _, key in rows}
+        refs = [r for r in self._writer.by_hashes(hashed for hashed, _ in rows) if r.key in keys]
+        for ref, message in self._writer.read(sorted(refs, key=attrgetter("key"))):
             self._retire(ref, message)
+        if refs:
+            rebuild_sessions(self._writer, {ref.session for ref in refs})
 
     def _retire(self, ref: MessageRef, message: Message) -> None:
         db = self._writer.db
-        db.execute("DELETE FROM messages WHERE key = ?", (ref.key,))
+        for name in KEYED_TABLES:
+            db.execute(f"DELETE FROM {name} WHERE key = ?", (ref.key,))
         db.execute(
             "INSERT OR IGNORE INTO retired (id_hash, digest) VALUES (?, ?)",
             (ref.id_hash, ref.digest),
@@ -224,8 +212,15 @@ class Indexer:
         if table := fts_table(message):
             db.execute(
                 f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)",
-                (ref.key, indexed_text(message.text)),
+                (ref.key, fts_text(message)),
             )
+
+
+def fts_text(message: Message) -> str:
+    """Return what a message is indexed as. A call is also found by its tool's name."""
+    if message.kind == TOOL_CALL and message.tool:
+        return document_text(f"{message.text}\n{message.tool}")
+    return document_text(message.text)
 
 
 def fts_table(message: Message) -> str | None:
@@ -234,7 +229,7 @@ def fts_table(message: Message) -> str | None:
     Speech has its own table, so that tool output neither slows its searches nor crowds its
     results.
     """
-    if message.kind in (RECALLED, SHARED):
+    if message.kind in _UNSEARCHED_KINDS:
         return None
     return FTS_TEXT if message.is_speech else FTS_TOOLS
 
@@ -245,7 +240,7 @@ def _insert(db: apsw.Connection, table: str, rows: list[tuple[Any, ...]]) -> Non
         return
     placeholders = f"({','.join('?' * len(rows[0]))})"
     verb = "INSERT" if table in ("sessions", FTS_TEXT, FTS_TOOLS) else "INSERT OR REPLACE"
-    conflict = _MERGE_SESSION if table == "sessions" else ""
+    conflict = MERGE_SESSION if table == "sessions" else ""
     statement = f"{verb} INTO {table} ({_COLUMNS[table]}) VALUES {{}} {conflict}"
     step = _MAX_VARIABLES // len(rows[0])
     for start in range(0, len(rows), step):
@@ -262,6 +257,8 @@ def _timeline_position(placed: str, ts: int) -> int:
         return ts
 
 
-def _session_title(text: str) -> str:
-    line = " ".join(text[: 4 * _TITLE_LENGTH].split())
-    return escape_surrogates(truncate(line, _TITLE_LENGTH))
+def _origin(branch: str | None, machine: str | None) -> tuple[int, str | None, str | None]:
+    """Return a row of `origins` without its session. The id is a hash, and 0 for neither."""
+    names = [escape_surrogates(name or "") for name in (branch, machine)]
+    number = crc32("\x1f".join(names).encode()) >> 1 | 1 if any(names) else 0
+    return number, names[0] or None, names[1] or None

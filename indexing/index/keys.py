@@ -12,6 +12,7 @@ FIRST_KEY, LAST_KEY = -(1 << 46), 1 << 46
 
 # How far after its own time a message may be placed, to follow the one before it in its session.
 MAX_LAG_MS = DAY_MS
+ID_START_LENGTH = 4
 
 
 def make_key(day: int, line: int) -> int:
@@ -43,3 +44,8 @@ def id_hash(message_id: str) -> int:
 def text_digest(text: str) -> int:
     """Return a CRC that tells a message's versions apart; signed, so SQLite stores 4 bytes."""
     return crc32(text.encode("utf-8", "surrogatepass")) - (1 << 31)
+
+
+def id_start(message_id: str) -> int:
+    """Return an id's first bytes as a number, by which the start of an id is looked up."""
+    return int.from_bytes(message_id[:ID_START_LENGTH].encode("ascii", "replace"))

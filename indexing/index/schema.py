@@ -2,17 +2,30 @@
 
 import apsw
 
+from indexing.index.flags import IS_FAILED, IS_LANDMARK
 from indexing.text.normalize import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
-VERSION = 2
+VERSION = 3
 PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
 FTS_TEXT, FTS_TOOLS = "said", "output"
 
+# `at` is the timeline position and `at - lag` the message's own time, in milliseconds. A call and
+# its result have the same `pair`.
+_MESSAGE_COLUMNS = """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT,
+    attr_id INT, offset INT, length INT, id_hash INT, digest INT, flags INT, pair INT, origin INT,
+    id_start INT)"""
+
 TABLES = {
-    # `at` is the timeline position and `at - lag` the message's own time, in milliseconds.
-    "messages": """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT, attr_id INT,
-        offset INT, length INT, id_hash INT, digest INT)""",
+    "messages": _MESSAGE_COLUMNS,
+    # Withdrawn and usage records. They are kept apart, so that no query has to leave them out.
+    "hidden_messages": _MESSAGE_COLUMNS,
+    "paths": "(id INTEGER PRIMARY KEY, path TEXT)",
+    # `added` and `removed` are NULL if the call did not change the file.
+    "call_paths": "(key INT, path INT, added INT, removed INT, PRIMARY KEY (key, path)) WITHOUT ROWID",
+    "usage": """(key INTEGER PRIMARY KEY, session INT, at INT, seq INT, request INT, model TEXT,
+        input INT, output INT, cache_read INT, cache_write INT)""",
+    "origins": "(session INT, id INT, branch, machine, PRIMARY KEY (session, id)) WITHOUT ROWID",
     # Versions that a later record replaced, and ids replaced by a duplicate from a fuller source.
     "retired": "(id_hash INT, digest INT, PRIMARY KEY (id_hash, digest)) WITHOUT ROWID",
     "replaced": "(id_hash INTEGER PRIMARY KEY, successor INT)",
@@ -29,6 +42,12 @@ INDEXES = {
     "messages_by_time": "messages (at)",
     "messages_by_session": "messages (session, at)",
     "messages_by_id": "messages (id_hash)",
+    "messages_by_pair": "messages (pair, at) WHERE pair NOT NULL",
+    "landmarks_by_session": f"messages (session, at) WHERE {IS_LANDMARK}",
+    "failures_by_time": f"messages (at) WHERE {IS_FAILED}",
+    "hidden_by_id": "hidden_messages (id_hash)",
+    "calls_by_path": "call_paths (path)",
+    "usage_by_session": "usage (session, at)",
     "cursors_by_mark": "cursors (mark)",
     "sessions_by_last": "sessions (last)",
 }

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from indexing.index.catalog import MessageCatalog, sql_int_list
+from indexing.index.catalog import BY_PERSON, MessageCatalog, sql_int_list
 
 
 class StartedSessions:
-    """The sessions that had started by `now`, counted in SQL since there may be very many.
+    """The person's sessions that had started by `now`, counted in SQL since they may be many.
 
     Each of `restrictions` that is not None lists the only session ids allowed.
     """
@@ -16,7 +16,7 @@ class StartedSessions:
         self, catalog: MessageCatalog, now: int, *restrictions: Iterable[int] | None
     ) -> None:
         self._db = catalog.db
-        self._source = f"FROM sessions WHERE first <= {now:d}" + "".join(
+        self._source = f"FROM sessions WHERE first <= {now:d} AND {BY_PERSON}" + "".join(
             f" AND id IN {sql_int_list(ids)}" for ids in restrictions if ids is not None
         )
 
@@ -84,8 +84,8 @@ def sessions_with_prefix(catalog: MessageCatalog, prefix: str) -> dict[str, int]
 def last_active_sessions(
     catalog: MessageCatalog, among: Iterable[int] | None, started_before: int | None, limit: int
 ) -> list[int]:
-    """Return the ids of the most recently active sessions that started before a time."""
-    where = "1" if among is None else f"id IN {sql_int_list(among)}"
+    """Return the ids of the person's most recently active sessions that started before a time."""
+    where = BY_PERSON + ("" if among is None else f" AND id IN {sql_int_list(among)}")
     sql = f"SELECT id FROM sessions WHERE {where} AND first < ? ORDER BY last DESC LIMIT {limit:d}"
     return [session for (session,) in catalog.db.execute(sql, (started_before,))]
 
@@ -97,3 +97,9 @@ def sessions_time_range(
     source = f"FROM messages WHERE session IN {sql_int_list(ids)}"
     start, end = catalog.db.execute(f"SELECT min(at - lag), max(at - lag) + 1 {source}").get
     return start, end
+
+
+def program_sessions(catalog: MessageCatalog, among: Iterable[int]) -> set[int]:
+    """Return those of the sessions that have no prompt, or only a program's."""
+    where = f"id IN {sql_int_list(among)} AND NOT coalesce({BY_PERSON}, 0)"
+    return {session for (session,) in catalog.db.execute(f"SELECT id FROM sessions WHERE {where}")}
