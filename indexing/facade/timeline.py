@@ -6,6 +6,17 @@ from indexing.facade.base import MemoryArea
 from indexing.index.catalog import NO_SESSION, ArchiveScope, MessageAttrs, MessageRef, SessionRow
 from indexing.message import Message
 from indexing.retrieval.answer import SearchHit
+from indexing.sessions.types import (
+    ChangedFile,
+    CommandRun,
+    Digest,
+    DigestDay,
+    FileEdit,
+    Listing,
+    ProjectDigest,
+    Session,
+    Turn,
+)
 from indexing.timeline.activity import DayActivity
 from indexing.timeline.items import (
     FoldState,
@@ -14,20 +25,35 @@ from indexing.timeline.items import (
     TimelineItem,
     TimelinePosition,
 )
+from indexing.tool_calls.types import AskedQuestion, FileDiff, GitCommit, TodoItem, ToolCall
 
 __all__ = [
     "NO_SESSION",
     "ArchiveScope",
+    "AskedQuestion",
+    "ChangedFile",
+    "CommandRun",
     "DayActivity",
+    "Digest",
+    "DigestDay",
+    "FileDiff",
+    "FileEdit",
     "FoldState",
+    "GitCommit",
     "ItemSource",
+    "Listing",
     "MessageAttrs",
     "MessageRef",
+    "ProjectDigest",
+    "Session",
     "SessionFilter",
     "SessionRow",
     "TimelineApi",
     "TimelineItem",
     "TimelinePosition",
+    "TodoItem",
+    "ToolCall",
+    "Turn",
 ]
 
 

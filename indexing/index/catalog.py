@@ -21,7 +21,7 @@ NOT_BY_PERSON = 1 << 52
 BY_PERSON = f"opened_at < {NOT_BY_PERSON}"
 _SESSION_COLUMNS = f"""id, name, source, project, first, last, coalesce(title, opening, ''),
     coalesce({BY_PERSON}, 0)"""
-_ATTR_COLUMNS = "role, type, kind, actor, model, source, tool, is_error, forgotten"
+_ATTR_COLUMNS = "role, type, kind, actor, model, source, tool, is_error, forgotten, revision"
 # Messages that came without a session are grouped by day, under a name with this prefix.
 NO_SESSION = "\x1f"
 
@@ -58,6 +58,7 @@ class MessageAttrs(msgspec.Struct, frozen=True):
     tool: str | None
     is_error: bool
     forgotten: bool
+    revision: int = 0
 
     @property
     def is_speech(self) -> bool:

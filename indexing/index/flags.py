@@ -16,7 +16,9 @@ COMMIT = 128
 """A command that runs `git commit`."""
 PROGRAM_PROMPT = 256
 TITLED = 512
-HIDDEN = 1024
+ANSWER = 1024
+"""The person typed it inside a turn, such as the reason for refusing a call."""
+HIDDEN = 2048
 """Its row is in `hidden_messages`."""
 
 OPENS_TURN = PROMPT | PROGRAM_PROMPT

@@ -1,7 +1,7 @@
 """Turning archive records into rows of the catalog and the full-text tables."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -15,7 +15,6 @@ from indexing.index.catalog import (
     NO_SESSION,
     MessageAttrs,
     MessageCatalog,
-    MessageRef,
     escape_surrogates,
 )
 from indexing.index.cursors import CURSOR_COLUMNS, CursorRow
@@ -30,8 +29,7 @@ from indexing.message import RECALLED, SHARED, TOOL_CALL, USAGE, WITHDRAWN, Mess
 from indexing.text.normalize import document_text
 
 _MESSAGE_TABLES = ("messages", "hidden_messages")
-KEYED_TABLES = (*_MESSAGE_TABLES, "call_paths", "usage")
-"""The tables, besides the full-text ones, whose rows belong to one record by `key`."""
+_RETIRED_COLUMNS = "key, session, id_hash, digest"
 _MAX_VARIABLES = 32_000
 _UNSEARCHED_KINDS = frozenset((RECALLED, SHARED, USAGE, WITHDRAWN, "request_log"))
 _MESSAGE_COLUMNS = """key, at, lag, session, agent, attr_id, offset, length, id_hash, digest, flags,
@@ -178,42 +176,36 @@ class Indexer:
         """Keep one row per id: a forgotten version if there is one, otherwise the last."""
         db = self._writer.db
         versions = " UNION ALL ".join(
-            f"SELECT key, id_hash, attr_id FROM carray(?1) CROSS JOIN {table} ON id_hash = value"
+            f"SELECT {table}.* FROM carray(?1) CROSS JOIN {table} ON id_hash = value"
             for table in _MESSAGE_TABLES
         )
         replaced = " UNION ".join(
-            f"SELECT id_hash, key FROM replaced CROSS JOIN {table} USING (id_hash)"
+            f"SELECT {_RETIRED_COLUMNS} FROM replaced CROSS JOIN {table} USING (id_hash)"
             for table in _MESSAGE_TABLES
         )
         rows: list[Any] = db.execute(
-            f"""WITH versions AS MATERIALIZED ({versions}) SELECT id_hash, key FROM (
-                SELECT id_hash, key, row_number() OVER (
-                    PARTITION BY id_hash ORDER BY forgotten DESC, key DESC) AS place
+            f"""WITH versions AS MATERIALIZED ({versions}) SELECT {_RETIRED_COLUMNS} FROM (
+                SELECT versions.*, row_number() OVER (
+                    PARTITION BY id_hash ORDER BY forgotten DESC, revision DESC, key DESC) AS place
                 FROM versions JOIN message_attrs ON message_attrs.id = attr_id WHERE id_hash IN (
                     SELECT id_hash FROM versions GROUP BY id_hash HAVING count(*) > 1)
             ) WHERE place > 1 UNION {replaced}""",
             (apsw.carray(array("q", hashes)),),
         ).fetchall()
-        keys = {key for _, key in rows}
-        refs = [r for r in self._writer.by_hashes(hashed for hashed, _ in rows) if r.key in keys]
-        for ref, message in self._writer.read(sorted(refs, key=attrgetter("key"))):
-            self._retire(ref, message)
-        if refs:
-            rebuild_sessions(self._writer, {ref.session for ref in refs})
+        if rows:
+            retire = "INSERT OR IGNORE INTO retired (id_hash, digest) VALUES (?, ?)"
+            db.executemany(retire, [row[2:] for row in rows])
+            remove_records(self._writer, [row[0] for row in rows], {row[1] for row in rows})
 
-    def _retire(self, ref: MessageRef, message: Message) -> None:
-        db = self._writer.db
-        for name in KEYED_TABLES:
-            db.execute(f"DELETE FROM {name} WHERE key = ?", (ref.key,))
-        db.execute(
-            "INSERT OR IGNORE INTO retired (id_hash, digest) VALUES (?, ?)",
-            (ref.id_hash, ref.digest),
-        )
-        if table := fts_table(message):
-            db.execute(
-                f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)",
-                (ref.key, fts_text(message)),
-            )
+
+def remove_records(catalog: MessageCatalog, keys: Iterable[int], sessions: Iterable[int]) -> None:
+    """Delete every row of these records and correct their sessions, inside a transaction."""
+    db, values = catalog.db, [(key,) for key in sorted(keys)]
+    for table in (*_MESSAGE_TABLES, "call_paths", "usage"):
+        db.executemany(f"DELETE FROM {table} WHERE key = ?", values)
+    for table in (FTS_TEXT, FTS_TOOLS):
+        db.executemany(f"DELETE FROM {table} WHERE rowid = ?", values)
+    rebuild_sessions(catalog, sessions)
 
 
 def fts_text(message: Message) -> str:

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from indexing.index.catalog import escape_surrogates
 from indexing.index.flags import (
+    ANSWER,
     CALL,
     COMMAND,
     COMMIT,
@@ -66,7 +67,7 @@ def add_record_rows(message: Message, key: int, tables: Tables) -> int:
     if message.is_speech and message.role == "assistant":
         return REPLY | _add_call_rows(message, key, tables) if may_hold_edits(message) else REPLY
     if message.typed:
-        return 0 if is_control_command(message) else PROMPT
+        return ANSWER if kind == "answer" else 0 if is_control_command(message) else PROMPT
     return PROGRAM_PROMPT if kind == PROGRAM else TITLED if kind == TITLE else 0
 
 

@@ -22,7 +22,8 @@ TABLES = {
     "hidden_messages": _MESSAGE_COLUMNS,
     "paths": "(id INTEGER PRIMARY KEY, path TEXT)",
     # `added` and `removed` are NULL if the call did not change the file.
-    "call_paths": "(key INT, path INT, added INT, removed INT, PRIMARY KEY (key, path)) WITHOUT ROWID",
+    "call_paths": """(key INT, path INT, added INT, removed INT,
+        PRIMARY KEY (key, path)) WITHOUT ROWID""",
     "usage": """(key INTEGER PRIMARY KEY, session INT, at INT, seq INT, request INT, model TEXT,
         input INT, output INT, cache_read INT, cache_write INT)""",
     "origins": "(session INT, id INT, branch, machine, PRIMARY KEY (session, id)) WITHOUT ROWID",
@@ -31,7 +32,7 @@ TABLES = {
     "replaced": "(id_hash INTEGER PRIMARY KEY, successor INT)",
     "shared": "(session INT, id_hash INT, PRIMARY KEY (session, id_hash)) WITHOUT ROWID",
     "message_attrs": """(id INTEGER PRIMARY KEY, role, type, kind, actor, model, source, tool,
-        is_error, forgotten)""",
+        is_error, forgotten, revision)""",
     "sessions": """(id INTEGER PRIMARY KEY, name TEXT UNIQUE, source, project, first INT, last INT,
         title, titled_at INT, opening, opened_at INT)""",
     "days": "(day INTEGER PRIMARY KEY, size INT, mtime INT, lines INT, crc INT)",
@@ -66,7 +67,8 @@ def create_tables(db: apsw.Connection) -> None:
         db.execute(f"CREATE INDEX {name} ON {columns}")
     for name in (FTS_TEXT, FTS_TOOLS):
         db.execute(
-            f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize={TOKENIZER});
+            f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', contentless_delete=1,
+                tokenize={TOKENIZER});
             INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {32 << 20});
             INSERT INTO {name} ({name}, rank) VALUES ('automerge', 16);
             INSERT INTO {name} ({name}, rank) VALUES ('pgsz', {PAGE_SIZE // 2 - 32});

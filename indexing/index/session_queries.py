@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from indexing.index.catalog import BY_PERSON, MessageCatalog, sql_int_list
+from msgspec.structs import replace
+
+from indexing.index.catalog import BY_PERSON, ArchiveScope, MessageCatalog, sql_int_list
+from indexing.index.keys import MAX_LAG_MS
 
 
 class StartedSessions:
@@ -103,3 +106,31 @@ def program_sessions(catalog: MessageCatalog, among: Iterable[int]) -> set[int]:
     """Return those of the sessions that have no prompt, or only a program's."""
     where = f"id IN {sql_int_list(among)} AND NOT coalesce({BY_PERSON}, 0)"
     return {session for (session,) in catalog.db.execute(f"SELECT id FROM sessions WHERE {where}")}
+
+
+def sessions_in(catalog: MessageCatalog, scope: ArchiveScope) -> list[int]:
+    """Return the ids of the sessions that have a message in a scope."""
+    sql = f"SELECT DISTINCT +session FROM messages WHERE {catalog.condition(scope)}"
+    found = [session for (session,) in catalog.db.execute(sql)]
+    # A fork's scope also holds messages of the session that it was forked from.
+    return found if scope.sessions is None else sorted({*found} & {*scope.sessions})
+
+
+def newest_sessions(
+    catalog: MessageCatalog, scope: ArchiveScope, limit: int | None, *, everyone: bool
+) -> list[int]:
+    """Return the ids of the sessions with a message in a scope, the last active first."""
+    terms = ["1" if everyone else BY_PERSON]
+    if scope.sessions is not None:
+        terms.append(f"id IN {sql_int_list(scope.sessions)}")
+    if scope.conditions:  # these usually name few messages, which are quickly found
+        terms.append(f"id IN {sql_int_list(sessions_in(catalog, scope))}")
+    else:
+        if scope.start is not None:
+            terms.append(f"(last >= {scope.start:d} OR last IS NULL)")
+        if scope.end is not None:
+            terms.append(f"coalesce(first, 0) < {scope.end + MAX_LAG_MS:d}")
+        matches = catalog.condition(replace(scope, sessions=None))
+        terms.append(f"EXISTS (SELECT 1 FROM messages WHERE session = sessions.id AND {matches})")
+    sql = f"SELECT id FROM sessions WHERE {' AND '.join(terms)} ORDER BY last DESC, id DESC"
+    return [session for (session,) in catalog.db.execute(f"{sql} LIMIT {limit or -1:d}")]

@@ -36,11 +36,16 @@ def with_flag(scope: ArchiveScope, flags: int) -> ArchiveScope:
 
 
 def session_span(
-    session: int, start: Position | None = None, end: Position | None = None
+    session: int, start: Position | None = None, end: Position | None = None, *, shared: bool = True
 ) -> ArchiveScope:
-    """Return the scope of a session from one position up to, but not including, another."""
+    """Return the scope of a session from one position up to, but not including, another.
+
+    With `shared`, a fork includes the history that it shares with another session.
+    """
     bounds = [f"at >= {start[0]:d} AND (at > {start[0]:d} OR key >= {start[1]:d})"] if start else []
     bounds += [f"at <= {end[0]:d} AND (at < {end[0]:d} OR key < {end[1]:d})"] if end else []
+    if not shared:
+        return ArchiveScope(conditions=(f"session = {session:d}", *bounds))
     return ArchiveScope(sessions=(session,), conditions=tuple(bounds))
 
 

@@ -8,14 +8,14 @@ from itertools import pairwise
 from indexing.index import turn_queries as queries
 from indexing.index.call_queries import result_keys
 from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
-from indexing.index.flags import CALL, COMMIT, FAILED, OPENS_TURN, REPLY, RESULT
+from indexing.index.flags import ANSWER, CALL, COMMIT, FAILED, OPENS_TURN, REPLY, RESULT
 from indexing.index.turn_queries import Position, UsageRow, after, session_span, with_flag
 from indexing.message import Message, TokenUsage
 from indexing.sessions.types import ChangedFile, Turn
 from indexing.tool_calls.types import ToolCall
 
 _Row = tuple[int, int, int]
-_ACTIVITY = OPENS_TURN | REPLY | CALL | RESULT
+_ACTIVITY = OPENS_TURN | ANSWER | REPLY | CALL | RESULT
 
 
 class TurnReader:
@@ -54,9 +54,11 @@ class TurnReader:
         prompts = self._catalog.entries(scope, limit=min(tail, 1 << 31), newest=True)
         return prompts[0].order if 0 < tail == len(prompts) else None
 
-    def between(self, session: int, start: Position | None, end: Position | None) -> list[Turn]:
+    def between(
+        self, session: int, start: Position | None, end: Position | None, *, shared: bool = True
+    ) -> list[Turn]:
         """Return a session's turns, cut to two positions. A cut turn keeps its prompt."""
-        catalog, scope = self._catalog, session_span(session, start, end)
+        catalog, scope = self._catalog, session_span(session, start, end, shared=shared)
         groups = _split_at_prompts(queries.flagged_positions(catalog, scope))
         if not groups:
             return []
@@ -69,6 +71,8 @@ class TurnReader:
         replies = [next((k for _, k, flags in reversed(g) if flags & REPLY), None) for g in groups]
         keys = [key for key in (*prompts, *replies) if key is not None]
         keys += [group[0][1] for group in groups]
+        answers = [[key for _, key, flags in group if flags & ANSWER] for group in groups]
+        keys += [key for found in answers for key in found]
         refs = {r.key: r for r in catalog.by_keys({*keys, *(group[-1][1] for group in groups)})}
         read = catalog.read([refs[key] for key in sorted({*keys} & refs.keys())])
         texts: dict[int | None, Message] = {ref.key: message for ref, message in read}
@@ -93,6 +97,7 @@ class TurnReader:
                 prompt=prompt,
                 reply=texts.get(replies[n]),
                 next_prompt=texts.get(prompts[n + 1]),
+                answers=tuple(texts[key] for key in answers[n] if key in texts),
                 end=next(at for at, _, flags in reversed(group) if flags & _ACTIVITY),
                 calls=sum(1 for row in group if row[2] & CALL),
                 failed=sum(1 for row in group if row[2] & FAILED),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -34,6 +34,8 @@ class Turn(msgspec.Struct, frozen=True):
     """The final reply."""
     next_prompt: Message | None
     """What was said next: the prompt of the following turn."""
+    answers: tuple[Message, ...]
+    """What the person typed within it: refusals of a call, answers and feedback on a plan."""
     end: int
     """The time of its last reply or tool activity."""
     calls: int
@@ -59,6 +61,7 @@ class Turn(msgspec.Struct, frozen=True):
             "session": self.session,
             "prompt": _text(self.prompt),
             "reply": _text(self.reply),
+            "answers": [answer.text for answer in self.answers],
             "files": [file.path for file in self.files],
             "failed": self.failed,
             "calls": self.calls,
@@ -198,6 +201,22 @@ class Digest(msgspec.Struct, frozen=True):
             "active_minutes": _minutes(self.active_ms),
             "projects": [project.as_json() for project in self.projects],
         }
+
+
+_Item = TypeVar("_Item", Session, FileEdit, CommandRun)
+
+
+class Listing(msgspec.Struct, Generic[_Item], frozen=True):
+    """What a query found, with notes for the user."""
+
+    items: list[_Item]
+    notes: list[str]
+    more: bool
+    """The limit left some out."""
+
+    def as_json(self) -> list[dict[str, Any]]:
+        """Return the list that `--json` prints."""
+        return [item.as_json() for item in self.items]
 
 
 def total_usage(parts: Iterable[TokenUsage]) -> TokenUsage:

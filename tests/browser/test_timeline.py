@@ -209,6 +209,6 @@ async def test_random_keys_never_crash_it(size, copied):
 
 def test_a_session_is_named_by_its_first_prompt_not_by_a_command():
     memory = memory_with(message("/clear", kind="command"))
-    assert memory.catalog.session_named("s1").title == "/clear"
+    assert memory.catalog.session_named("s1").title == ""
     memory.add([message("fix the till", "2026-12-16T10:01:00Z")])
     assert memory.catalog.session_named("s1").title == "fix the till"
