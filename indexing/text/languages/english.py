@@ -331,9 +331,10 @@ _FACT_WORDS = FactWords(
     negations="not no never cannot t dont cant without",
     synonyms={
         "like": "love loves likes prefer prefers enjoy enjoys",
-        "liv": "live lives living moved based",
+        "live": "live lives living moved based",
+        "allergy": "allergy allergies allergic",
     },
-    common_terms="like use using alwa want",
+    common_terms="like use using always alwa want",
 )
 
 

@@ -229,8 +229,8 @@ _FACT_WORDS = FactWords(
     " au aux que qu ce c est suis ai tres vraiment aussi pour avec dans sur souviens "
     "rappelle retiens pas",
     negations="ne n jamais sans",
-    synonyms={"like": "aime adore prefere", "liv": "habite vis demenage"},
-    common_terms="toujour",
+    synonyms={"like": "aime adore prefere", "live": "habite vis demenage"},
+    common_terms="toujours toujour",
 )
 
 

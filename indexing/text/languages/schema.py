@@ -86,7 +86,7 @@ class FactWords(Struct, frozen=True):
     synonyms: dict[str, str] = {}
     """For a term, the words that are replaced by it."""
     common_terms: str = ""
-    """Stemmed terms that too many facts contain to identify a subject."""
+    """Words that too many facts contain to identify a subject."""
     stop_pattern: str = ""
     """For a script without spaces: a regular expression in place of `stop_words`."""
     negation_pattern: str = ""

@@ -231,8 +231,8 @@ _FACT_WORDS = FactWords(
     stop_words="yo mi mis el los las unos una del al y es soy estoy tengo muy tambien para por "
     "con recuerda",
     negations="no nunca ni sin",
-    synonyms={"like": "gusta gustan encanta encantan prefiero", "liv": "vivo mude"},
-    common_terms="siempr",
+    synonyms={"like": "gusta gustan encanta encantan prefiero", "live": "vivo mude"},
+    common_terms="siempre siempr",
 )
 
 
