@@ -15,6 +15,11 @@ COMMANDS = {
     "demo": "browse",
     "chat": "browse",
     "recall": "recall",
+    "sessions": "sessions",
+    "show": "sessions",
+    "edits": "sessions",
+    "commands": "sessions",
+    "digest": "sessions",
     "export": "export",
     "sync": "sync",
     "import": "sync",
@@ -38,6 +43,8 @@ Examples:
   lmem                                  browse your history
   lmem demo                             try it on a made-up one
   lmem recall "last night, the budget"  print the lines
+  lmem sessions file:cart.py            which sessions touched a file
+  lmem digest yesterday                 what was done, and how it ended
   lmem import chatgpt-export.zip        add an export
   lmem export "last week" -o week.md    save a week
   lmem setup claude-code                give the memory to Claude Code
