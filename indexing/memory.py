@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from indexing.facade.maintenance import MaintenanceApi
     from indexing.facade.privacy import PrivacyApi
     from indexing.facade.search import SearchApi
+    from indexing.facade.sessions import SessionsApi
     from indexing.facade.timeline import TimelineApi
     from indexing.facade.topics import TopicsApi
 
@@ -148,3 +149,10 @@ class Memory:
         from indexing.facade.maintenance import MaintenanceApi
 
         return MaintenanceApi(self._archive, self._rebuild_index)
+
+    @cached_property
+    def sessions(self) -> "SessionsApi":
+        """Sessions, turns, edits, commands and digests."""
+        from indexing.facade.sessions import SessionsApi
+
+        return SessionsApi(self._archive, self._rebuild_index)

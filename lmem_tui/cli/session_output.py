@@ -68,6 +68,8 @@ def turn_lines(out: Printer, turn: Turn, project: str | None) -> Iterator[str]:
         turn.id,
     )
     yield from out.preview("  ", prompt, BOLD, rows=3)
+    for answer in turn.answers:
+        yield from out.preview("  › ", answer.text, BOLD, rows=2)
     yield from out.preview("  ± ", files, YELLOW, rows=2)
     for commit in turn.commits:
         yield from out.preview("  commit ", f"{commit.hash or ''} {commit.subject}", CYAN)
@@ -166,7 +168,8 @@ def _project_lines(out: Printer, project: ProjectDigest) -> Iterator[str]:
         yield "  " + out.details(f"{model or 'Tokens'}: {tokens_label(usage)}")
     for day in project.days:
         yield ""
-        yield f"  {out.style(day_label(day.day), BOLD)}  {out.details(duration_label(day.active_ms))}"
+        active = out.details(duration_label(day.active_ms))
+        yield f"  {out.style(day_label(day.day), BOLD)}  {active}"
         for turn in day.turns:
             lead = f"  {out.plain_time(turn.start, '%H:%M')} "
             yield from out.preview(lead, turn.prompt.text if turn.prompt else _NO_PROMPT, BOLD)
