@@ -114,9 +114,8 @@ class MessageBuilder(msgspec.Struct, omit_defaults=True):
     def answers(self, result_id: str, texts: Iterable[object]) -> list[Message]:
         """Build what the person said to a tool call: answers, or the reason for refusing it."""
         return [
-            replace(
-                self.record(make_id(result_id, ANSWER, n), "user", "text", text, ANSWER),
-                extra={SPLIT_FROM: result_id},
+            split_from(
+                result_id, self.record(make_id(result_id, ANSWER, n), "user", "text", text, ANSWER)
             )
             for n, text in enumerate(texts)
             if isinstance(text, str) and text.strip()
@@ -244,6 +243,22 @@ class MessageBuilder(msgspec.Struct, omit_defaults=True):
             return self.record(id, "system", "text", text, "task")
         prompt = self.record(id, "user", "text", text, kind)
         return replace(prompt, pasted=pasted) if pasted else prompt
+
+
+def split_from(id: str, record: Message) -> Message:
+    """Mark a record whose text another record holds or held, so that forgetting carries over."""
+    return replace(record, extra={SPLIT_FROM: id})
+
+
+def as_copy(record: Message) -> Message:
+    """Mark a record as an earlier turn written again. It is kept only if the original is not."""
+    extra = {SPLIT_FROM: record.id} | (record.extra or {}) | {COPY: True}
+    return replace(record, id=make_id(record.id, COPY), extra=extra)
+
+
+def is_copy(record: Message) -> bool:
+    """Return True for a record that `as_copy` made."""
+    return record.extra is not None and record.extra.get(COPY) is True
 
 
 def token_count(value: object) -> int:
