@@ -28,13 +28,14 @@ def lines_label(added: int, removed: int) -> str:
 
 
 def files_label(files: Sequence[ChangedFile], project: str | None, limit: int = 4) -> str:
-    """Return the most changed files with their line counts, and how many more there are."""
+    """Return the most changed files with their line counts, after the number of all."""
     largest = sorted(files, key=lambda file: -file.added - file.removed)[:limit]
     names = [
         f"{path_label(file.path, project)} {lines_label(file.added, file.removed)}".rstrip()
         for file in largest
     ]
-    return ", ".join(names + [f"{len(files) - limit} more"] * (len(files) > limit))
+    total = f"{len(files):,} files: " if len(files) > 2 else ""
+    return total + ", ".join(names + ["…"] * (len(files) > limit))
 
 
 def tokens_label(usage: TokenUsage) -> str:

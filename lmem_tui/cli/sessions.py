@@ -174,7 +174,7 @@ def digest_command(
         elif digest.projects:
             out.print(session_output.digest_lines(out, digest, period))
         else:
-            warn(f"Nothing was found for {period}. `lmem sessions` lists the latest work.")
+            warn(f"Nothing was found for {period}. Name another period, such as `in May`.")
         for note in digest.notes:
             warn(note)
 
