@@ -88,6 +88,14 @@ class Message(
         return self.role == "user" and self.type == "text"
 
     @property
+    def unpasted_text(self) -> str:
+        """The text with a line break in place of each paste: the speaker's own words."""
+        text = self.text
+        for start, end in reversed(self.pasted):
+            text = f"{text[:start]}\n{text[end:]}"
+        return text
+
+    @property
     def is_speech(self) -> bool:
         """True for conversation text, as opposed to tool activity and metadata."""
         return self.type == "text"

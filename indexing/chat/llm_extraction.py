@@ -58,7 +58,9 @@ class LlmExtractor:
             if message is None:
                 continue
             text = (
-                "" if message.id in extracted else " ".join(rules.split_statements(message.text)[1])
+                ""
+                if message.id in extracted
+                else " ".join(rules.split_statements(message.unpasted_text)[1])
             )
             if len(text) >= _SHORTEST_STATEMENT:
                 try:
