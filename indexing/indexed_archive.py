@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from indexing.archive.alerts import clear_alert, read_alerts
 from indexing.archive.day_files import DayFiles
 from indexing.archive.files import WriteError
 from indexing.archive.lock import FOREVER, locked
 from indexing.archive.paths import ArchivePaths
-from indexing.errors import BusyError
+from indexing.errors import BusyError, LmemError
 from indexing.forget.status import is_unfinished
 from indexing.index import database
 from indexing.index.catalog import MessageCatalog
 from indexing.index.day_states import indexed_stamps
 from indexing.index.reader import IndexReader
-from indexing.ingest import source_changes
+from indexing.ingest import audit, source_changes, upkeep
 from indexing.message import Message
 from indexing.report import Progress, SyncReport, no_progress
 from indexing.settings import Settings, load_settings
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 BUSY_NOTE = "Another lmem process is writing, so the newest messages may be missing."
+READ_ONLY_NOTE = "The archive is read-only and has no usable index, so it was indexed in memory."
+_NOTED_ALERTS = 3
 
 
 class IndexedArchive:
@@ -37,7 +40,7 @@ class IndexedArchive:
         self.layout = ArchivePaths(self.settings.data_dir)
         self.layout.prepare()
         self.days = DayFiles(self.layout)
-        self._index = IndexReader(self.layout, self.days)
+        self._index = IndexReader(self.layout, self.days, self._index_in_memory)
 
     def __enter__(self) -> Self:
         return self
@@ -66,16 +69,20 @@ class IndexedArchive:
 
     def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
         """Update before a read. Takes the lock only if there is work, and never waits for it."""
+        self._index.unwritable = self.layout.read_only()
+        if self._index.unwritable and self.refresh() and not self.catalog.path:
+            return self.with_alerts(SyncReport(notes=[READ_ONLY_NOTE]))
         found = list(source_changes.known_sources(self.settings)) if sync else []
         try:
             return self.sync_files(found, wait=0, progress=progress, requests=sync)
         except BusyError:
-            return SyncReport(notes=[BUSY_NOTE])
+            return self.with_alerts(SyncReport(notes=[BUSY_NOTE]))
         except (WriteError, *database.UNWRITABLE) as error:
             self.close()
-            if self.refresh()[0] is None:
-                raise
-            return SyncReport(notes=[f"The newest messages may be missing: {error}."])
+            self._index.unwritable = True
+            return self.with_alerts(
+                SyncReport(notes=[f"The newest messages may be missing: {error}."])
+            )
 
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
         """Read what is new in every known and configured source."""
@@ -100,18 +107,20 @@ class IndexedArchive:
         With `requests`, transcripts that hooks left pending also count as new.
         """
         files = list(found)
+        audit.check_changed(self.layout)
 
         def is_behind() -> bool:
             if self.refresh()[0] is None or is_unfinished(self.layout):
                 return True
             return (
                 indexed_stamps(self.catalog) != self.days.stamps()
+                or upkeep.is_due(self.layout)
                 or bool(source_changes.changed_sources(self.catalog, files))
                 or (requests and bool(source_changes.pending(self.layout)))
             )
 
         if not self.with_index_recovery(is_behind, wait=wait, rebuild=False):
-            return SyncReport()
+            return self.with_alerts(SyncReport())
         return self.write(lambda writer: writer.sync(files), wait=wait, progress=progress)
 
     def import_paths(
@@ -152,9 +161,18 @@ class IndexedArchive:
                 source_changes.leave_pending(self.layout, os.path.abspath(path))
                 with self.writing(wait=0, deadline=time.monotonic() + seconds):
                     pass
+                if not source_changes.pending(self.layout):
+                    clear_alert(self.layout, f"{audit.UNARCHIVED}:{os.path.abspath(path)}")
 
-        with suppress(BusyError):
-            self.with_index_recovery(work, wait=0, rebuild=False)
+        try:
+            with suppress(BusyError):
+                self.with_index_recovery(work, wait=0, rebuild=False)
+        except Exception as error:
+            # Any other error's message may quote what was being read.
+            known = isinstance(error, (LmemError, OSError, *database.DISK_ERRORS))
+            reason = str(error) if known else f"unexpected {type(error).__name__}"
+            audit.alert_unarchived(self.layout, os.path.abspath(path), reason)
+            raise
 
     def reindex(self, *, rebuild: bool = False, progress: Progress = no_progress) -> SyncReport:
         """Bring the index up to date with the day files, or with `rebuild` build it anew."""
@@ -175,16 +193,26 @@ class IndexedArchive:
         def attempt() -> SyncReport:
             with self.writing(wait=wait, progress=progress) as writer:
                 reports.append(writer.report)
-                work(writer)
+                with upkeep.around(writer, self.settings):
+                    work(writer)
             # A retry counts what a failed attempt added as already there, so correct the totals.
             earlier = sum(report.added for report in reports[:-1])
             writer.report.added += earlier
             writer.report.already_there = max(0, writer.report.already_there - earlier)
-            return writer.report
+            return self.with_alerts(writer.report)
 
         with suppress(DayChangedError):
             return self.with_index_recovery(attempt, wait=wait, rebuild=False)
         return self.with_index_recovery(attempt, wait=wait, rebuild=False)
+
+    def with_alerts(self, report: SyncReport) -> SyncReport:
+        """Add the unresolved alerts to a report's notes, and return it."""
+        alerts = read_alerts(self.layout)
+        for alert in alerts[:_NOTED_ALERTS]:
+            report.note(str(alert))
+        if rest := alerts[_NOTED_ALERTS:]:
+            report.note(f"And {len(rest):,} more like it: see `lmem doctor`.")
+        return report
 
     def writing(
         self, *, wait: float, progress: Progress = no_progress, deadline: float | None = None
@@ -193,6 +221,7 @@ class IndexedArchive:
         from indexing.ingest.write_session import writing
 
         self.close()
+        upkeep.alert_vanished_requests(self.layout)
         return writing(
             self.settings, self._purge_vectors, wait=wait, progress=progress, deadline=deadline
         )
@@ -217,6 +246,11 @@ class IndexedArchive:
             with suppress(BusyError), self.writing(wait=wait):
                 pass
         return work()
+
+    def _index_in_memory(self) -> MessageCatalog:
+        from indexing.ingest.catch_up import index_in_memory
+
+        return index_in_memory(self.layout)
 
     def _purge_vectors(self, keys: list[int]) -> None:
         from indexing.embeddings.vector_store import purge

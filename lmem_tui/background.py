@@ -129,6 +129,7 @@ def _run_job(job: str) -> None:
             _send_update(JobUpdate(job, work, done, total))
 
     def report(outcome: "SyncReport") -> None:
+        sent_notes.update(memory.maintenance.alert_report().notes)  # the browser has its own bar
         notes = [note for note in outcome.notes if note not in sent_notes]
         sent_notes.update(notes)
         for problem in outcome.problems[:1]:

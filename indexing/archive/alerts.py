@@ -30,13 +30,14 @@ def alerts_folder(paths: ArchivePaths) -> str:
     return os.path.join(paths.root, "alerts")
 
 
-def raise_alert(paths: ArchivePaths, key: str, text: str, fix: str) -> None:
-    """Record an alert. Does nothing on a full or read-only disk, where callers fail anyway."""
+def raise_alert(paths: ArchivePaths, key: str, text: str, fix: str) -> Alert:
+    """Record an alert and return it. A full or read-only disk cannot keep it."""
     alert, path = Alert(key, text, fix), _path(paths, key)
     if _read(path) != alert:
         with suppress(files.WriteError):
             files.make_folder(alerts_folder(paths))
             files.replace(path, [dumps(alert), b"\n"])
+    return alert
 
 
 def clear_alert(paths: ArchivePaths, key: str) -> None:

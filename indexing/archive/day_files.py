@@ -78,15 +78,9 @@ class DayFiles:
             and not (name.startswith(".") or name.endswith(files.TEMPORARY))
         ]
 
-    def scan(self, day: int, offset: int = 0) -> Iterator[tuple[bytes, Message | ValueError]]:
-        """Yield each line from `offset` on, with its message or its parse error.
-
-        Parsing starts at the top of the file, because generated ids count earlier identical lines.
-        """
-        for line, record in scan_lines(self.lines(day)):
-            if offset <= 0:
-                yield line, record
-            offset -= len(line)
+    def scan(self, day: int) -> Iterator[tuple[bytes, Message | ValueError]]:
+        """Yield each line with its message or its parse error."""
+        return scan_lines(self.lines(day))
 
     def lines(self, day: int, offset: int = 0) -> Iterator[bytes]:
         """Yield each line from `offset` on, with its newline if it has one."""
@@ -134,7 +128,7 @@ class DayFiles:
         files.sync_folder(self._paths.days)
 
     def rewrite(self, day: int, lines: Iterable[bytes]) -> None:
-        """Replace a day file atomically, following a symlink. Only `forget` does this."""
+        """Replace a day file atomically, following a symlink. For `forget` and recovery."""
         files.replace(os.path.realpath(self.path(day)), lines)
 
     def move_torn(self, day: int, offset: int) -> bool:
@@ -145,11 +139,18 @@ class DayFiles:
         tail = next(self.lines(day, offset), b"\n")
         if tail.endswith(b"\n"):
             return False
-        files.make_folder(self._paths.torn)
-        files.append(os.path.join(self._paths.torn, day_name(day)), tail + b"\n")
+        set_aside(self._paths, day_name(day), [tail])
         with files.writing(self.path(day)):
             os.truncate(self.path(day), offset)
         return True
+
+
+def set_aside(paths: ArchivePaths, name: str, lines: Iterable[bytes]) -> None:
+    """Keep lines durably in a file of torn/, which `forget` and backups cover."""
+    if data := b"".join(line.removesuffix(b"\n") + b"\n" for line in lines):
+        files.make_folder(paths.torn)
+        files.append(os.path.join(paths.torn, name), data)
+        files.sync_folder(paths.torn)
 
 
 def scan_lines(lines: Iterable[bytes]) -> Iterator[tuple[bytes, Message | ValueError]]:

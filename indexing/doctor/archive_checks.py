@@ -1,15 +1,17 @@
-"""Read-only checks of the archive's files, and of the index against them."""
+"""Checks of the archive's files, and of the index against them. They write only alerts."""
 
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from hashlib import file_digest
 from zlib import crc32
 
 import msgspec
 
 from indexing.archive import files
+from indexing.archive.alerts import read_alerts
+from indexing.archive.checksums import LineSum, lost_lines
+from indexing.archive.conflicts import conflict_copies
+from indexing.archive.inventory import FileInventory
 from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import DAY_MS, stamp_ms
@@ -19,9 +21,12 @@ from indexing.forget.log import ForgetEvent, ForgetLog
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished
 from indexing.index import database
 from indexing.index.integrity import IndexSnapshot, StoredRecord, is_other_version
-from indexing.index.keys import make_key
+from indexing.index.keys import id_hash, make_key
 from indexing.indexed_archive import IndexedArchive
+from indexing.ingest import audit
+from indexing.ingest.stored_files import altered_files
 from indexing.message import Message
+from indexing.originals.store import OriginalStore
 from indexing.report import Progress, no_progress
 
 _REBUILD = "Run `lmem index --rebuild`; nothing is lost."
@@ -34,25 +39,25 @@ def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> 
     paths, stamps = archive.layout, archive.days.stamps()
     index, index_findings = _open_index(paths)
     check, behind = _DayFileCheck(archive), 0
+    days = sorted(stamps.keys() | audit.checksummed_days(paths))
     try:
-        for done, day in enumerate(sorted(stamps)):
-            progress("Checking", done, len(stamps))
+        for done, day in enumerate(days):
+            progress("Checking", done, len(days))
             records, size, crc = check.read(day)
-            if index is None:
+            if index is None or day not in stamps or day in check.lost:
                 continue
             state, path = index.day_states.get(day), archive.days.path(day)
             if state is None or state.stamp != stamps[day] or size != state.size:
                 behind += 1
             elif crc != state.crc:
-                text = f"{path} is not as it was written, though its size and time are."
-                fix = "Compare it with a backup, then run `lmem index --rebuild`."
-                index_findings.append(DoctorFinding("index", "damage", text, fix))
+                text = f"{path} has changed, though its size and time have not."
+                index_findings.append(DoctorFinding("index", "damage", text, _REBUILD))
             elif not index.agrees_with(day, records):
                 index_findings.append(
                     DoctorFinding("index", "damage", f"It disagrees with {path}.", _REBUILD)
                 )
         if index:
-            for day in index.day_states.keys() - archive.days.stamps().keys():
+            for day in index.day_states.keys() - days - archive.days.stamps().keys():
                 fix = "Put it back or import a backup; if you deleted it, run `lmem sync`."
                 check.add_finding("damage", f"{archive.days.path(day)} is gone.", fix)
             if behind:
@@ -65,6 +70,7 @@ def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> 
         if index:
             index.close()
     archive_findings = [
+        *_check_alerts(paths, check.lost, progress),
         *check.findings,
         *_check_blobs(paths, check.blobs),
         *_check_journals(paths),
@@ -72,6 +78,8 @@ def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> 
     ]
     if all(finding.level != "damage" for finding in archive_findings):
         text = f"{paths.root}: records {check.count:,}, days {len(stamps):,}."
+        if originals := OriginalStore(paths).names():
+            text = f"{text[:-1]}, originals {len(originals):,}."
         archive_findings.insert(0, DoctorFinding("archive", "ok", text))
     return collapse_repeats(archive_findings) + collapse_repeats(index_findings)
 
@@ -83,6 +91,9 @@ class _DayFileCheck:
         self.findings: list[DoctorFinding] = []
         self.blobs: set[str] = set()
         self.count = 0
+        self.lost: dict[int, int] = {}
+        """The number of lost or altered lines of each day that has any."""
+        self._paths = archive.layout
         self._days = archive.days
         self._forget_log = ForgetLog(archive.layout)
 
@@ -93,9 +104,14 @@ class _DayFileCheck:
         """Check a day file, and return its records by key, its size and its CRC."""
         records, offset, crc, path = {}, 0, 0, self._days.path(day)
         readable: set[str] = set()
+        # Read before the day file, since a writer adds checksums after their lines.
+        recorded = audit.day_checksums(self._paths, day).read()
+        present: set[LineSum] = set()
         try:
             for number, (line, record) in enumerate(self._days.scan(day)):
                 place = f"{path}:{number + 1}"
+                if isinstance(record, Message):
+                    present.add(audit.record_sum(record, id_hash(record.id), line))
                 if message := self._check_line(place, day, line, record):
                     records[make_key(day, number)] = StoredRecord(offset, len(line), message)
                     self.blobs.update(message.blobs)
@@ -107,6 +123,9 @@ class _DayFileCheck:
                 offset, crc = offset + len(line), crc32(line, crc)
         except LmemError as error:
             self.add_finding("damage", f"{error}.", "Make the file readable, or import a backup.")
+        else:
+            if lost := lost_lines(recorded, present):
+                self.lost[day] = len(lost)
         self.count += len(records)
         return records, offset, crc
 
@@ -146,20 +165,28 @@ def _open_index(paths: ArchivePaths) -> tuple[IndexSnapshot | None, list[DoctorF
     return None, [DoctorFinding("index", "damage", f"It is damaged: {fault}.", _REBUILD)]
 
 
+def _check_alerts(
+    paths: ArchivePaths, lost: dict[int, int], progress: Progress
+) -> list[DoctorFinding]:
+    """Raise an alert for each loss, so that it is shown everywhere, and return all alerts."""
+    days = sorted(lost.keys() | audit.damaged_days(paths))
+    raised = [  # a full or read-only disk cannot keep them
+        *(audit.alert_day(paths, day, lost.get(day, 0)) for day in days),
+        *audit.alert_journals(paths),
+        *audit.alert_files(paths, audit.MISSING, audit.missing_files(paths)),
+        *audit.alert_files(paths, audit.ALTERED, altered_files(paths, progress)),
+    ]
+    alerts = {alert.key: alert for alert in (*raised, *read_alerts(paths)) if alert}
+    return [DoctorFinding("archive", "damage", a.text, a.fix) for a in alerts.values()]
+
+
 def _check_blobs(paths: ArchivePaths, wanted: set[str]) -> Iterator[DoctorFinding]:
     present = {os.path.basename(path): path for path in files.listed(paths.blobs)}
-    if missing := wanted - present.keys():
+    # Those that were stored and then lost have an alert; these never arrived.
+    stored = {name.removeprefix("blobs/") for name in FileInventory(paths).read()}
+    if missing := wanted - present.keys() - stored:
         text = f"{len(missing):,} of the attachments are missing, such as {min(missing)[:80]}."
         yield DoctorFinding("archive", "warning", text, "Import a backup, or their source again.")
-    for name in sorted(wanted & present.keys()):
-        digest = None
-        with suppress(OSError), open(present[name], "rb") as file:
-            digest = file_digest(file, "sha256").hexdigest()
-        if digest != name.partition(".")[0]:
-            fix = "Delete it, then import a backup or its source again."
-            yield DoctorFinding(
-                "archive", "damage", f"{present[name]} does not match its hash.", fix
-            )
 
 
 def _check_journals(paths: ArchivePaths) -> Iterator[DoctorFinding]:
@@ -188,16 +215,26 @@ def _check_folder(archive: IndexedArchive) -> Iterator[DoctorFinding]:
     paths = archive.layout
     if is_unfinished(paths):
         yield DoctorFinding("archive", "warning", "A `forget` is not finished.", _SYNC)
-    for path in archive.days.strays():
+    copies = [*audit.day_copies(paths), *conflict_copies(paths.journals)]
+    for path in copies:
+        yield DoctorFinding("archive", "warning", f"{path} is not merged yet.", _SYNC)
+    for path in sorted(set(archive.days.strays()).difference(copies)):
         fix = "Move it out of the folder and `lmem import` it."
         yield DoctorFinding(
             "archive", "warning", f"{path} is not named for a day, so lmem does not read it.", fix
         )
     if torn := files.listed(paths.torn):
-        text = f"{paths.torn} holds lines cut short by a crash, from {len(torn):,} of the days."
+        text = f"{paths.torn} keeps damaged lines that were set aside, from {len(torn):,} files."
         yield DoctorFinding("archive", "ok", text)
     if sys.platform != "win32" and os.stat(paths.root).st_mode & 0o011:
-        for folder in (paths.days, paths.blobs, paths.journals, paths.index, paths.state):
+        for folder in (
+            paths.days,
+            paths.blobs,
+            paths.originals,
+            paths.journals,
+            paths.index,
+            paths.state,
+        ):
             if os.path.isdir(folder) and os.stat(folder).st_mode & 0o077:
                 fix = f"Run `chmod -R go= {paths.root}`."
                 yield DoctorFinding("archive", "warning", f"Other users can open {folder}.", fix)

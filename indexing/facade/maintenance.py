@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import IO, TYPE_CHECKING
 
 from indexing.archive import files
+from indexing.archive.alerts import Alert, read_alerts
 from indexing.archive.lock import FOREVER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.doctor.findings import DoctorFinding
@@ -17,7 +18,7 @@ from indexing.report import Progress, SyncReport, no_progress
 if TYPE_CHECKING:
     from indexing.archive.backup import BackupCounts
 
-__all__ = ["DoctorFinding", "MaintenanceApi", "hook_log_path", "is_backup"]
+__all__ = ["Alert", "DoctorFinding", "MaintenanceApi", "hook_log_path", "is_backup"]
 
 
 class MaintenanceApi(MemoryArea):
@@ -71,6 +72,34 @@ class MaintenanceApi(MemoryArea):
                 stack.enter_context(locked(self._archive.layout, wait=FOREVER))
             output = stack.enter_context(open_output())
             return write_backup(self._archive.layout, output, passphrase, progress)
+
+    def alerts(self) -> list[Alert]:
+        """Return what lmem could not archive, or found lost or altered, and is not yet resolved."""
+        return read_alerts(self._archive.layout)
+
+    def alert_report(self) -> SyncReport:
+        """Return a report that has only the notes about alerts, as every sync report does."""
+        return self._archive.with_alerts(SyncReport())
+
+    def repair(self, progress: Progress = no_progress) -> SyncReport:
+        """Look for damage everywhere, and restore what the originals or the sources still hold."""
+        from indexing.doctor.archive_checks import check_archive
+        from indexing.ingest.upkeep import retry_recovery
+
+        findings = check_archive(self._archive, progress)
+        retry_recovery(self._archive.layout)
+        rebuild = any(finding.level == "damage" for finding in findings)
+        return self.reindex(rebuild=rebuild, progress=progress)
+
+    def accept_damage(self, progress: Progress = no_progress) -> list[Alert]:
+        """Take the archive as it now is to be right. Returns the alerts that this clears."""
+        from indexing.doctor.archive_checks import check_archive
+        from indexing.ingest.recovery import accept_damage
+
+        check_archive(self._archive, progress)
+        alerts = self.alerts()
+        self._archive.write(accept_damage, progress=progress)
+        return alerts
 
     def check(self, *, hooked: bool, progress: Progress = no_progress) -> list[DoctorFinding]:
         """Check the archive, index, sources and model, and repair nothing.

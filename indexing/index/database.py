@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import apsw
 
@@ -16,6 +16,8 @@ DAMAGED = (apsw.CorruptError, apsw.NotADBError)
 SUSPECT = (apsw.Error, ArithmeticError, LookupError, MemoryError, OSError, TypeError, ValueError)
 UNWRITABLE = (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError)
 DISK_ERRORS = (apsw.FullError, apsw.IOError)
+# Suffixes of a replacement index: while it is built, and once it is whole.
+_STAGED, _READY = ".new", ".ready"
 
 
 def index_path(paths: ArchivePaths) -> str:
@@ -43,9 +45,12 @@ def open_current(paths: ArchivePaths, *, frozen: bool = False) -> apsw.Connectio
     try:
         db = _connect_frozen(path) if frozen else connect(path, create=False)
     except apsw.CantOpenError:
-        if os.path.exists(path):
-            raise
-        return None
+        try:  # a replacement is being moved into place, or its writer was killed meanwhile
+            db = _connect_frozen(path + _READY)
+        except apsw.CantOpenError:
+            if os.path.exists(path):
+                raise
+            return None
     usable = False
     try:
         with suppress(*DAMAGED, apsw.SQLError, UnicodeError):
@@ -85,7 +90,70 @@ def find_damage(paths: ArchivePaths) -> str | None:
 
 def open_for_writing(paths: ArchivePaths) -> apsw.Connection:
     """Open the index, recreating it if it is unusable. Needs the writer's lock."""
-    db = open_current(paths) or recreate(paths)
+    _move_into_place(index_path(paths))
+    _unlink(index_path(paths) + _STAGED)
+    return _tuned(open_current(paths) or recreate(paths))
+
+
+def open_staged(paths: ArchivePaths) -> apsw.Connection:
+    """Create an empty index beside the one in use, for `promote_staged`."""
+    _unlink(index_path(paths) + _STAGED)
+    return _tuned(_create(index_path(paths) + _STAGED))
+
+
+def promote_staged(paths: ArchivePaths) -> None:
+    """Replace the index in use by the staged one, whose connections must be closed."""
+    path = index_path(paths)
+    with closing(connect(path + _STAGED, create=False)) as db:
+        db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)  # closing hides a full disk
+    with files.writing(path):
+        os.replace(path + _STAGED, path + _READY)
+    _move_into_place(path)
+
+
+def _move_into_place(path: str) -> None:
+    """Finish a promotion, if one was begun.
+
+    One rename would leave the old file's WAL beside the new file, so the old files go first.
+    """
+    if not os.path.exists(path + _READY):
+        return
+    with files.writing(path):
+        try:
+            _unlink_database(path)
+        except PermissionError:  # Windows keeps a file that a reader has open
+            _copy_in_place(path + _READY, path)
+            _unlink_database(path + _READY)
+        else:
+            os.replace(path + _READY, path)
+
+
+def _copy_in_place(source: str, path: str) -> None:
+    """Replace a database's content in one transaction."""
+    with (
+        closing(connect(source)) as new,
+        closing(connect(path)) as db,
+        db.backup("main", new, "main") as backup,
+    ):
+        backup.step()
+
+
+def _unlink(path: str) -> None:
+    """Delete a database that no reader uses, if it exists."""
+    if os.path.exists(path) or os.path.exists(path + "-wal"):
+        with files.writing(path):
+            _unlink_database(path)
+
+
+def _unlink_database(path: str) -> None:
+    # The main file goes first, so that no reader gives it new side files. SQLite notices that a
+    # file it has open was deleted, and leaves the side files of the next one alone.
+    for name in (path, path + "-wal", path + "-shm"):
+        with suppress(FileNotFoundError):
+            os.unlink(name)
+
+
+def _tuned(db: apsw.Connection) -> apsw.Connection:
     # The archive is fsynced first, so a commit lost to a power cut is only indexed again.
     db.pragma("synchronous", "normal")
     db.pragma("cache_size", -24_000)
@@ -96,15 +164,17 @@ def open_for_writing(paths: ArchivePaths) -> apsw.Connection:
 def recreate(paths: ArchivePaths) -> apsw.Connection:
     """Replace the index, whatever state it is in, with an empty one. Needs the writer's lock."""
     path = index_path(paths)
-    # The main file goes first, so that no reader gives it new side files. SQLite notices that a
-    # file it has open was deleted, and leaves the side files of the next one alone.
+    _unlink(path + _READY)
+    _unlink(path + _STAGED)
     with files.writing(path):
         try:
-            for name in (path, path + "-wal", path + "-shm"):
-                with suppress(FileNotFoundError):
-                    os.unlink(name)
+            _unlink_database(path)
         except PermissionError:  # Windows keeps a file that a reader has open
             _empty_in_place(path)
+    return _create(path)
+
+
+def _create(path: str) -> apsw.Connection:
     db = connect(path)
     db.pragma("page_size", schema.PAGE_SIZE)
     db.pragma("journal_mode", "wal")
@@ -133,8 +203,9 @@ def _connect_frozen(path: str) -> apsw.Connection:
 
 
 def open_empty() -> apsw.Connection:
-    """Return an empty in-memory index, for readers to use until the real one exists."""
+    """Return an empty in-memory index, for readers to use while there is no real one."""
     db = apsw.Connection(":memory:")
+    db.pragma("temp_store", "memory")
     _create_tables(db)
     return db
 

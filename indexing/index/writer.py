@@ -5,7 +5,10 @@ that a power cut could lose.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import apsw
 
 from indexing.archive.day_files import DayFiles
 from indexing.archive.paths import ArchivePaths
@@ -36,7 +39,7 @@ class IndexWriter:
         self._failure: BaseException | None = None
         self._in_flight: set[int] = set()
         self._writable = MessageCatalog(database.open_for_writing(paths), days)
-        self.catalog = MessageCatalog(database.connect(database.index_path(paths)), days)
+        self.catalog = MessageCatalog(database.connect(self._writable.path), days)
         self._load()
 
     def close(self) -> None:
@@ -53,10 +56,12 @@ class IndexWriter:
         cursors: Sequence[CursorRow] = (),
         *,
         may_repeat: bool,
+        once_durable: Callable[[], None] | None = None,
     ) -> None:
         """Start committing records, with their days' states and their sources' cursors.
 
         `may_repeat` says that some of the records may have ids that are already indexed.
+        `once_durable` runs after the day files are fsynced, and before the commit.
         """
         states = {day: self.day_states[day] for day in days}
         batch = self._indexer.prepare(records, states, cursors, may_repeat=may_repeat)
@@ -64,7 +69,7 @@ class IndexWriter:
         self._in_flight = {record.id_hash for record in records}
         if may_repeat:
             self._in_flight.update(id_hash(i) for r in records if (i := r.message.supersedes))
-        self._thread = self._start(lambda: self._commit(batch, list(states)))
+        self._thread = self._start(lambda: self._commit(batch, list(states), once_durable))
         if not self._small_batches:
             self.batch_size = _FULL_BATCH
 
@@ -81,22 +86,43 @@ class IndexWriter:
         self.wait()
         self._disconnect()
         database.recreate(self._paths).close()
-        self._writable.db = database.open_for_writing(self._paths)
-        self.catalog.db = database.connect(database.index_path(self._paths))
-        insert_cursors(self._writable, cursors)
-        self._load()
+        self._connect(database.open_for_writing(self._paths), cursors)
 
-    def days_only_grew(self, stamps: dict[int, tuple[int, int]]) -> bool:
-        """Return True if every day file still begins with the bytes that were indexed."""
-        return all(
-            stamps.get(day) == state.stamp
-            or (day in stamps and self._days.has_prefix(day, state.size, state.crc))
+    @contextmanager
+    def replacing(self, cursors: Iterable[CursorRow]) -> Iterator[None]:
+        """Let the block fill a new index, which readers see only once the block has ended well."""
+        self.wait()
+        self._disconnect()
+        try:
+            self._connect(database.open_staged(self._paths), cursors)
+            yield
+            self.close()
+            database.promote_staged(self._paths)
+        finally:
+            if self._thread:
+                self._thread.join()
+            self._thread = self._failure = None
+            self._disconnect()
+            self._connect(database.open_for_writing(self._paths))
+
+    def changed_days(self, stamps: dict[int, tuple[int, int]]) -> list[int]:
+        """Return the days whose files no longer begin with the bytes that were indexed."""
+        return [
+            day
             for day, state in self.day_states.items()
-        )
+            if stamps.get(day) != state.stamp
+            and not (day in stamps and self._days.has_prefix(day, state.size, state.crc))
+        ]
 
     def valid_cursors(self) -> list[CursorRow]:
         """Return the cursors, or none if a day file lost a line: sources must then be reread."""
-        return read_cursors(self._writable) if self.days_only_grew(self._days.stamps()) else []
+        return [] if self.changed_days(self._days.stamps()) else read_cursors(self._writable)
+
+    def _connect(self, db: apsw.Connection, cursors: Iterable[CursorRow] = ()) -> None:
+        self._writable.db = db
+        self.catalog.db = database.connect(db.filename)
+        insert_cursors(self._writable, cursors)
+        self._load()
 
     def _load(self) -> None:
         self.day_states: dict[int, DayState] = read_day_states(self._writable)
@@ -106,9 +132,17 @@ class IndexWriter:
         self.catalog.db.close()
         self._writable.db.close()
 
-    def _commit(self, batch: IndexBatch, days: list[int]) -> None:
+    def _commit(
+        self, batch: IndexBatch, days: list[int], once_durable: Callable[[], None] | None
+    ) -> None:
         """Fsync the day files in parallel with the transaction, and commit once both are done."""
-        fsync = self._start(lambda: self._days.fsync(days))
+
+        def make_durable() -> None:
+            self._days.fsync(days)
+            if once_durable:
+                once_durable()
+
+        fsync = self._start(make_durable)
 
         def wait_for_fsync() -> None:
             fsync.join()
@@ -130,3 +164,25 @@ class IndexWriter:
         thread = threading.Thread(target=run)
         thread.start()
         return thread
+
+
+class MemoryIndexWriter:
+    """Fills an index that exists only in memory, for an archive that cannot be written."""
+
+    batch_size = _FULL_BATCH
+
+    def __init__(self, days: DayFiles) -> None:
+        self.catalog = MessageCatalog(database.open_empty(), days)
+        self.day_states: dict[int, DayState] = {}
+        self._indexer = Indexer(self.catalog, self.catalog)
+
+    def submit(
+        self, records: Sequence[PendingRecord], days: Iterable[int], *, may_repeat: bool
+    ) -> None:
+        """Index records, with their days' states."""
+        states = {day: self.day_states[day] for day in days}
+        batch = self._indexer.prepare(records, states, may_repeat=may_repeat)
+        self._indexer.commit(batch, before_commit=lambda: None)
+
+    def wait(self) -> None:
+        """Return at once, since nothing is in flight."""

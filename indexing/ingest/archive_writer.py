@@ -5,25 +5,29 @@ index. So after a crash at any point, the next writer indexes what is left and r
 again.
 """
 
+import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from zlib import crc32
 
 from indexing.archive import files
+from indexing.archive.checksums import LineSum, checksums_folder
 from indexing.archive.day_files import DayFiles
+from indexing.archive.inventory import REMOVED, FileInventory
 from indexing.archive.paths import ArchivePaths
 from indexing.clock import DAY_MS
 from indexing.errors import LmemError
 from indexing.forget.log import ForgetLog
 from indexing.forget.status import is_unfinished, mark_unfinished
 from indexing.index import database
-from indexing.index.cursors import CursorRow
+from indexing.index.cursors import CursorRow, read_cursors
 from indexing.index.day_states import DayState
 from indexing.index.indexer import PendingRecord
-from indexing.index.keys import make_key
+from indexing.index.keys import id_hash, make_key
 from indexing.index.writer import IndexWriter
-from indexing.ingest.catch_up import DayIndexer, ForgottenRecordError, check_line_limit
+from indexing.ingest import audit
+from indexing.ingest.catch_up import DayIndexer, check_line_limit, line_sums
 from indexing.records import dumps
 from indexing.report import Progress, SyncReport
 
@@ -33,6 +37,10 @@ Purge = Callable[[list[int]], None]
 
 class DayChangedError(LmemError):
     """Another program wrote to a day file since it was indexed."""
+
+
+class _ForgottenRecordError(Exception):
+    """A day file holds something that was forgotten."""
 
 
 class ArchiveWriter:
@@ -55,12 +63,29 @@ class ArchiveWriter:
         self._deadline = deadline
         self._days = DayFiles(paths)
         self.index = IndexWriter(paths, self._days, small_batches=deadline is not None)
-        self._day_indexer = DayIndexer(self._days, self.index, self.forget_log, report, progress)
+        self._day_indexer = DayIndexer(
+            self._days,
+            self.index,
+            self.forget_log,
+            report,
+            progress,
+            on_scanned=self._on_scanned,
+            on_forgotten=self._on_forgotten,
+        )
+        self.inventory = FileInventory(paths)
+        self._damaged_days = audit.damaged_days(paths)
+        self._appended: dict[int, set[int]] = {}
         if deadline is None:
             for folder in (paths.days, paths.blobs):
                 files.remove_temporaries(folder)
             # Other processes write in these without the writer's lock.
-            for folder in (paths.journals, paths.index, paths.state, paths.pending):
+            for folder in (
+                paths.journals,
+                paths.index,
+                paths.state,
+                paths.pending,
+                checksums_folder(paths),
+            ):
                 files.remove_temporaries(folder, older_than=86_400)
 
     def out_of_time(self) -> bool:
@@ -72,22 +97,29 @@ class ArchiveWriter:
         by_day: dict[int, list[PendingRecord]] = {}
         for record in records:
             by_day.setdefault(record.ts // DAY_MS, []).append(record)
-        for day, group in by_day.items():
-            self._append_day(day, group)
+        sums = {day: self._append_day(day, group) for day, group in by_day.items()}
+        blobs = {f"blobs/{name}" for record in records for name in record.message.blobs}
+
+        def record_written() -> None:
+            for day, entries in sums.items():
+                audit.day_checksums(self.paths, day).add(entries)
+            stored = (name for name in blobs if os.path.exists(audit.located(self.paths, name)))
+            self.inventory.record(dict.fromkeys(stored, 0))
+
         may_repeat = any(record.message.supersedes for record in records)
-        self.index.submit(records, by_day, cursors, may_repeat=may_repeat)
+        self.index.submit(
+            records, by_day, cursors, may_repeat=may_repeat, once_durable=record_written
+        )
 
     def catch_up(self) -> bool:
-        """Finish any interrupted forget and index new lines. Return False if time ran out."""
-        if not is_unfinished(self.paths):
-            try:
-                return self._day_indexer.run(self.out_of_time)
-            except ForgottenRecordError:
-                mark_unfinished(self.paths)
-                self.report.note("A day file held forgotten messages; they were removed again.")
-        if self._deadline is not None:  # erasing takes too long for a hook
-            self._deadline = 0
-            return False
+        """Finish any interrupted forget and index new lines. Return False if time ran out.
+
+        Erasing takes too long for a hook, which leaves it to the next writer. What it archives
+        meanwhile is redacted on arrival, as always.
+        """
+        if self._deadline is not None or not is_unfinished(self.paths):
+            with self._erasing_if_due():
+                return self._update_index()
         self.erase()
         return True
 
@@ -97,25 +129,92 @@ class ArchiveWriter:
         cursors = []
         with suppress(*database.SUSPECT):
             cursors = self.index.valid_cursors()
-        self.index.reset(cursors)
+        if not is_unfinished(self.paths):
+            with self._erasing_if_due():
+                self._replace_index(cursors)
         self.catch_up()
+
+    def check_day(self, day: int, settled: Collection[int] = ()) -> set[LineSum]:
+        """Check a day file against its checksums, and return the lost lines."""
+        self.index.wait()
+        return self._on_scanned(day, line_sums(self._days, day), settled)
+
+    def appended(self, day: int) -> set[int]:
+        """Return the id hashes that were appended to a damaged day, or superseded in it."""
+        return self._appended.get(day, set())
+
+    def settle(self) -> None:
+        """Check again the damaged days that were appended to: a lost message may be back."""
+        for day in self._damaged_days & self._appended.keys():
+            self.check_day(day, self._appended.pop(day))
 
     def erase(self, texts: Sequence[str] | None = None) -> None:
         """Apply the forget log, and remove `texts` from everything other than records."""
         from indexing.forget.erase import erase
 
+        self.index.wait()
+        blobs = files.listed(self.paths.blobs)
+        remove_altered_copies(self.paths)
         erase(
             self.paths,
             self.forget_log,
             self.index,
             texts,
-            reindex=lambda: self._day_indexer.run(self.out_of_time),
+            reindex=self._update_index,
             purge=self._purge,
             progress=self.progress,
         )
+        removed = (f"blobs/{os.path.basename(p)}" for p in blobs if not os.path.exists(p))
+        self.inventory.record(dict.fromkeys(removed, REMOVED), durable=True)
 
-    def _append_day(self, day: int, records: list[PendingRecord]) -> None:
-        """Write records without fsync, and set their keys and positions."""
+    @contextmanager
+    def _erasing_if_due(self) -> Iterator[None]:
+        try:
+            yield
+        except _ForgottenRecordError:
+            self.report.note("A day file held forgotten messages; they were removed again.")
+
+    def _on_forgotten(self) -> None:
+        mark_unfinished(self.paths)
+        if self._deadline is None:
+            raise _ForgottenRecordError
+
+    def _on_scanned(
+        self, day: int, present: set[LineSum], settled: Collection[int] = ()
+    ) -> set[LineSum]:
+        if lost := audit.check_day(self.paths, day, present, settled):
+            self._damaged_days.add(day)
+        else:
+            self._damaged_days.discard(day)
+        return lost
+
+    def _update_index(self) -> bool:
+        """Index what changed in the day files, and check those. Return False if time ran out."""
+        self.index.wait()
+        stamps, checksummed = self._days.stamps(), audit.checksummed_days(self.paths)
+        for day in checksummed - stamps.keys():
+            self._on_scanned(day, set())
+        if changed := self.index.changed_days(stamps):
+            # Without checksums, only reading every source again can bring lost lines back.
+            cursors = read_cursors(self.index.catalog) if checksummed.issuperset(changed) else []
+            self._replace_index(cursors)
+        if not self._day_indexer.run(self.out_of_time):
+            return False
+        if self._deadline is None and stamps.keys() - checksummed:
+            for day in stamps.keys() - audit.checksummed_days(self.paths):
+                self.check_day(day)
+        return True
+
+    def _replace_index(self, cursors: list[CursorRow]) -> None:
+        """Build a new index, leaving the one in use to readers meanwhile."""
+        if self._deadline is not None:  # a hook has no time to finish one
+            self.index.reset(cursors)
+            return
+        with self.index.replacing(cursors):
+            self._day_indexer.run(self.out_of_time)
+
+    def _append_day(self, day: int, records: list[PendingRecord]) -> list[LineSum]:
+        """Write records without fsync, set their keys and positions, and return the checksums."""
         states = self.index.day_states
         state, path = states.get(day, DayState()), self._days.path(day)
         check_line_limit(path, state.lines + len(records))
@@ -133,3 +232,23 @@ class ArchiveWriter:
         data = b"\n".join([*encoded, b""])
         mtime = self._days.append(day, data, durable=False)
         states[day] = DayState(offset, mtime, state.lines + len(records), crc32(data, state.crc))
+        sums = [
+            audit.record_sum(record.message, record.id_hash, line)
+            for record, line in zip(records, encoded, strict=True)
+        ]
+        if day in self._damaged_days:
+            appended = self._appended.setdefault(day, set())
+            appended.update(entry[0] for entry in sums)
+            appended.update(id_hash(i) for record in records if (i := record.message.supersedes))
+        return sums
+
+
+def altered_folder(paths: ArchivePaths) -> str:
+    """Return the folder for damaged attachments and originals that were stored anew."""
+    return os.path.join(paths.root, "altered")
+
+
+def remove_altered_copies(paths: ArchivePaths) -> None:
+    """Delete the damaged files that were set aside: `forget` cannot tell what they hold."""
+    for path in files.listed(altered_folder(paths)):
+        files.remove(path)

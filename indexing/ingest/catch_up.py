@@ -3,24 +3,24 @@
 from collections.abc import Callable, Iterator
 from zlib import crc32
 
+from indexing.archive.checksums import LineSum
 from indexing.archive.day_files import DayFiles
+from indexing.archive.paths import ArchivePaths
 from indexing.clock import stamp_ms
 from indexing.errors import LmemError
 from indexing.forget.log import ForgetLog
+from indexing.index.catalog import MessageCatalog
 from indexing.index.day_states import DayState
 from indexing.index.indexer import PendingRecord
 from indexing.index.keys import MAX_LINES_PER_DAY, id_hash, make_key
-from indexing.index.writer import IndexWriter
+from indexing.index.writer import IndexWriter, MemoryIndexWriter
+from indexing.ingest.audit import record_sum
 from indexing.message import Message
-from indexing.report import Progress, SyncReport
+from indexing.report import Progress, SyncReport, no_progress
 from indexing.sources.events import ReadProblem
 
 # For this long, a last line without a newline may be one that another program is still writing.
 UNFINISHED_SECONDS = 60
-
-
-class ForgottenRecordError(Exception):
-    """A day file holds something that was forgotten."""
 
 
 class DayIndexer:
@@ -29,23 +29,33 @@ class DayIndexer:
     def __init__(
         self,
         days: DayFiles,
-        index: IndexWriter,
+        index: IndexWriter | MemoryIndexWriter,
         forget_log: ForgetLog,
         report: SyncReport,
         progress: Progress,
+        *,
+        on_scanned: Callable[[int, set[LineSum]], object] | None,
+        on_forgotten: Callable[[], None],
     ) -> None:
+        """Call `on_scanned` with each day that was read to its end, and its lines' checksums.
+
+        Without it, no file is changed. `on_forgotten` is called for a record that should have been
+        erased; unless it raises, the record is left out of the index.
+        """
         self._days = days
         self._index = index
         self._forget_log = forget_log
         self._report = report
         self._progress = progress
+        self._on_scanned = on_scanned
+        self._on_forgotten = on_forgotten
 
     def run(self, out_of_time: Callable[[], bool]) -> bool:
-        """Index all new lines, newest day first. Return False if time ran out."""
+        """Index all new lines, newest day first. Return False if time ran out.
+
+        The index must hold no day whose file was changed other than by appending.
+        """
         index, stamps = self._index, self._days.stamps()
-        if not index.days_only_grew(stamps):
-            self._report.note("A day file was changed or removed, so the index was built again.")
-            index.reset()
         indexed = {day: state.stamp for day, state in index.day_states.items()}
         stale = [day for day in sorted(stamps, reverse=True) if indexed.get(day) != stamps[day]]
         total = sum(stamps[day][0] for day in stale)
@@ -83,8 +93,16 @@ class DayIndexer:
         offset, number, crc = state.size, state.lines, state.crc
         path = days.path(day)
         _, mtime = days.stamp(day)
-        for line, record in days.scan(day, offset):
-            if not line.endswith(b"\n"):
+        present: set[LineSum] = set()
+        skipped = 0
+        for line, record in days.scan(day):
+            hashed = id_hash(record.id) if isinstance(record, Message) else 0
+            if isinstance(record, Message):
+                present.add(record_sum(record, hashed, line))
+            if skipped < state.size:
+                skipped += len(line)
+                continue
+            if not line.endswith(b"\n") and self._on_scanned:
                 if isinstance(record, Message):  # an editor dropped the final newline
                     line, mtime = line + b"\n", days.append(day, b"\n", durable=True)
                 else:
@@ -103,10 +121,38 @@ class DayIndexer:
                     self._report.problem(ReadProblem(path, number, f"not a record: {error}"))
                 continue
             if self._forget_log.apply(record) is not record:
-                raise ForgottenRecordError
+                self._on_forgotten()
+                continue
             states[day] = DayState(offset, 0, number, crc)
-            yield PendingRecord(record, ts, id_hash(record.id), key, start, len(line))
+            yield PendingRecord(record, ts, hashed, key, start, len(line))
+        if self._on_scanned:
+            self._on_scanned(day, present)
         states[day] = DayState(offset, mtime, number, crc)
+
+
+def index_in_memory(paths: ArchivePaths) -> MessageCatalog:
+    """Index the whole archive in memory, writing nothing anywhere."""
+    days = DayFiles(paths)
+    index = MemoryIndexWriter(days)
+    DayIndexer(
+        days,
+        index,
+        ForgetLog(paths),
+        SyncReport(),
+        no_progress,
+        on_scanned=None,
+        on_forgotten=lambda: None,
+    ).run(lambda: False)
+    return index.catalog
+
+
+def line_sums(days: DayFiles, day: int) -> set[LineSum]:
+    """Return the checksums of the records that a day file holds now."""
+    return {
+        record_sum(record, id_hash(record.id), line)
+        for line, record in days.scan(day)
+        if isinstance(record, Message)
+    }
 
 
 def check_line_limit(path: str, lines: int) -> None:

@@ -74,6 +74,7 @@ class LmemApp(KeyBufferingApp):
         """Handle updates from the background jobs, and reload the screens if the index changed."""
         for update in self._background.updates() if self._background else ():
             self._on_job_update(update)
+        self.browser.alerts.show(self.memory.maintenance.alerts())
         revision = self.memory.revision()
         if revision != self._revision:
             index_id = self.memory.timeline.index_id()

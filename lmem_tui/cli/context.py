@@ -45,6 +45,12 @@ class GlobalOptions:
 
         return Memory(self.settings, rebuild_index=rebuild_index)
 
+    def open_unsynced(self) -> "Memory":
+        """Open the memory for a command that prints no sync report, and print the alerts."""
+        memory = self.open_memory()
+        warn_about(memory.maintenance.alert_report())
+        return memory
+
     def open_synced(self) -> "Memory":
         """Open the memory and update it as far as possible without waiting for another writer."""
         memory = self.open_memory()

@@ -16,7 +16,7 @@ from indexing.facade.maintenance import DoctorFinding, hook_log_path
 from indexing.memory import Memory, loads
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
-from lmem_tui.cli.output import print_json, progress_bar, say, styled
+from lmem_tui.cli.output import print_json, progress_bar, say, styled, warn, warn_about
 from lmem_tui.formatting import counted, one_line
 
 _COLOURS = {"ok": "32", "warning": "33", "damage": "1;31"}
@@ -25,14 +25,21 @@ _SETUP = "Run `lmem setup claude-code`."
 
 
 @click.command("doctor")
+@click.option("--repair", is_flag=True, help="First restore what originals or sources still hold.")
+@click.option("--accept", is_flag=True, help="Accept every loss and edit, and clear the alerts.")
 @json_option
 @click.pass_obj
-def doctor_command(context: GlobalOptions, as_json: bool) -> None:
+def doctor_command(context: GlobalOptions, repair: bool, accept: bool, as_json: bool) -> None:
     """Say what is wrong and how to fix it. Exits 1 on damage.
 
-    It checks the archive, index, sources, model, clipboard and hooks, and changes none of them.
+    It checks the archive, index, sources, model, clipboard and hooks. It changes none of them
+    without --repair or --accept.
     """
     with context.open_memory() as memory, progress_bar() as progress:
+        if repair:
+            warn_about(memory.maintenance.repair(progress))
+        for alert in memory.maintenance.accept_damage(progress) if accept else ():
+            warn(f"Accepted: {alert.text}")
         hooked, hooks = _check_hooks(memory)
         findings = [
             *memory.maintenance.check(hooked=hooked, progress=progress),

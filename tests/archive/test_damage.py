@@ -12,6 +12,7 @@ import pytest
 from indexing.errors import LmemError
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
+from indexing.ingest.recovery import accept_damage
 from tests.archive.histories import (
     OK_LINE,
     append,
@@ -82,7 +83,8 @@ def test_an_edit_of_the_same_length_is_noticed():
     path = day_file(memory)
     path.write_bytes(path.read_bytes().replace(b"red", b"tan"))
     os.utime(path, (1, 1))
-    memory.catch_up()
+    assert "1 line lost or altered" in memory.catch_up().notes[0]
+    memory.write(accept_damage)
     assert_holds_once(memory, ["tan door", "other"])
     assert memory.catalog.db.execute("SELECT count(*) FROM said('tan')").get == 1
 

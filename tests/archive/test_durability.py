@@ -16,7 +16,9 @@ from tests.archive.histories import assert_holds_once, write_history
 
 def committed_sizes(archive):
     """Return how many bytes of each day file the index has committed, by path."""
-    with closing(apsw.Connection(database.index_path(archive.layout))) as db:
+    path = database.index_path(archive.layout)
+    being_built = path + ".new"
+    with closing(apsw.Connection(being_built if os.path.exists(being_built) else path)) as db:
         db.set_busy_timeout(10_000)
         rows = db.execute("SELECT day, size FROM days")
         return {archive.days.path(day): size for day, size in rows}

@@ -75,7 +75,7 @@ def test_silent_corruption_a_lost_day_and_a_changed_attachment():
     Path(memory.layout.blobs, blob.name).write_bytes(b"pictura")
     found = " ".join(f"{finding.level}: {finding.text}" for finding in doctor_problems(memory))
     assert found.count("damage: ") == 3
-    for words in ("not as it was written", "is gone", "match its hash", "not named for a day"):
+    for words in ("1 line lost or altered", "is gone", f"{blob.name} is not as", "not merged yet"):
         assert words in found
 
 

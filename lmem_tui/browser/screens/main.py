@@ -15,6 +15,7 @@ from lmem_tui.browser.controllers.search import SearchController
 from lmem_tui.browser.controllers.status import StatusContent, StatusController
 from lmem_tui.browser.controllers.topics import TopicsController
 from lmem_tui.browser.screens.base import ControllerScreen
+from lmem_tui.browser.widgets.alert_bar import AlertBar
 from lmem_tui.browser.widgets.day_list import DayList
 from lmem_tui.browser.widgets.query_bar import QueryBar
 from lmem_tui.browser.widgets.status_bar import StatusBar, StatusPart, hints
@@ -47,6 +48,7 @@ class MainScreen(ControllerScreen):
         self.view = view = TimelineView(memory.timeline.by_day(), self._cursor_moved)
         self.days = DayList(view.source.activity())
         self.header = StatusBar("header")
+        self.alerts = AlertBar()
         self._body = Horizontal(self.days, view)
 
         self.tasks = tasks = TaskRunner(self, memory.settings)
@@ -61,6 +63,7 @@ class MainScreen(ControllerScreen):
         yield self.search.bar
         yield self.header
         yield self._body
+        yield self.alerts
         yield self.status.bar
 
     def on_mount(self) -> None:
