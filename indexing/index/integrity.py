@@ -45,7 +45,10 @@ class IndexSnapshot:
     def agrees_with(self, day: int, records: dict[int, StoredRecord]) -> bool:
         """Return True if the index's rows for a day are exactly those of its records, by key."""
         in_day = f"BETWEEN {make_key(day, 0)} AND {make_key(day + 1, 0) - 1}"
-        select = f"SELECT key, offset, length, id_hash, digest FROM messages WHERE key {in_day}"
+        select = " UNION ALL ".join(
+            f"SELECT key, offset, length, id_hash, digest FROM {table} WHERE key {in_day}"
+            for table in ("messages", "hidden_messages")
+        )
         rows = {key: rest for key, *rest in self._db.execute(select)}
         in_fts = {
             (key, table)

@@ -48,7 +48,9 @@ def test_kill_at_random_moments(home, command):
     memory, rng, killed = IndexedArchive(), random.Random(7), 0
     if command == "rebuild":
         memory.sync()
-    log = os.path.join(memory.layout.index, "index.db-wal")
+    log = os.path.join(
+        memory.layout.index, "index.db.new-wal" if command == "rebuild" else "index.db-wal"
+    )
     for _ in range(4):
         since = time.time_ns()
         with start(*arguments.get(command, [command])) as process:
