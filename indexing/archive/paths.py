@@ -7,7 +7,8 @@ from indexing.archive import files
 from indexing.errors import LmemError
 from indexing.records import dumps, loads
 
-FORMAT = 1
+# Format 2 added originals/, which the `forget` of an older lmem would not reach.
+FORMAT = 2
 # Part of the stored format: every release's `forget` deletes the files in index/ named like this.
 _JOURNAL_CACHE_PREFIX = "facts"
 
@@ -29,6 +30,8 @@ class ArchivePaths:
         self.pending = os.path.join(self.state, "pending")
         self.spool = os.path.join(self.state, "piped")
         self.unpacked = os.path.join(self.state, "unpacked")
+        self.repair_state = os.path.join(self.state, "repair.json")
+        self.left_out_sessions = os.path.join(self.state, "left-out")
         self.query_history = os.path.join(self.state, "queries.jsonl")
         self.hook_log = os.path.join(self.state, "hook.log")
         self.forgetting_done = os.path.join(self.state, "forgotten.done")
@@ -52,18 +55,23 @@ class ArchivePaths:
     def prepare(self) -> None:
         """Create missing folders. Raise LmemError if the archive is in a newer format."""
         if os.path.exists(self.format_file):
-            self._check_format()
+            self.format()
         elif not self.read_only():
             files.make_folder(self.root)
             with suppress(OSError):  # a folder already in use keeps its mode
                 if not os.listdir(self.root):
                     os.chmod(self.root, 0o700)
-            files.replace(self.format_file, [dumps({"format": FORMAT}), b"\n"])
+            self.write_format()
         for folder in (self.days, self.index, self.state):
             if not (os.path.isdir(folder) or self.read_only()):
                 files.make_folder(folder)
 
-    def _check_format(self) -> None:
+    def write_format(self) -> None:
+        """Record the current format, after which an older lmem refuses the archive."""
+        files.replace(self.format_file, [dumps({"format": FORMAT}), b"\n"])
+
+    def format(self) -> int:
+        """Return the archive's format. Raise LmemError if it is newer or unreadable."""
         try:
             with open(self.format_file, "rb") as file:
                 version = int(loads(file.read())["format"])
@@ -78,6 +86,7 @@ class ArchivePaths:
                 f"{self.root} is in archive format {version}, and this lmem reads up to {FORMAT}; "
                 "upgrade lmem"
             )
+        return version
 
 
 def store_blob(paths: ArchivePaths, name: str, data: bytes) -> None:

@@ -19,6 +19,7 @@ from indexing.report import Progress, SyncReport, no_progress
 if TYPE_CHECKING:
     from threading import Event
 
+    from indexing.ingest.original_export import OriginalExportReport
     from indexing.sources.spec import SourceSpec
 
 
@@ -30,8 +31,37 @@ class IngestApi(MemoryArea):
         return self._archive.catch_up(sync=sync, progress=progress)
 
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
-        """Read what is new in every source. Raises BusyError after `wait` seconds."""
-        return self._archive.sync(wait=wait, progress=progress)
+        """Read what is new in every source, then repair. Raises BusyError after `wait` seconds."""
+        report = self._archive.sync(wait=wait, progress=progress)
+        repaired = self.repair(wait=wait, progress=progress)
+        report.added += repaired.added
+        for problem in repaired.problems:
+            if problem not in report.problems:
+                report.problem(problem)
+        for note in repaired.notes:
+            report.note(note)
+        return report
+
+    def repair(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
+        """Correct the archive from its originals, if a reader or the settings have changed."""
+        from indexing.ingest.repair_state import is_due
+
+        if not is_due(self._archive.layout, self._archive.settings):
+            return SyncReport()
+        return self._archive.write(lambda writer: writer.repair(), wait=wait, progress=progress)
+
+    def export_originals(
+        self, folder: str, messages: Iterable[Message] | None = None
+    ) -> "OriginalExportReport":
+        """Write the source files of these messages' sessions, or all of them, under `folder`."""
+        from indexing.ingest.original_export import export_originals
+        from indexing.originals.store import OriginalStore
+
+        root = os.path.join(os.path.realpath(self._archive.layout.root), "")
+        if os.path.join(os.path.realpath(folder), "").startswith(root):
+            raise LmemError(f"{folder} is inside the archive; choose another place")
+        sessions = None if messages is None else {(m.source, m.session) for m in messages}
+        return export_originals(OriginalStore(self._archive.layout), folder, sessions)
 
     def add(self, messages: Iterable[Message]) -> SyncReport:
         """Archive messages that no source file holds."""

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import closing
 from typing import Any
 
 import msgspec
 
+from indexing.archive.paths import ArchivePaths
+from indexing.index import database
 from indexing.index.catalog import MessageCatalog, sql_int_list
 from indexing.index.database import transaction
 from indexing.records import loads
@@ -44,6 +47,22 @@ def cursor_paths(catalog: MessageCatalog) -> list[str]:
     """Return every file that was synced or imported since the index was created."""
     rows: list[Any] = catalog.db.execute("SELECT path FROM cursors").fetchall()
     return [os.fsdecode(path.removeprefix(_IMPORTED)) for (path,) in rows]
+
+
+def paths_in_any_index(paths: ArchivePaths) -> list[str]:
+    """Return the files that the index names, whichever release wrote it; none if it cannot tell."""
+    try:
+        with closing(database.connect(database.index_path(paths), create=False)) as db:
+            rows: list[Any] = db.execute("SELECT path FROM cursors").fetchall()
+        return [os.fsdecode(path.removeprefix(_IMPORTED)) for (path,) in rows]
+    except (*database.SUSPECT, AttributeError):
+        return []
+
+
+def mark_all_unread(catalog: MessageCatalog) -> None:
+    """Make the next sync read every source from its start. No batch may be in flight."""
+    with transaction(catalog.db):
+        catalog.db.execute("UPDATE cursors SET mark = 0, state = NULL")
 
 
 def cursor_state(catalog: MessageCatalog, path: str) -> bytes | None:

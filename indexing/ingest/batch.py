@@ -1,7 +1,7 @@
 """Collecting source readers' events into batches for the archive."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -13,10 +13,12 @@ from indexing.index.indexer import PendingRecord
 from indexing.index.keys import MAX_LAG_MS, id_hash
 from indexing.ingest.archive_writer import ArchiveWriter
 from indexing.ingest.deduplicate import Deduplicator
+from indexing.ingest.leave_out import LeaveOut
 from indexing.message import Message
 from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceCursor, SourceEvent
 from indexing.sources.filesystem import is_database_path
-from indexing.sources.registry import source_rank
+from indexing.sources.registry import source_rank, spec_for
+from indexing.sources.spec import SourceSpec
 
 # Times that can be shown in every zone: from 0001-01-03 to 9999-12-29.
 _EARLIEST, _TOO_LATE = -62_135_424_000_000, 253_402_041_600_000
@@ -24,12 +26,28 @@ _EARLIEST, _TOO_LATE = -62_135_424_000_000, 253_402_041_600_000
 _RECORD_OVERHEAD = 350
 
 
+class ReaderError(Exception):
+    """A source reader crashed on a file. The file stays unread, and the others are still read."""
+
+
 class BatchImporter:
     """Buffers messages, then deduplicates and appends them a batch at a time."""
 
-    def __init__(self, writer: ArchiveWriter) -> None:
+    def __init__(
+        self,
+        writer: ArchiveWriter,
+        leave_out: LeaveOut,
+        machine: str,
+        before_append: Callable[[], None],
+    ) -> None:
+        self.projects: set[str | None] = set()
+        """The folders of the messages that were read from this machine's sources."""
         self._writer = writer
-        self._deduplicator = Deduplicator(writer)
+        self._leave_out = leave_out
+        self._machine = machine
+        self._before_append = before_append
+        self._corrects = False
+        self.deduplicator = Deduplicator(writer)
         self._records: list[PendingRecord] = []
         self._cursors: list[CursorRow] = []
         self._size = 0
@@ -44,12 +62,19 @@ class BatchImporter:
         *,
         resumed: bool = False,
         as_is: bool = False,
+        corrects: bool = False,
     ) -> int:
         """Add one file's events, and return the number of messages among them.
 
         With `file_stamp` (size and fingerprint) the file is recorded as read. `as_is` is for
-        records from an archive, which already have their timeline positions.
+        records from an archive, which already have their timeline positions. With it or
+        with `corrects`, a record of a higher revision replaces the stored one.
         """
+        if self._corrects != (as_is or corrects):
+            self.flush()
+            self._corrects = as_is or corrects
+        is_local = not self._corrects
+        events = self._without_left_out(events) if self._leave_out else events
         report, count, cursor, failed = self._writer.report, 0, None, False
         latest: dict[tuple[str | None, str | None], int] = {}
         paired: set[int] = set()
@@ -75,6 +100,8 @@ class BatchImporter:
                     if self._writer.out_of_time():
                         return count
                 count += 1
+                if is_local:
+                    self.projects.add(event.project)
                 if event.seq is not None and not as_is:
                     thread = (event.session, event.agent)
                     if ts >= latest.get(thread, _TOO_LATE):
@@ -89,10 +116,7 @@ class BatchImporter:
             elif isinstance(event, SourceCursor):
                 cursor = event.state
             elif isinstance(event, Blob):
-                if (name := event.name) in self._writer.forget_log.blobs:
-                    self._withheld_blobs[name] = event.data
-                else:
-                    store_blob(self._writer.paths, name, event.data)
+                self.add_blob(event)
             elif isinstance(event, ReadNote):
                 report.note(event.text)
             else:
@@ -105,6 +129,23 @@ class BatchImporter:
             self._cursors.append(CursorRow(os.fsencode(path), *file_stamp, cursor))
         return count
 
+    def add_blob(self, blob: Blob) -> None:
+        """Store an attachment. A forgotten one waits for a message that may still have it."""
+        if (name := blob.name) in self._writer.forget_log.blobs:
+            self._withheld_blobs[name] = blob.data
+        else:
+            store_blob(self._writer.paths, name, blob.data)
+
+    def labelled(self, message: Message, spec: SourceSpec) -> Message:
+        """Add the machine and the reader's version, unless it is a record that lmem exported."""
+        if (
+            message.machine
+            or message.revision
+            or not (message.source == spec.name or spec_for(message.source).reader == spec.reader)
+        ):
+            return message
+        return replace(message, machine=self._machine, revision=spec_for(message.source).version)
+
     def remember_import(self, path: str) -> None:
         """Record an imported file's path, so that `forget` can report that it holds a text."""
         self._cursors.append(CursorRow.for_import(path))
@@ -114,8 +155,30 @@ class BatchImporter:
         records, cursors = self._records, self._cursors
         self._records, self._cursors, self._size = [], [], 0
         if records or cursors:
+            self._before_append()
             self._writer.index.wait([record.id_hash for record in records])
-            self._writer.append(self._deduplicator.filter_new(records), cursors)
+            new = self.deduplicator.filter_new(records, corrects=self._corrects)
+            self._writer.append(new, cursors)
+
+    def _without_left_out(self, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+        """Drop left-out messages, and the attachments that precede only them."""
+        blobs: list[Blob] = []
+        left_out: set[str] = set()
+        wanted: set[str] = set()
+        for event in events:
+            if isinstance(event, Blob):
+                blobs.append(event)
+            elif not isinstance(event, Message):
+                yield event
+            elif self._leave_out.message(event):
+                left_out.update(event.blobs)
+                blobs = [blob for blob in blobs if blob.name in wanted or blob.name not in left_out]
+            else:
+                wanted.update(event.blobs)
+                yield from (blob for blob in blobs if blob.name in wanted)
+                blobs = [blob for blob in blobs if blob.name not in wanted]
+                yield event
+        yield from (blob for blob in blobs if blob.name in wanted or blob.name not in left_out)
 
     def _flush_other_ranks(self, arriving: int) -> None:
         """Index buffered messages of other source ranks: duplicates are looked up in the index."""
@@ -165,3 +228,21 @@ class BatchImporter:
             if stored.agent == message.agent and earlier:
                 return ref.at
         return None
+
+
+def catch_reader_errors(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+    """Pass events through, turning a reader's crash into a ReaderError."""
+    try:
+        yield from events
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        if os.environ.get("LMEM_DEBUG"):
+            raise
+        kind = type(error).__name__
+        raise ReaderError(f"lmem failed on it ({kind}; LMEM_DEBUG=1 shows where)") from None

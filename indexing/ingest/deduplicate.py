@@ -10,11 +10,12 @@ from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash, text_digest
 from indexing.index.versions import Version, shared_hashes, version_history
 from indexing.ingest.archive_writer import ArchiveWriter
-from indexing.ingest.cross_source import find_duplicates
-from indexing.message import SHARED, Message, make_id
+from indexing.ingest.corrections import correction
+from indexing.ingest.cross_source import find_duplicates, outranks
+from indexing.message import SHARED, USAGE, WITHDRAWN, Message, make_id
 from indexing.records import dumps, loads
 from indexing.sources.builder import QUEUED
-from indexing.sources.registry import source_rank
+from indexing.sources.registry import specs
 
 
 class Deduplicator:
@@ -26,15 +27,35 @@ class Deduplicator:
         self._forget_log = writer.forget_log
         # Versions displaced during this run, each with the `paired` set of the displacing file.
         self._displaced: dict[Version, set[int] | None] = {}
+        self.stale_sources: set[str] = set()
+        """The sources of which an older reader's records were merged in."""
+        self.corrected = 0
 
-    def filter_new(self, records: Sequence[PendingRecord]) -> list[PendingRecord]:
-        """Return the records to append. Anything they could repeat must be indexed already."""
+    def filter_new(
+        self, records: Sequence[PendingRecord], *, corrects: bool = False
+    ) -> list[PendingRecord]:
+        """Return the records to append. Anything they could repeat must be indexed already.
+
+        With `corrects`, a record of a higher revision than the stored one corrects it.
+        """
+        new = self._new_records(records, corrects)
+        if corrects:
+            current = {name: spec.version for name, spec in specs().items()}
+            messages = (record.message for record in new if record.message.kind != SHARED)
+            self.stale_sources |= {
+                m.source for m in messages if m.revision < current.get(m.source, 0)
+            }
+        return new
+
+    def _new_records(self, records: Sequence[PendingRecord], corrects: bool) -> list[PendingRecord]:
         catalog, report = self._catalog, self._writer.report
         # Drop queued prompts whose delivered copy is in this batch.
         if superseded := {record.message.supersedes for record in records} - {None}:
             records = [
                 x for x in records if x.message.kind != QUEUED or x.message.id not in superseded
             ]
+        if self._forget_log:
+            records = [x for x in records if not self._is_split_from_forgotten(x.message)]
         hashes = {record.id_hash for record in records}
         current = {ref.id_hash: m for ref, m in catalog.read(catalog.by_hashes(hashes))}
         history = version_history(catalog, hashes)
@@ -46,10 +67,10 @@ class Deduplicator:
         unknown = [x for x in records if x.id_hash not in current and x.id_hash not in replaced]
         duplicates = find_duplicates(catalog, self._forget_log, unknown)
         if len(unknown) == len(hashes) == len(records) and not duplicates:
-            report.added += len(records)
+            report.added += sum(record.message.kind != USAGE for record in records)
             return unknown
         shared: dict[str, dict[str, Message]] = {}
-        accepted = []
+        accepted: list[PendingRecord] = []
         for record in records:
             message, stored = record.message, current.get(record.id_hash)
             kept: PendingRecord | None = record
@@ -59,12 +80,26 @@ class Deduplicator:
                 if message.session and stored.session and message.session != stored.session:
                     shared.setdefault(message.session, {})[message.id] = message
                 already_forgotten = stored.forgotten and record.id_hash in blanked
-                kept = None if already_forgotten else self._new_version(record, stored, versions)
+                if corrects and message.revision > stored.revision:
+                    kept = _corrected(record, stored, accepted)
+                    if kept:
+                        self.corrected += 1
+                        current[kept.id_hash] = kept.message
+                        accepted.append(kept)
+                        continue
+                elif already_forgotten or _is_outdated(message, stored):
+                    kept = None
+                elif stored.kind == WITHDRAWN != message.kind:
+                    kept = _corrected(record, stored, accepted)
+                else:
+                    kept = self._new_version(record, stored, versions)
             elif record.id_hash in duplicates:
                 kept = self._replace_duplicate(record, duplicates[record.id_hash])
             if kept:
                 current[kept.id_hash] = kept.message
                 accepted.append(kept)
+            if message.kind == USAGE:
+                continue
             # A message that only replaces its duplicate does not count as added.
             if kept and (kept is record or stored is not None):
                 report.added += 1
@@ -75,6 +110,11 @@ class Deduplicator:
         for session, messages in shared.items():
             accepted += self._shared_record(session, list(messages.values()), accepted)
         return accepted
+
+    def _is_split_from_forgotten(self, message: Message) -> bool:
+        """Return True for text that a newer reader moved out of a record that was forgotten."""
+        origin = message.extra.get("split_from") if message.extra else None
+        return isinstance(origin, str) and origin in self._forget_log and not message.forgotten
 
     def _apply_forgetting(self, records: Sequence[PendingRecord]) -> set[int]:
         """Redact what was forgotten, and return the id hashes of records left with no text."""
@@ -91,7 +131,7 @@ class Deduplicator:
         message = record.message
         self._forget_log.inherit(duplicate, message, stored=True)
         self._forget_log.inherit(message, duplicate, stored=False)
-        if source_rank(message.source) < source_rank(duplicate.source):
+        if not outranks(message, duplicate):
             return None
         message = replace(message, supersedes=duplicate.id)
         if duplicate.forgotten:
@@ -128,6 +168,7 @@ class Deduplicator:
             ts=stored.ts,
             placed=stored.placed,
             session=stored.session,
+            revision=stored.revision,  # so that a repair still corrects its time
         )
         return PendingRecord(message, stamp_ms(stored.ts), record.id_hash)
 
@@ -159,6 +200,31 @@ class Deduplicator:
             shares=ids,
         )
         return [PendingRecord(record, stamp_ms(record.ts), id_hash(record.id))]
+
+
+def _corrected(
+    record: PendingRecord, stored: Message, accepted: list[PendingRecord]
+) -> PendingRecord | None:
+    """Return the record as a correction of `stored`, or None if they agree."""
+    message = record.message
+    if message.session != stored.session and stored.kind != WITHDRAWN:
+        return None  # a fork's copy
+    # Records of one instant are shown in the order of their lines, so the rest follow a change.
+    last = accepted[-1].message if accepted else None
+    follows = last is not None and (last.ts, last.session, last.agent) == (
+        message.ts,
+        message.session,
+        message.agent,
+    )
+    corrected = correction(stored, message, force=follows and not stored.forgotten)
+    return PendingRecord(corrected, stamp_ms(corrected.ts), record.id_hash) if corrected else None
+
+
+def _is_outdated(message: Message, stored: Message) -> bool:
+    """Return True if an older reader made `message`, and it removes and completes nothing."""
+    return message.revision < stored.revision and not (
+        message.forgotten > stored.forgotten or stored.partial > message.partial
+    )
 
 
 def _is_later_version(message: Message, stored: Message) -> bool:

@@ -1,27 +1,29 @@
 """One holding of the writer's lock: catch up, import messages, and serve pending hook requests."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 
 from indexing.archive import files
 from indexing.archive.lock import locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
 from indexing.forget.status import is_unfinished
-from indexing.index.cursors import cursor_state
-from indexing.ingest import source_changes
+from indexing.index.cursors import cursor_paths, cursor_state, mark_all_unread
+from indexing.ingest import repair_state, source_changes
 from indexing.ingest.archive_writer import ArchiveWriter, Purge
-from indexing.ingest.batch import BatchImporter
+from indexing.ingest.batch import BatchImporter, ReaderError, catch_reader_errors
+from indexing.ingest.original_capture import OriginalCapture
+from indexing.ingest.original_intake import OriginalIntake
+from indexing.message import Message
+from indexing.projects import record_projects
 from indexing.report import Progress, SyncReport, no_progress
 from indexing.settings import Settings
 from indexing.sources import discovery
 from indexing.sources.events import ReadProblem, SourceEvent
-from indexing.sources.spec import SourceFile
-
-
-class _ReaderError(Exception):
-    """A source reader crashed on a file. The file stays unread, and the others are still read."""
+from indexing.sources.filesystem import stat_database
+from indexing.sources.inputs import SourceInput
+from indexing.sources.replay import remove_unpacked
+from indexing.sources.spec import SourceFile, SourceSpec
 
 
 class WriteSession:
@@ -31,6 +33,8 @@ class WriteSession:
         self._settings = settings
         self.store = store
         self.report = store.report
+        self.originals = OriginalIntake(settings, store.paths, store.forget_log)
+        self._capture = OriginalCapture(self.originals, store.paths.spool)
         self._importer: BatchImporter | None = None
 
     def take(self, name: str, events: Iterable[SourceEvent], *, as_is: bool = False) -> int:
@@ -49,29 +53,19 @@ class WriteSession:
         importer = self._ready_importer()
         if not (importer and found):
             return 0
-        from indexing.sources.detect import read
-
-        order = self._settings.config.date_order
         total, done, count = sum(file.size for file in found), 0, 0
         for file in found:
             path, format, size, _ = file
             if self.store.out_of_time():
                 break
             cursor = cursor_state(self.store.index.catalog, path) if resume else None
-            events = read(
-                path,
-                format=format,
-                zone=self._settings.zone,
-                cursor=cursor,
-                day_first=order == "day-first" if order else None,
-            )
             self.store.progress("Reading", done, total)
             stamp = (size, source_changes.file_fingerprint(file)) if resume else None
             try:
-                count += importer.add_events(
-                    path, _catch_reader_errors(events), stamp, resumed=cursor is not None
-                )
-            except _ReaderError as error:
+                # Closing ends the capture of a file that is left half read.
+                with closing(self._events(importer, path, format, cursor)) as events:
+                    count += importer.add_events(path, events, stamp, resumed=cursor is not None)
+            except ReaderError as error:
                 self.report.problem(ReadProblem(path, None, str(error)))
             if not resume:
                 importer.remember_import(path)
@@ -80,10 +74,33 @@ class WriteSession:
         self.store.progress("Reading", total, total)
         return count
 
+    def repair(self) -> None:
+        """Gain missing originals, and correct the records of sources whose reader has changed."""
+        from indexing.ingest.repair import Repairer
+
+        if not (importer := self._ready_importer()):
+            return
+        self.flush()
+        self._note_stale_records(importer)
+        known = list(source_changes.known_sources(self._settings))
+        self.sync(known)
+        self._reread_earlier_files({file.path for file in known})
+        Repairer(self._settings, self.store, importer, self.originals).repair_stale_sources()
+        importer.deduplicator.stale_sources.clear()
+
+    def reread_originals(self) -> None:
+        """Append the records that the originals hold and the day files lack."""
+        from indexing.ingest.repair import Repairer
+
+        if importer := self._ready_importer():
+            self.flush()
+            Repairer(self._settings, self.store, importer, self.originals).restore_records()
+
     def flush(self) -> None:
         """Write all buffered messages to the archive and the index."""
         if importer := self._ready_importer():
             importer.flush()
+            self.originals.store.flush()
             self.store.index.wait()
 
     def erase(self, texts: Sequence[str]) -> None:
@@ -97,7 +114,13 @@ class WriteSession:
         self.sync(
             file for path in set(requests.values()) for file in discovery.with_subagents(path)
         )
+        self.originals.store.flush()
         self.store.index.wait()
+        if importer := self._importer:
+            self._note_stale_records(importer)
+            record_projects(self.store.paths, filter(None, importer.projects), self._settings.now())
+            if count := importer.deduplicator.corrected:
+                self.report.note(f"Records corrected by a newer reader: {count:,}.")
         if not self.store.out_of_time():
             for request in requests:
                 files.remove(request)
@@ -107,25 +130,73 @@ class WriteSession:
     def _ready_importer(self) -> BatchImporter | None:
         """Return the importer once the index has caught up, or None if time ran out."""
         if self._importer is None and self.store.catch_up():
-            self._importer = BatchImporter(self.store)
+            machine = self._settings.config.exchange.machine_name
+            leave_out = self.originals.leave_out
+            self._importer = BatchImporter(self.store, leave_out, machine, self._capture.flush)
+            self._apply_changed_settings()
         return self._importer
 
+    def _apply_changed_settings(self) -> None:
+        """Have every source read again if the settings that decide what is kept changed."""
+        state, selection = (
+            repair_state.load(self.store.paths),
+            repair_state.selection(self._settings),
+        )
+        if state.selection != selection:
+            self.store.index.wait()
+            catalog = self.store.index.catalog
+            mark_all_unread(catalog)
+            state.earlier_files = list(dict.fromkeys(state.earlier_files + cursor_paths(catalog)))
+            state.selection = selection
+            repair_state.save(self.store.paths, state)
 
-def _catch_reader_errors(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
-    try:
-        yield from events
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        if os.environ.get("LMEM_DEBUG"):
-            raise
-        kind = type(error).__name__
-        raise _ReaderError(f"lmem failed on it ({kind}; LMEM_DEBUG=1 shows where)") from None
+    def _reread_earlier_files(self, followed: set[str]) -> None:
+        """Read again the files that were once imported, for their originals."""
+        from indexing.ingest.repair import was_imported
+        from indexing.sources.detect import read
+
+        self.flush()
+        state = repair_state.load(self.store.paths)
+        for path in state.earlier_files if self.originals.enabled else ():
+            zone = self._settings.zone
+            if path not in followed and was_imported(
+                self.store, path, read(path, format=None, zone=zone, day_first=self._day_first)
+            ):
+                self.read([next(stat_database(path, None), SourceFile(path, None, 0, 0))])
+                self.flush()
+        if state.earlier_files:
+            state.earlier_files = []
+            repair_state.save(self.store.paths, state)
+
+    def _note_stale_records(self, importer: BatchImporter) -> None:
+        if stale := importer.deduplicator.stale_sources:
+            repair_state.mark_due(self.store.paths, stale)
+            stale.clear()
+
+    @property
+    def _day_first(self) -> bool | None:
+        order = self._settings.config.date_order
+        return order == "day-first" if order else None
+
+    def _events(
+        self, importer: BatchImporter, path: str, format: str | None, cursor: bytes | None
+    ) -> Generator[SourceEvent, None, None]:
+        """Yield a file's events without what was forgotten, keeping its original on the way."""
+        from indexing.sources.detect import read, run_reader
+
+        def run(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
+            if self.originals.leave_out.source(spec.name):
+                if cursor is None and format is None:
+                    self.report.note(f'{spec.name} is left out by the setting "sources.exclude".')
+                return
+            for event in self._capture.read(spec, source, lambda fixed: run_reader(spec, fixed)):
+                yield importer.labelled(event, spec) if type(event) is Message else event
+
+        zone, day_first = self._settings.zone, self._day_first
+        events = read(path, format=format, zone=zone, cursor=cursor, day_first=day_first, run=run)
+        yield from catch_reader_errors(
+            self.store.forget_log.screen(events, None if cursor else path)
+        )
 
 
 @contextmanager
@@ -142,13 +213,17 @@ def writing(
     paths = ArchivePaths(settings.data_dir)
     paths.prepare()
     with locked(paths, wait=wait):
+        repair_state.prepare(paths, settings)
+        remove_unpacked(paths)
         store = ArchiveWriter(paths, report or SyncReport(), progress, purge, deadline)
-        try:
-            writer = WriteSession(settings, store)
+        with (
+            closing(store.index),
+            closing((writer := WriteSession(settings, store)).originals.store),
+        ):
+            if deadline is None:
+                writer.originals.store.remove_temporaries()
             yield writer
             writer.finish()
-        finally:
-            store.index.close()
     # A hook that found the lock taken a moment ago has left its request too late for finish().
     if source_changes.pending(paths) and not store.out_of_time():
         again = writing(settings, purge, wait=0, deadline=deadline, report=store.report)

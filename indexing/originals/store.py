@@ -15,6 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from indexing.archive import files
+from indexing.archive.inventory import REMOVED, FileInventory
 from indexing.archive.paths import ArchivePaths
 from indexing.message import make_id
 from indexing.originals import frames
@@ -30,9 +31,10 @@ IMPORTED = "imported/"
 _WRITER_THREADS = 4
 _MAX_QUEUED_BYTES = 32 << 20
 
-OriginalKind = Literal["file", "side", "rows", "conversation", "layout", "replaced"]
-"""A source file; a file beside one; a session's database rows as JSON Lines; one object of a web
-export; the order of an export's objects; or the strings that rewrites removed from a file."""
+OriginalKind = Literal["file", "side", "folder", "rows", "conversation", "layout", "replaced"]
+"""A source file; a file beside one; an empty marker for a folder of side files; a session's
+database rows as JSON Lines; one object of a web export; the order of an export's objects; or the
+strings that rewrites removed from a file."""
 
 
 class Original(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -85,6 +87,8 @@ class OriginalStore:
         self._pool: ThreadPoolExecutor | None = None
         self._writes: dict[str, Future[None]] = {}
         self._queued_bytes = 0
+        self._inventory = FileInventory(paths)
+        self._unlisted_sizes: dict[str, int] = {}
         self._changed_folders: set[str] = set()
 
     def location(self, name: str) -> str:
@@ -125,6 +129,18 @@ class OriginalStore:
         found = map(self.get, self._listing(source).get(_path_key(path), ()))
         return sorted(filter(None, found), key=_order)
 
+    def has(self, source: str, path: str) -> bool:
+        """Return True if a file has any generation, without opening one."""
+        return bool(self._listing(source).get(_path_key(path)))
+
+    def written_ns(self, source: str, path: str) -> int:
+        """Return when a file's original was last written, or 0, without opening it."""
+        try:
+            names = self._listing(source).get(_path_key(path), ())
+            return max((os.stat(self.location(name)).st_mtime_ns for name in names), default=0)
+        except FileNotFoundError:
+            return 0
+
     def starting_like(self, source: str, head: bytes, limit: int) -> list[Original]:
         """Return up to `limit` originals that probably begin as `head` does."""
         names = self._listing(source).get(_head_key(head), [])
@@ -157,7 +173,7 @@ class OriginalStore:
         """Add content, and record `original` as the metadata. A torn last frame is cut off."""
         self._wait(original.name)
         if not isinstance(content, bytes):
-            return self._append_stream(original, content)
+            return self._written(self._append_stream(original, content))
         size, crc = original.size + len(content), crc32(content, original.crc)
         grown = replace(original, size=size, crc=crc)
         if self._queued_bytes > _MAX_QUEUED_BYTES:
@@ -168,13 +184,17 @@ class OriginalStore:
             self._pool = ThreadPoolExecutor(_WRITER_THREADS)
         self._queued_bytes += len(content)
         self._writes[grown.name] = self._pool.submit(self._append_bytes, grown, content)
-        return grown
+        return self._written(grown)
 
     def rewrite(self, original: Original, content: Iterable[bytes]) -> Original:
         """Replace the content and all metadata, atomically and durably."""
         self._wait(original.name)
+        self._before_removal(original)
         with files.replacing(self.location(original.name)) as file:
-            return _write_frame(file, replace(original, size=0, crc=0), content)
+            empty = replace(original, size=0, crc=0, checkpoint=None)
+            rewritten = _write_frame(file, empty, content)
+        self._inventory.record({_inventory_key(rewritten): rewritten.size})
+        return rewritten
 
     def move(self, original: Original, path: str) -> Original:
         """Record that the source file has a new path."""
@@ -183,25 +203,31 @@ class OriginalStore:
         self._append_bytes(moved, b"")
         head_key = original.name.rpartition("/")[2].split("-")[1:2]
         name = self._new_name(moved, "".join(head_key))
+        self._before_removal(original)
         with files.writing(self.location(name)):
             os.replace(self.location(original.name), self.location(name))
         self._unlist(original)
-        return replace(moved, name=name)
+        return self._written(replace(moved, name=name))
 
     def drop(self, original: Original) -> None:
         """Delete one generation, durably."""
         self._wait(original.name)
+        self._before_removal(original)
         files.remove(self.location(original.name))
         files.sync_folder(os.path.dirname(self.location(original.name)))
         self._unlist(original)
+
+    def remove_temporaries(self) -> None:
+        """Delete the unfinished files that killed writers left."""
+        for source in self.sources():
+            files.remove_temporaries(os.path.join(self.folder, source))
 
     def remove_torn(self) -> None:
         """Remove what killed writers left: temporary files, and bytes after the last metadata.
 
         It opens every file. A file with no metadata at all is left for `doctor` to report.
         """
-        for source in self.sources():
-            files.remove_temporaries(os.path.join(self.folder, source))
+        self.remove_temporaries()
         for name in self.names():
             with files.writing(self.location(name)), open(self.location(name), "r+b", 0) as file:
                 found = frames.last_trailer(file)
@@ -214,6 +240,8 @@ class OriginalStore:
         self._wait()
         while self._changed_folders:
             files.sync_folder(self._changed_folders.pop())
+        sizes, self._unlisted_sizes = self._unlisted_sizes, {}
+        self._inventory.record(sizes)
 
     def close(self) -> None:
         """Flush, and end the writing threads."""
@@ -223,6 +251,14 @@ class OriginalStore:
             if self._pool:
                 self._pool.shutdown()
                 self._pool = None
+
+    def _written(self, original: Original) -> Original:
+        self._unlisted_sizes[_inventory_key(original)] = original.size
+        return original
+
+    def _before_removal(self, original: Original) -> None:
+        self._unlisted_sizes.pop(_inventory_key(original), None)
+        self._inventory.record({_inventory_key(original): REMOVED}, durable=True)
 
     def _wait(self, name: str | None = None) -> None:
         """Wait for one file's write, or for all. A failure is raised by every later wait."""
@@ -247,12 +283,13 @@ class OriginalStore:
     def _append_stream(self, original: Original, content: Iterable[bytes]) -> Original:
         path = self.location(original.name)
         if not os.path.exists(path):
-            return self.rewrite(original, content)
-        with files.writing(path), open(path, "r+b") as file:
-            _seek_to_committed_end(file)
-            grown = _write_frame(file, original, content)
-            file.flush()
-            os.fsync(file.fileno())
+            with files.replacing(path) as file:
+                return _write_frame(file, original, content)
+        with files.writing(path), open(path, "r+b") as stored:
+            _seek_to_committed_end(stored)
+            grown = _write_frame(stored, original, content)
+            stored.flush()
+            os.fsync(stored.fileno())
         return grown
 
     def _listing(self, source: str) -> dict[str, list[str]]:
@@ -288,6 +325,10 @@ class OriginalStore:
 
 def _order(original: Original) -> tuple[str, str, int, int, int]:
     return original.source, original.path, original.mtime_ns, original.size, original.crc
+
+
+def _inventory_key(original: Original) -> str:
+    return f"originals/{original.name}"
 
 
 def _path_key(path: str) -> str:

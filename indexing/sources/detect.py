@@ -17,6 +17,7 @@ from indexing.sources.registry import specs
 from indexing.sources.spec import Confidence, JsonObject, SourceSpec
 
 Evidence = TypeVar("Evidence")
+RunReader = Callable[[SourceSpec, SourceInput], Iterator[SourceEvent]]
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # How many more JSON objects are rated when several sources recognise the first.
@@ -30,29 +31,40 @@ def read(
     zone: tzinfo,
     cursor: bytes | None = None,
     day_first: bool | None = None,
+    run: RunReader | None = None,
 ) -> Iterator[SourceEvent]:
     """Yield the events of a file or folder after `cursor`, detecting the format unless it is given.
 
-    Bad input yields a `ReadProblem`, and the rest is still read.
+    Bad input yields a `ReadProblem`, and the rest is still read. `run` is called in place of
+    `run_reader` for each input whose source is known, such as each log in a zip.
     """
+    run = run or run_reader
     source = SourceInput(path, zone, cursor, day_first)
     forced = None if format is None else specs().get(format)
     try:
         if format is not None and forced is None:
             yield source.problem(None, f"no format {format!r}; there are {', '.join(specs())}")
         elif os.path.isdir(path):
-            yield from _read_folder(source, forced)
+            yield from _read_folder(source, forced, run)
         elif (magic := _magic(path)).startswith(_ZIP_MAGIC):
             from indexing.sources.readers import zips
 
-            yield from zips.read(source, lambda member: _read_zip_member(member, forced))
+            yield from zips.read(source, lambda member: _read_zip_member(member, forced, run))
         elif magic == SQLITE_MAGIC:
-            yield from _read_database(source, forced)
+            yield from _read_database(source, forced, run)
         elif magic:
             spec = forced or _detect_file(source)
-            yield from _run_reader(spec, source) if spec else _explain_refusal(source)
+            yield from run(spec, source) if spec else _explain_refusal(source)
     except (OSError, UnicodeError) as error:
         yield source.problem(None, getattr(error, "strerror", None) or error)
+
+
+def detect_source(path: str) -> SourceSpec | None:
+    """Return the source that a file's content belongs to, or None if that cannot be told."""
+    try:
+        return _detect_file(SourceInput(path, UTC)) if os.path.isfile(path) else None
+    except (OSError, UnicodeError):
+        return None
 
 
 def is_unrelated_json(path: str) -> bool:
@@ -69,42 +81,49 @@ def _magic(path: str) -> bytes:
         return file.read(len(SQLITE_MAGIC))
 
 
-def _run_reader(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
+def run_reader(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
+    """Return the events that a source's reader yields for an input."""
     events: Iterator[SourceEvent] = import_module(spec.reader).read(source)
     return events
 
 
-def _read_folder(source: SourceInput, forced: SourceSpec | None) -> Iterator[SourceEvent]:
+def _read_folder(
+    source: SourceInput, forced: SourceSpec | None, run: RunReader
+) -> Iterator[SourceEvent]:
     os.scandir(source.name).close()  # raises if the folder is not readable
     spec = forced or _most_confident(lambda spec: spec.sniff_folder, [source.name])
     if spec and spec.sniff_folder:
-        yield from _run_reader(spec, source)
+        yield from run(spec, source)
     else:
         yield source.problem(None, "a folder, not a file")
 
 
-def _read_database(source: SourceInput, forced: SourceSpec | None) -> Iterator[SourceEvent]:
+def _read_database(
+    source: SourceInput, forced: SourceSpec | None, run: RunReader
+) -> Iterator[SourceEvent]:
     from indexing.sources.readers.sqlite import open_database, read_schema
 
     if forced and not forced.sniff_database:
         yield source.problem(None, f"an SQLite database, which is not a {forced.name} file")
     elif forced:
-        yield from _run_reader(forced, source)
+        yield from run(forced, source)
     else:
         with open_database(source.name) as connection:
             schema = read_schema(connection)
         if spec := _most_confident(lambda spec: spec.sniff_database, [schema]):
-            yield from _run_reader(spec, source)
+            yield from run(spec, source)
         else:
             tables = f" (its tables: {quote_value(', '.join(schema))})" if schema else ""
             reason = f"unknown format: an SQLite database of no known assistant{tables}"
             yield source.problem(None, reason)
 
 
-def _read_zip_member(member: SourceInput, forced: SourceSpec | None) -> Iterator[SourceEvent]:
+def _read_zip_member(
+    member: SourceInput, forced: SourceSpec | None, run: RunReader
+) -> Iterator[SourceEvent]:
     """Read one file of a zip. Exports hold unrelated files too, which are skipped if valid."""
     if detected := _detect_file(member):
-        yield from _run_reader(forced or detected, member)
+        yield from run(forced or detected, member)
     elif error := _first_json_error(member):
         yield error
 

@@ -6,9 +6,15 @@
 import os
 from collections.abc import Iterator
 
-from indexing.sources.filesystem import SKIPPED_FOLDERS, list_folder, may_be_log, stat_database
+from indexing.sources.filesystem import (
+    SKIPPED_FOLDERS,
+    list_folder,
+    may_be_log,
+    stat_database,
+    stat_file,
+)
 from indexing.sources.registry import spec_for, specs
-from indexing.sources.spec import DuplicateRank, SourceFile
+from indexing.sources.spec import DuplicateRank, SourceFile, SourceSpec
 
 # In an assistant's home, these hold its settings, caches and copies of the user's files.
 _HOUSEKEEPING_FOLDERS = frozenset(
@@ -31,10 +37,27 @@ def discover() -> Iterator[SourceFile]:
 
 
 def with_subagents(transcript: str) -> Iterator[SourceFile]:
-    """Yield the transcript that a hook names, and those of its subagents."""
+    """Yield the transcript that a hook names, and those of its subagents.
+
+    Other programs run Claude Code's hooks, so the content decides which source it is.
+    """
+    from indexing.sources.detect import detect_source  # imports msgspec
+
+    spec = detect_source(transcript) or _hooked_source_holding(transcript)
+    if spec and spec.hook_files:
+        yield from spec.hook_files(transcript)
+    elif spec and spec.discover:
+        yield from stat_file(transcript, spec.name)
+
+
+def _hooked_source_holding(path: str) -> SourceSpec | None:
+    """Return the source in whose folder a transcript lies, for one that is empty or unreadable."""
+    path = os.path.abspath(path)
     for spec in specs().values():
-        if spec.hook_files:
-            yield from spec.hook_files(transcript)
+        roots = spec.roots() if spec.hook_files and spec.roots else ()
+        if any(path.startswith(os.path.join(root, "")) for root in roots):
+            return spec
+    return None
 
 
 def read_order(file: SourceFile) -> tuple[bool, int]:

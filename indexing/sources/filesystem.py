@@ -11,6 +11,9 @@ from indexing.sources.spec import SourceFile
 SKIPPED_FOLDERS = frozenset(
     {".git", ".venv", "__MACOSX", "node_modules", "paste-cache", "site-packages", "tool-results"}
 )
+META_SUFFIX = ".meta.json"
+"""A file with this suffix describes the log of the same name."""
+_SIDE_FOLDER = "tool-results"
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".jsonl.zst")
 # These hold credentials or personal data, so they are not opened even for detection.
 _ACCOUNT_FILES = frozenset(
@@ -29,10 +32,15 @@ def may_be_log(parts: list[str]) -> bool:
     return (
         name.endswith(_LOG_SUFFIXES)
         and not name.startswith(".")
-        and not name.endswith(".meta.json")
+        and not name.endswith(META_SUFFIX)
         and name not in _ACCOUNT_FILES
         and SKIPPED_FOLDERS.isdisjoint(parts)
     )
+
+
+def is_account_file(name: str) -> bool:
+    """Return True for the name of a file of credentials or personal data."""
+    return name.lower() in _ACCOUNT_FILES
 
 
 def is_database_path(path: str) -> bool:
@@ -68,10 +76,22 @@ def stat_database(path: str, format: str | None) -> Iterator[SourceFile]:
             yield file
 
 
-def scan_tree(
-    folder: str, format: str, suffixes: tuple[str, ...], depth: int = 0
+def scan_tree(folder: str, format: str, suffixes: tuple[str, ...]) -> list[SourceFile]:
+    """Return the files with these suffixes anywhere under a folder, sorted by path.
+
+    A log's time is that of its newest side folder or description, so a late one is noticed.
+    """
+    side_times: dict[str, int] = {}
+    found = _scan(folder, format, suffixes, 0, side_times)
+    for n, file in enumerate(found) if side_times else ():
+        if (side_time := side_times.get(file.path.rpartition(".")[0])) is not None:
+            found[n] = file._replace(mtime_ns=max(file.mtime_ns + 1, side_time))
+    return sorted(found, key=itemgetter(0))
+
+
+def _scan(
+    folder: str, format: str, suffixes: tuple[str, ...], depth: int, side_times: dict[str, int]
 ) -> list[SourceFile]:
-    """Return the files with these suffixes anywhere under a folder, sorted by path."""
     found: list[SourceFile] = []
     prefix = os.path.join(folder, "")
     with suppress(OSError), _open_folder(folder) as opened, os.scandir(opened) as entries:
@@ -83,12 +103,15 @@ def scan_tree(
                     values = prefix + name, format, status.st_size, status.st_mtime_ns
                     # Skips the constructor's Python call: this runs per transcript per command.
                     found.append(tuple.__new__(SourceFile, values))
+                elif name == _SIDE_FOLDER or name.endswith(META_SUFFIX):
+                    log = folder if name == _SIDE_FOLDER else prefix + name[: -len(META_SUFFIX)]
+                    side_times[log] = max(side_times.get(log, 0), entry.stat().st_mtime_ns)
                 # Users symlink project folders; following deeper links could loop.
                 elif name not in SKIPPED_FOLDERS and entry.is_dir(follow_symlinks=depth == 0):
-                    found += scan_tree(prefix + name, format, suffixes, depth + 1)
+                    found += _scan(prefix + name, format, suffixes, depth + 1, side_times)
             except OSError:
                 continue  # deleted since it was listed
-    return found if depth else sorted(found, key=itemgetter(0))
+    return found
 
 
 def json_setting(path: str, *keys: str) -> Any:

@@ -3,8 +3,11 @@
 import codecs
 import io
 import os
+import posixpath
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import tzinfo
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
@@ -23,6 +26,11 @@ MAX_UNPACKED_BYTES = 16 << 30
 CHUNK = 1 << 20
 SQLITE_MAGIC = b"SQLite format 3\0"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+# A file up to this size is read into memory at once.
+_SNAPSHOT_BYTES = 4 << 20
+_side_file_listener: ContextVar[Callable[[SourcePath, bytes], None] | None] = ContextVar(
+    "side_file_listener", default=None
+)
 
 
 class SourceInput(msgspec.Struct, frozen=True):
@@ -33,6 +41,8 @@ class SourceInput(msgspec.Struct, frozen=True):
     cursor: bytes | None = None
     day_first: bool | None = None
     member: "zipfile.Path | None" = None
+    snapshot: Callable[[], io.BufferedReader] | None = None
+    """Opens the file's bytes as they were at one moment. See `pinned`."""
 
     @property
     def location(self) -> SourcePath:
@@ -41,20 +51,38 @@ class SourceInput(msgspec.Struct, frozen=True):
 
     def open(self) -> IO[bytes]:
         """Open the content as UTF-8 bytes. Only a plain UTF-8 file is seekable."""
-        file = cast(
-            io.BufferedReader,
-            self.member.open("rb") if self.member else open(self.name, "rb", 1 << 16),  # noqa: SIM115
-        )
+        file = cast(io.BufferedReader, self.open_exact())
         head = file.peek(4)[:4]
         if head.startswith(codecs.BOM_UTF8):
             file.read(3)
-        elif head == _ZSTD_MAGIC:
-            return io.BufferedReader(_ChunkStream(file, _decompress(file)))
         elif encoding := _wide_encoding(head):
             return io.BufferedReader(_ChunkStream(file, _transcode(file, encoding)))
+        return file
+
+    def open_exact(self) -> IO[bytes]:
+        """Open the content unpacked, but in its own encoding."""
+        if self.snapshot:
+            file = self.snapshot()
+        elif self.member:
+            file = cast(io.BufferedReader, self.member.open("rb"))
+        else:
+            file = cast(io.BufferedReader, open(self.name, "rb", 1 << 16))  # noqa: SIM115
+        if file.peek(4)[:4] == _ZSTD_MAGIC:
+            return io.BufferedReader(_ChunkStream(file, _decompress(file)))
         if self.member:
             return io.BufferedReader(_ChunkStream(file, iter(lambda: file.read(CHUNK), b"")))
         return file
+
+    def is_database(self) -> bool:
+        """Return True for an SQLite file on disk."""
+        if self.member:
+            return False
+        with open(self.name, "rb", 0) as file:
+            return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+
+    def modified_ns(self) -> int:
+        """Return the modification time in nanoseconds; for a zip member, the current time."""
+        return time.time_ns() if self.member else os.stat(self.name).st_mtime_ns
 
     def head_text(self) -> str:
         """Return the first 64 KB as text, for detection."""
@@ -68,6 +96,54 @@ class SourceInput(msgspec.Struct, frozen=True):
     def problem(self, line: int | None, reason: object) -> ReadProblem:
         """Return a problem at a line of this input, or with the whole of it."""
         return ReadProblem(self.name, line, str(reason))
+
+
+@contextmanager
+def pinned(source: SourceInput) -> Iterator[SourceInput]:
+    """Yield the input fixed at its present bytes, so that it ends there however the file grows."""
+    if source.member:
+        yield source
+        return
+    with open(source.name, "rb", 0) as file:
+        size = os.fstat(file.fileno()).st_size
+        data = file.read() if size <= _SNAPSHOT_BYTES else None
+
+        def snapshot() -> io.BufferedReader:
+            raw: Any = _FileStart(file, size) if data is None else io.BytesIO(data)
+            return io.BufferedReader(raw, 1 << 16)
+
+        yield msgspec.structs.replace(source, snapshot=snapshot)
+
+
+@contextmanager
+def reporting_side_files(listener: Callable[[SourcePath, bytes], None]) -> Iterator[None]:
+    """Pass each file that `side_file` reads within the block to `listener`."""
+    outer = _side_file_listener.get()
+    _side_file_listener.set(listener)
+    try:
+        yield
+    finally:
+        _side_file_listener.set(outer)
+
+
+def relative_path(location: SourcePath, folder: SourcePath) -> str:
+    """Return the path from a folder to a location on the same disk or in the same zip."""
+    if isinstance(location, Path) or isinstance(folder, Path):
+        return os.path.relpath(str(location), str(folder)).replace(os.sep, "/")
+    return posixpath.relpath(f"/{location.at}", f"/{folder.at}")
+
+
+def modified_ns(location: SourcePath) -> int | None:
+    """Return a file's modification time, or None if it is gone or in a zip."""
+    try:
+        return location.stat().st_mtime_ns if isinstance(location, Path) else None
+    except OSError:
+        return None
+
+
+def exact_opener(location: SourcePath) -> Callable[[], IO[bytes]]:
+    """Return a function that opens a file's bytes."""
+    return lambda: location.open("rb")
 
 
 def folder_of(location: SourcePath) -> SourcePath:
@@ -97,7 +173,11 @@ def side_file(folder: SourcePath, *names: str) -> bytes | None:
             data = file.read(MAX_ITEM_BYTES + 1)
     except (OSError, UnicodeError):
         return None
-    return data if len(data) <= MAX_ITEM_BYTES else None
+    if len(data) > MAX_ITEM_BYTES:
+        return None
+    if listener := _side_file_listener.get():
+        listener(location, data)
+    return data
 
 
 def too_long(what: str) -> str:
@@ -151,6 +231,31 @@ def _decompress(file: IO[bytes]) -> Iterator[bytes]:
         raise OSError(f"damaged Zstandard data: {error}") from None
     if not frame.eof:
         raise OSError("the Zstandard data is cut short")
+
+
+class _FileStart(io.RawIOBase):
+    """The first `size` bytes of an open file, with a position of its own."""
+
+    def __init__(self, file: io.FileIO, size: int) -> None:
+        self._file = file
+        self._size = size
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._position)
+        count = self._file.readinto(memoryview(buffer)[: max(0, self._size - self._position)]) or 0
+        self._position += count
+        return count
 
 
 class _ChunkStream(io.RawIOBase):

@@ -103,7 +103,11 @@ class SourceSpec(NamedTuple):
     # Interpreting records.
     tools: Mapping[ToolKind, tuple[str, ...]] = {}
     """The source's tool names, by kind."""
+    edits_in_replies: bool = False
+    """The assistant applies the SEARCH/REPLACE blocks in its replies."""
     rank: DuplicateRank = DuplicateRank.TRANSCRIPT
+    repeats: Literal["fork", "import", "respelling"] | None = None
+    """How its files can hold a message again under a new id. See ingest/cross_source.py."""
     paste_placeholder: str | None = None
     """A regular expression for what stands in a `partial` prompt in place of a lost paste."""
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from itertools import groupby
 
@@ -10,7 +11,7 @@ import click
 
 from indexing.archive import files
 from indexing.clock import local_day
-from indexing.errors import LmemError
+from indexing.errors import BusyError, LmemError
 from indexing.memory import Memory, MessageRef, dumps
 from indexing.message import Message
 from lmem_tui.cli.context import GlobalOptions
@@ -25,7 +26,9 @@ StoredMessage = tuple[MessageRef, Message]
 
 @click.command("export", context_settings=TAKES_A_QUERY)
 @click.argument("words", metavar="[QUERY]", nargs=-1)
-@click.option("--format", type=click.Choice(list(SUFFIXES)), help="Default: by the name, or md.")
+@click.option(
+    "--format", type=click.Choice([*SUFFIXES, "original"]), help="Default: by the name, or md."
+)
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for one file per day.")
 @click.option("--clipboard", is_flag=True, help="Copy it instead.")
 @click.pass_obj
@@ -42,10 +45,20 @@ def export_command(
     lmem export yesterday --clipboard
     lmem export project:shop -o shop/
     lmem export --format jsonl > everything.jsonl
+    lmem export --format original -o transcripts/
     """
     if clipboard and output:
         raise click.UsageError("give either --output or --clipboard")
     text = query_text(words)
+    if format == "original":
+        if not output or output == "-":
+            raise click.UsageError("--format original writes files: give a folder with --output")
+        with context.open_synced() as memory:
+            if context.sync:
+                with suppress(BusyError):
+                    memory.ingest.repair(wait=0)  # an archive of format 1 gains its originals
+            _save_originals(memory, text, os.path.expanduser(output))
+        return
     by_name = (name for name, end in SUFFIXES.items() if (output or "").lower().endswith(end))
     format = format or next(by_name, "md")
     with context.open_synced() as memory:
@@ -90,6 +103,27 @@ def _save(memory: Memory, stored: Iterable[StoredMessage], format: str, output: 
             file.writelines(_chunks(memory, stored, format))
     else:
         files.replace(path, _chunks(memory, stored, format))
+
+
+def _save_originals(memory: Memory, text: str, folder: str) -> None:
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise LmemError(f"{folder} is not a folder")
+    messages = None
+    if text.strip():
+        stored = memory.search.export(text)
+        for note in stored.notes:
+            warn(note)
+        messages = (message for _, message in stored)
+    report = memory.ingest.export_originals(folder, messages)
+    warn(f"wrote {counted(report.files, 'file')} to {folder}")
+    if report.altered:
+        warn(f"text was forgotten or left out in {counted(report.altered, 'file')}")
+    if report.sessions_without:
+        warn(f"no original was kept for {counted(report.sessions_without, 'session')}")
+    for problem in report.damaged:
+        warn(problem)
+    if report.damaged:
+        raise LmemError(f"{counted(len(report.damaged), 'original')} could not be written")
 
 
 def _copy(data: bytes, count: int) -> None:

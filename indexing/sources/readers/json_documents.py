@@ -22,7 +22,7 @@ _QUOTE, _OPEN = b'"{'
 def objects(source: SourceInput) -> Iterator[tuple[int, dict[str, Any]] | ReadProblem]:
     """Yield each top-level object, alone or in an array, with its first line number."""
     with source.open() as file:
-        for line, piece in _pieces(file):
+        for line, piece in pieces(file):
             if isinstance(piece, str):
                 yield source.problem(line, piece)
                 continue
@@ -32,7 +32,7 @@ def objects(source: SourceInput) -> Iterator[tuple[int, dict[str, Any]] | ReadPr
                 yield source.problem(line, error)
 
 
-def _pieces(file: IO[bytes]) -> Iterator[tuple[int, bytes | str]]:
+def pieces(file: IO[bytes]) -> Iterator[tuple[int, bytes | str]]:
     """Yield line numbers with each object's bytes, or with an error message as a string."""
     buffer = b""
     start = position = depth = open_arrays = 0
