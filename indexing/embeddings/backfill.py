@@ -1,14 +1,13 @@
-"""Embed the messages that have no vector yet: newest first, and resumable at any point."""
+"""Embed the messages that have no vector yet: newest first, at low priority, resumably."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from indexing.archive.lock import FOREVER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.embeddings import vector_store
 from indexing.embeddings.model import (
-    Embedder,
     ModelUnavailableError,
     chunk_spans,
     load_embedder,
@@ -30,11 +29,15 @@ from indexing.index.keys import text_digest
 from indexing.report import Progress, no_progress
 from indexing.settings import Settings
 
+if TYPE_CHECKING:
+    from indexing.embeddings.model import Vectors
+
 __all__ = ["ModelUnavailableError", "embed_pending", "pending_count"]
 
 PROGRESS_LABEL = "Embedding"
 _MESSAGES_PER_COMMIT = 32
 _CHUNKS_PER_CHECK = 8
+_WORK_LENGTH = 800  # characters embedded of a command or of thinking, which says its point early
 
 
 class EmbeddableArchive(Protocol):
@@ -67,13 +70,21 @@ def embed_pending(
     config, paths = archive.settings.config, archive.layout
     if config.embedding.enabled and not pending_count(archive):
         return 0
+    from indexing.embeddings.priority import low_priority_worker
+
     embedder = load_embedder(config, download=True)
     with ExitStack() as held:
         try:
             held.enter_context(locked(paths, vector_store.LOCK, FOREVER if wait else 0))
         except BusyError:
             return 0
-        run = _BackfillRun(archive, embedder, progress, stop or (lambda: False))
+        worker = held.enter_context(low_priority_worker())
+        run = _BackfillRun(
+            archive,
+            lambda texts: worker.submit(embedder.embed, texts).result(),
+            progress,
+            stop or (lambda: False),
+        )
         try:
             with suppress(*vector_store.UNUSABLE):
                 if db := vector_store.open_vectors(paths, embedder.name):
@@ -111,12 +122,12 @@ class _BackfillRun:
     def __init__(
         self,
         archive: EmbeddableArchive,
-        embedder: Embedder,
+        embed: "Callable[[list[str]], Vectors]",
         progress: Progress,
         stop: Callable[[], bool],
     ) -> None:
         self._archive = archive
-        self._embedder = embedder
+        self._embed = embed
         self._progress = progress
         self._stop = stop
         self._done = self._total = 0
@@ -143,7 +154,11 @@ class _BackfillRun:
         for start in range(0, len(keys), _MESSAGES_PER_COMMIT):
             read = catalog.read(catalog.by_keys(keys[start : start + _MESSAGES_PER_COMMIT]))
             # A text that differs from the catalog's is about to be indexed again.
-            texts = {(e.key, e.digest): m.text for e, m in read if text_digest(m.text) == e.digest}
+            texts = {
+                (ref.key, ref.digest): message.text[: None if message.is_speech else _WORK_LENGTH]
+                for ref, message in read
+                if text_digest(message.text) == ref.digest
+            }
             rows = list(self._rows(texts))
             with transaction(db):
                 if self._stop() or purge_count(db) != purges:
@@ -168,5 +183,5 @@ class _BackfillRun:
                 self._stop = lambda: True  # so that half a batch is never stored
                 return
             some = chunks[first : first + _CHUNKS_PER_CHECK]
-            for chunk, vector in zip(some, self._embedder.embed([c[3] for c in some]), strict=True):
+            for chunk, vector in zip(some, self._embed([c[3] for c in some]), strict=True):
                 yield *chunk[:3], vector

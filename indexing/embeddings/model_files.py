@@ -1,18 +1,15 @@
-"""Find the default model's files in the Hugging Face cache, or download them.
+"""Find a model's ONNX files in a folder or the Hugging Face cache, or download them.
 
 The look-up avoids importing huggingface_hub, which would slow every search.
 """
 
 import os
 from contextlib import suppress
-from functools import lru_cache
 
 from indexing.config import DEFAULT_MODEL
+from indexing.embeddings.spec import SETTINGS_FILES, TOKENIZER, ModelSpec, model_spec
 from indexing.errors import LmemError
 
-TOKENIZER = "tokenizer.json"
-# The default model's weights, quantised to int8. docs/recall.md's figures are this file's.
-REPOSITORY, NETWORK = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
 _TIMEOUT_SECONDS = 5
 
 
@@ -20,18 +17,23 @@ class ModelUnavailableError(LmemError):
     """The embedding model cannot be used. Everything but search by meaning works without it."""
 
 
-def cached_files() -> tuple[str, str] | None:
-    """Return the paths of the ONNX network and its tokenizer, if both are cached."""
-    snapshots = os.path.join(_cache(), f"models--{REPOSITORY.replace('/', '--')}", "snapshots")
+def cached_files(spec: ModelSpec | None = None) -> tuple[str, str] | None:
+    """Return the paths of a model's network and tokenizer, by default the default model's."""
+    spec = spec or model_spec(DEFAULT_MODEL)
+    folders = [spec.repository]
+    name = f"models--{spec.repository.replace('/', '--')}"
     with suppress(OSError):
-        for revision in sorted(os.listdir(snapshots)):
-            paths = [os.path.join(snapshots, revision, name) for name in (NETWORK, TOKENIZER)]
+        snapshots = os.path.join(_cache(), name, "snapshots")
+        folders += [os.path.join(snapshots, revision) for revision in sorted(os.listdir(snapshots))]
+    for folder in folders:
+        for network in spec.networks:
+            paths = os.path.join(folder, network), os.path.join(folder, TOKENIZER)
             if all(map(os.path.isfile, paths)):
-                return paths[0], paths[1]
+                return paths
     return None
 
 
-def download_files(*, again: bool = False) -> tuple[str, str]:
+def download_files(spec: ModelSpec, *, again: bool = False) -> tuple[str, str]:
     """Download the network and tokenizer and return their paths. `again` ignores the cache."""
     import logging
 
@@ -40,18 +42,23 @@ def download_files(*, again: bool = False) -> tuple[str, str]:
 
     disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    check_hub(DEFAULT_MODEL)
-    try:
-        network, tokenizer = (
-            hf_hub_download(REPOSITORY, name, cache_dir=_cache(), force_download=again)
-            for name in (NETWORK, TOKENIZER)
-        )
-    except Exception as error:  # noqa: BLE001 - its HTTP library differs between versions
-        reason = first_line(error.__cause__ or error)
-        raise ModelUnavailableError(
-            f"cannot download the embedding model {DEFAULT_MODEL}: {reason}"
-        ) from None
-    return network, tokenizer
+    check_hub(spec.name)
+
+    def fetch(*alternatives: str) -> str:
+        for name in alternatives:
+            try:
+                return hf_hub_download(
+                    spec.repository, name, cache_dir=_cache(), force_download=again
+                )
+            except Exception as error:  # noqa: BLE001 - its HTTP library differs between versions
+                reason = first_line(error.__cause__ or error)
+        raise ModelUnavailableError(f"cannot download the embedding model {spec.name}: {reason}")
+
+    network = fetch(*spec.networks)
+    for name in SETTINGS_FILES if spec.calibration is None else ():
+        with suppress(ModelUnavailableError):  # each is optional
+            fetch(name)
+    return network, fetch(TOKENIZER)
 
 
 def check_hub(model: str) -> None:
@@ -73,24 +80,9 @@ def check_hub(model: str) -> None:
         ) from None
 
 
-def dictionary() -> bytes:
-    """Return the tokenizer file, which lists some 20,000 English words; empty if not cached."""
-    files = cached_files()
-    return _contents(files[1]) if files else b""
-
-
 def first_line(error: BaseException) -> str:
     """Return a one-line description of an error."""
     return str(error).strip().partition("\n")[0][:200] or type(error).__name__
-
-
-@lru_cache(maxsize=1)
-def _contents(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
 
 
 def _cache() -> str:

@@ -36,13 +36,14 @@ class SearchApi(MemoryArea):
         meaning: SemanticMode = "auto",
         now: datetime | None = None,
     ) -> SearchResult:
-        """Parse a query and return its best hits. A limit of 0 gives every hit."""
+        """Parse a query and return its best hits with their turns. A limit of 0 gives all."""
         from indexing.retrieval.engine import recall
+        from indexing.retrieval.outcomes import with_turns
         from indexing.retrieval.query import parse_query
 
         def search(archive: IndexedArchive) -> SearchResult:
             query = parse_query(archive, text, now=now)
-            return recall(archive, query, limit=limit, meaning=meaning)
+            return with_turns(archive.catalog, recall(archive, query, limit=limit, meaning=meaning))
 
         return self._run(search)
 
@@ -74,6 +75,12 @@ class SearchApi(MemoryArea):
                 archive, query, limit=limit, meaning=meaning, cancelled=cancelled
             )
         )
+
+    def with_context(self, result: SearchResult, count: int) -> SearchResult:
+        """Return the result with `count` messages of its session on each side of every hit."""
+        from indexing.retrieval.outcomes import with_context
+
+        return self._run(lambda archive: with_context(archive.catalog, result, count))
 
     def hit_positions(
         self, query: ParsedQuery, cancelled: Callable[[], bool] | None = None

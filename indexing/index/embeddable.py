@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import apsw
 
-from indexing.index.catalog import MessageCatalog, sql_int_list
+from indexing.index.catalog import MessageAttrs, MessageCatalog, sql_int_list
 from indexing.index.fts import KeyRange
 from indexing.index.keys import make_key
-from indexing.message import RECALLED, SHARED
+from indexing.message import RECALLED, SHARED, THINKING, TOOL_CALL
 
 # A message's key and the digest of its text. A vector is valid only while both match.
 TextVersion = tuple[int, int]
 # For a connection that called `attach_index`: keeps the rows whose TextVersion is current.
 JOIN_CURRENT_TEXT = "CROSS JOIN messages USING (key, digest)"
+# Raised when more kinds of message get a vector: finished days are looked at again.
+_SELECTION_VERSION = 1
 
 
 class DayVersion(NamedTuple):
@@ -24,13 +26,11 @@ class DayVersion(NamedTuple):
 
 
 class EmbeddableMessages:
-    """The messages that get a vector: conversation text that is not forgotten or a copy."""
+    """The messages that get a vector: speech, thinking and shell commands."""
 
     def __init__(self, catalog: MessageCatalog) -> None:
         attr_ids = sql_int_list(
-            attr_id
-            for attr_id, attrs in catalog.message_attrs().items()
-            if attrs.is_speech and not attrs.forgotten and attrs.kind not in (RECALLED, SHARED)
+            attr_id for attr_id, attrs in catalog.message_attrs().items() if _is_embedded(attrs)
         )
         self._db = catalog.db
         self._source = f"FROM messages WHERE attr_id IN {attr_ids}"
@@ -44,9 +44,20 @@ class EmbeddableMessages:
         return set(self._db.execute(f"SELECT key, digest {self._source} AND {key_on_day(day)}"))
 
 
+def _is_embedded(attrs: MessageAttrs) -> bool:
+    from indexing.tool_calls.kinds import tool_kind
+
+    if attrs.forgotten or attrs.kind in (RECALLED, SHARED):
+        return False
+    if attrs.kind == TOOL_CALL:
+        return tool_kind(attrs.source, attrs.tool) == "shell"
+    return attrs.is_speech or attrs.kind == THINKING
+
+
 def day_versions(catalog: MessageCatalog) -> set[DayVersion]:
     """Return the version of every indexed day."""
-    return set(map(DayVersion._make, catalog.db.execute("SELECT day, size, crc FROM days")))
+    sql = f"SELECT day, size, crc + {_SELECTION_VERSION} FROM days"
+    return set(map(DayVersion._make, catalog.db.execute(sql)))
 
 
 def key_on_day(day: int) -> str:

@@ -84,6 +84,12 @@ class FtsTable:
         """Return the keys of the newest matches, newest first."""
         return [key for (key,) in self._matches("t.rowid", expression, key_range, limit)]
 
+    def best_keys(self, expression: str, key_range: KeyRange, limit: int) -> list[int]:
+        """Return the keys of the best matches by FTS5's own bm25(), however old they are."""
+        order = f"ORDER BY bm25({self.name}), t.rowid DESC LIMIT {limit:d}"
+        rows = self._db.execute(f"SELECT t.rowid {self._source(key_range)} {order}", (expression,))
+        return [key for (key,) in rows]
+
     def count(self, expression: str, key_range: KeyRange, limit: int = -1) -> int:
         if not expression:
             return 0
@@ -97,7 +103,12 @@ class FtsTable:
             yield from self._db.execute(sql, (expression,))
 
     def scores(
-        self, terms: Sequence[SearchTerm], expression: str, key_range: KeyRange, limit: int
+        self,
+        terms: Sequence[SearchTerm],
+        expression: str,
+        key_range: KeyRange,
+        limit: int,
+        among: Sequence[int] | None = None,
     ) -> dict[int, float]:
         """Return BM25 by key for the newest matches of an `all_of(terms)` expression."""
         if not expression:
@@ -116,6 +127,9 @@ class FtsTable:
         if self._db not in _HAS_SCORE_FUNCTION:
             self._db.register_fts5_function("score", _bm25)
             _HAS_SCORE_FUNCTION.add(self._db)
+        if among is not None:  # the plus makes it one scan, not a search for each key
+            condition = f"+t.rowid IN {sql_int_list(among)} AND {key_range.condition}"
+            key_range = KeyRange(key_range.low, key_range.high, condition)
         weights = apsw.pyobject((groups, fixed, per_token))
         return dict(
             self._matches(f"t.rowid, score({self.name}, ?)", expression, key_range, limit, weights)
@@ -140,6 +154,8 @@ class FtsTable:
         return {key: _varints(size)[0] for key, size in self._db.execute(sql)}
 
     def _expand(self, term: SearchTerm) -> list[str]:
+        if term.kind == "any":
+            return list(dict.fromkeys(p for one in term.alternatives for p in self.phrases(one)))
         if term.kind == "word":
             found = [quoted((form,)) for form in self.vocabulary.among(term.forms)]
             if is_hash(term.text):

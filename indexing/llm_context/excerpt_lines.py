@@ -8,6 +8,7 @@ from indexing.retrieval.excerpts import excerpt
 
 _SHORTEST = 120
 _FOOTER_SIZE = 90
+_HITS_WITH_OUTCOME = 5
 
 
 def describe_query(query: ParsedQuery, formatter: ContextFormatter) -> str:
@@ -32,6 +33,7 @@ def excerpt_lines(
     """Return the best hits that fit, in time order, and a line that counts the rest."""
     remaining -= _FOOTER_SIZE
     kept: list[tuple[SearchHit, str]] = []
+    mentioned = {hit.message.id for hit in answer.hits}
     for hit in sorted(answer.hits, key=lambda hit: hit.rank):
         heading = formatter.heading(
             hit.entry.ts,
@@ -39,17 +41,31 @@ def excerpt_lines(
             formatter.folder(hit.message.project) if with_project else "",
             "outside the time asked for" if hit.outside else "",
             "weak match" if hit.weak else "",
+            f"last of {hit.repeats:,} times" if hit.repeats > 1 else "",
         )
-        length = min(longest, remaining - len(heading) - 4)
+        outcome = _outcome(hit, formatter, mentioned)
+        length = min(longest, remaining - len(heading) - len(outcome) - 4)
         if length < min(_SHORTEST, len(hit.message.text)):
             break
-        kept.append((hit, f"{heading}\n{_excerpt(answer.query, hit, formatter, length)}"))
+        kept.append((hit, f"{heading}\n{_excerpt(answer.query, hit, formatter, length)}{outcome}"))
         remaining -= size([kept[-1][1]])
     kept.sort(key=lambda pair: pair[0].entry.order)
     lines = [text for _, text in kept]
-    if (more := answer.total - len(kept)) > 0:
+    if (more := answer.total - sum(hit.repeats for hit, _ in kept)) > 0:
         least = "At least " * answer.more
         lines.append(f"{least}{more:,} more left out; a narrower `recall` in lmem finds them.")
+    return lines
+
+
+def _outcome(hit: SearchHit, formatter: ContextFormatter, mentioned: set[str]) -> str:
+    """Return lines on how a top hit's turn ended and what came next, each only once."""
+    if hit.turn is None or hit.match == "time" or hit.weak or hit.rank > _HITS_WITH_OUTCOME:
+        return ""
+    lines = ""
+    for label, message in (("turn ended", hit.turn.reply), ("said next", hit.turn.next_prompt)):
+        if message and message.id not in mentioned:
+            mentioned.add(message.id)
+            lines += f"\n({label}: {quoted(formatter.label(message.text, _SHORTEST))})"
     return lines
 
 

@@ -8,6 +8,7 @@ from indexing.llm_context.excerpt_lines import describe_query, excerpt_lines
 from indexing.llm_context.overview import now_line, topic_lines
 from indexing.llm_context.quoting import ContextFormatter, budget_inside_fence, fenced, size
 from indexing.retrieval.engine import recall
+from indexing.retrieval.outcomes import with_turns
 from indexing.retrieval.query import parse_query
 from indexing.topics.projects import folder_named
 from indexing.topics.recent import recent_topics
@@ -19,7 +20,7 @@ def recall_answer(archive: IndexedArchive, text: str, limit: int, notes: list[st
     """Search the archive and return excerpts of the hits."""
     formatter, now = ContextFormatter(archive.settings), archive.settings.now()
     query = parse_query(archive, text, now=now)
-    answer = recall(archive, query, limit=limit, meaning="auto")
+    answer = with_turns(archive.catalog, recall(archive, query, limit=limit, meaning="auto"))
     found = "Found" if answer.hits else "Nothing found"
     lines = [
         f"{formatter.now(to_ms(now))}.",

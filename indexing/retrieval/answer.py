@@ -1,6 +1,6 @@
 """The types of a search: the parsed query, its hits and its result."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -8,6 +8,11 @@ from indexing.clock import from_ms, stamp
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.index.terms import SearchTerm
 from indexing.message import Message
+
+if TYPE_CHECKING:
+    from indexing.sessions.types import Turn
+
+_TURN_TEXT_LENGTH = 400
 
 Match = Literal["time", "exact", "nearby", "semantic"]
 
@@ -51,6 +56,7 @@ class RankedRef(msgspec.Struct, frozen=True, gc=False):
     outside: bool = False
     weak: bool = False
     focus: tuple[int, int] | None = None
+    repeats: int = 1
 
 
 class SearchHit(msgspec.Struct, frozen=True):
@@ -64,6 +70,34 @@ class SearchHit(msgspec.Struct, frozen=True):
     weak: bool = False
     focus: tuple[int, int] | None = None
     """The part of a long message that matched by meaning."""
+    repeats: int = 1
+    """How many matches have this same output. The hit is the last of them."""
+    title: str = ""
+    """Its session's. This and the next two are filled in by `outcomes.with_turns`."""
+    turn: "Turn | None" = None
+    next_reply: Message | None = None
+    """For an error: how the following turn ended."""
+    before: tuple[Message, ...] = ()
+    after: tuple[Message, ...] = ()
+    """Its neighbours, if they were asked for."""
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the archive record, with how it matched and the start of its turn's texts."""
+        turn = self.turn
+        found: dict[str, Any] = msgspec.to_builtins(self.message)
+        found |= {"rank": self.rank, "match": self.match, "outside": self.outside}
+        found |= {"weak": self.weak, "repeats": self.repeats, "session_title": self.title or None}
+        found["turn"] = turn and {
+            "id": turn.id,
+            "prompt": _start_of(turn.prompt),
+            "reply": _start_of(turn.reply),
+            "failed": turn.failed,
+            "next_prompt": _start_of(turn.next_prompt),
+            "next_reply": _start_of(self.next_reply),
+        }
+        if self.before or self.after:
+            found |= msgspec.to_builtins({"before": self.before, "after": self.after})
+        return found
 
 
 class SearchResult(msgspec.Struct, frozen=True):
@@ -90,9 +124,11 @@ class SearchResult(msgspec.Struct, frozen=True):
             "total": self.total,
             "more": self.more,
             "notes": self.notes,
-            "hits": [
-                msgspec.to_builtins(hit.message)
-                | {"rank": hit.rank, "match": hit.match, "outside": hit.outside, "weak": hit.weak}
-                for hit in self.hits
-            ],
+            "hits": [hit.as_json() for hit in self.hits],
         }
+
+
+def _start_of(message: Message | None) -> str | None:
+    if message is None:
+        return None
+    return message.text[:_TURN_TEXT_LENGTH] + "…" * (len(message.text) > _TURN_TEXT_LENGTH)

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from indexing.clock import DAY_MS, local_day
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.index.search_queries import cancellable, snapshot
+from indexing.index.session_queries import program_sessions
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.answer import ParsedQuery, RankedRef, SearchHit, SearchResult
-from indexing.retrieval.exact import ExactMatches, exact_matches, range_messages
+from indexing.retrieval.exact import ExactMatches, exact_matches, has_tool_activity, range_messages
 from indexing.retrieval.query import parse_query
 from indexing.retrieval.query_terms import parse_terms
 from indexing.retrieval.selection import (
@@ -49,17 +50,19 @@ def recall(
         if query.terms:
             query = _reparse_if_pasted(archive, context, query) or query
             query, ranked, found = search.words(query)
+            ranked = _programs_last(context, _collapsed(context, ranked) if limit else ranked)
         else:
             found = range_messages(ExactSelection(context, query), limit)
             ranked = [RankedRef(ref, "time") for ref in found.refs]
-        total = max(found.total, len(ranked))
+        total = max(found.total, sum(hit.repeats for hit in ranked))
         hits = _read(context, ranked[: limit or None])
         notes = [*query.notes, *search.notes]
         if not query.terms and not hits and query.phrase:
             notes += _nearest_days_note(archive, context, query)
         left_out = ""
-        if found.more or (limit and total > limit):
-            notes.append(left_out := _truncation_note(found, total, len(hits)))
+        shown = sum(hit.repeats for hit in hits)
+        if found.more or (limit and total > max(limit, shown)):
+            notes.append(left_out := _truncation_note(found, total, shown))
         return SearchResult(query, hits, total, list(dict.fromkeys(notes)), found.more, left_out)
 
 
@@ -98,10 +101,10 @@ class _Search:
         found = exact_matches(selection, self._limit)
         if not found.refs:
             from indexing.retrieval.spelling import corrected
+            from indexing.retrieval.translation import translated
 
-            if (
-                better := corrected(self._context, _relax_quotes(self._context, query))
-            ) is not query:
+            better = translated(self._context, _relax_quotes(self._context, query))
+            if (better := corrected(self._context, better)) is not query:
                 query, selection = better, ExactSelection(self._context, better)
                 found = exact_matches(selection, self._limit)
         ranked, plausible = self._rank(selection, found)
@@ -121,7 +124,9 @@ class _Search:
     ) -> tuple[list[RankedRef], bool]:
         """Return the hits, best first, and whether any of them is plausible."""
         query = selection.query
-        settled = bool(found.refs) and (found.pasted or not query.question)
+        settled = bool(found.refs) and (
+            found.pasted or not (found.scattered or _describes(selection))
+        )
         precise = all(term.required for term in query.terms)
         if self._meaning != "always" and (settled or precise):
             return [RankedRef(ref, "exact") for ref in found.refs], bool(found.refs)
@@ -214,6 +219,42 @@ def _without_time(query: ParsedQuery) -> ArchiveScope:
     return scope
 
 
+def _describes(selection: ExactSelection) -> bool:
+    """Return True for a question, or for a description of work such as "the fix for slow tests"."""
+    query = selection.query
+    has_stop_words = len(query.gist.split()) > len(query.terms) > 2
+    return query.question or (has_stop_words and has_tool_activity(selection))
+
+
+def _collapsed(context: SearchContext, ranked: list[RankedRef]) -> list[RankedRef]:
+    """Merge the hits that have the same output into the last of them, in the best one's place."""
+    merged: dict[tuple[int, int], RankedRef] = {}
+    for hit in ranked:
+        ref = hit.entry
+        identity = ref.digest, ref.key if context.message_attrs[ref.attr_id].is_speech else 0
+        if best := merged.get(identity):
+            last = max(best.entry, ref, key=lambda one: one.order)
+            hit = replace(best, entry=last, repeats=best.repeats + hit.repeats)
+        merged[identity] = hit
+    return list(merged.values())
+
+
+def _programs_last(context: SearchContext, ranked: list[RankedRef]) -> list[RankedRef]:
+    """Move the hits of sessions that a program drove behind a person's that match as well."""
+    programs = program_sessions(context.catalog, {hit.entry.session for hit in ranked})
+    if not programs:
+        return ranked
+    grades = [(hit.match != "exact") + hit.weak for hit in ranked]
+    last = {grades[n]: n for n, hit in enumerate(ranked) if hit.entry.session not in programs}
+
+    def place(n: int) -> tuple[int, int]:
+        if ranked[n].entry.session not in programs:
+            return n, -1
+        return max([n, *(at for grade, at in last.items() if grade <= grades[n])]), n
+
+    return [ranked[n] for n in sorted(range(len(ranked)), key=place)]
+
+
 def _read(context: SearchContext, ranked: list[RankedRef]) -> list[SearchHit]:
     """Load the hits' messages, number them by rank and return them in time order."""
     messages = dict(
@@ -221,7 +262,7 @@ def _read(context: SearchContext, ranked: list[RankedRef]) -> list[SearchHit]:
     )
     present = (hit for hit in ranked if hit.entry in messages)
     hits = [
-        SearchHit(p.entry, messages[p.entry], rank, p.match, p.outside, p.weak, p.focus)
+        SearchHit(p.entry, messages[p.entry], rank, p.match, p.outside, p.weak, p.focus, p.repeats)
         for rank, p in enumerate(present, 1)
     ]
     return sorted(hits, key=lambda hit: hit.entry.order)
@@ -234,6 +275,8 @@ def _truncation_note(found: ExactMatches, total: int, shown: int) -> str:
         )
     least = "at least " * found.more
     note = f"{shown:,} of {least}{total:,} shown; {least}{total - shown:,} left out."
+    if found.overview:
+        note += " These are prompts and endings from across the period."
     if found.unranked:
         note += " Only the newest matches were ranked; name a time to reach older ones."
     return note

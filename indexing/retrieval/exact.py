@@ -11,7 +11,7 @@ from indexing.index.terms import SearchTerm, tokens_of
 from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.languages import LANGUAGES
 from indexing.retrieval.selection import ExactSelection
-from indexing.text.normalize import fold
+from indexing.text.normalize import fold, identifier_parts
 
 _TYPED_BOOST, _SUBAGENT_BOOST, _META_BOOST, _PHRASE_BOOST = 1.15, 0.7, 0.8, 2.0
 _PASTED_TOKENS = 4
@@ -27,6 +27,10 @@ class ExactMatches(msgspec.Struct):
     """A message contains the whole query word for word, as with a pasted error."""
     unranked: bool = False
     """Older matches exist that were not ranked."""
+    overview: bool = False
+    """The refs are prompts and endings from across the time range, and not its start."""
+    scattered: bool = False
+    """No match has the terms close together, so it may hold them by chance."""
 
 
 def exact_matches(selection: ExactSelection, limit: int) -> ExactMatches:
@@ -37,8 +41,14 @@ def exact_matches(selection: ExactSelection, limit: int) -> ExactMatches:
     ranked: list[tuple[bool, bool, float, int, MessageRef]] = []
     tokens = _phrase_tokens(selection.query)
     pasted = len(tokens) >= _PASTED_TOKENS
+    name = _whole_name(selection)
     for table in selection.tables():
-        phrase_keys = _phrase_matches(selection, table, tokens, limit)
+        if name:
+            phrase_keys = set(
+                table.keys(selection.expression(table, [name]), selection.key_range, limit or -1)
+            )
+        else:
+            phrase_keys = _phrase_matches(selection, table, tokens, limit)
         for ref, score in _table_matches(selection, table, phrase_keys, limit, found):
             whole = ref.key in phrase_keys
             found.pasted |= whole and pasted
@@ -46,10 +56,38 @@ def exact_matches(selection: ExactSelection, limit: int) -> ExactMatches:
                 _source_boost(selection.context.message_attrs[ref.attr_id], ref)
                 * _PHRASE_BOOST**whole
             )
-            ranked.append((whole and pasted, table.name == FTS_TEXT, score, ref.key, ref))
+            ranked.append(
+                (whole and (pasted or bool(name)), table.name == FTS_TEXT, score, ref.key, ref)
+            )
     ranked.sort(reverse=True)
     found.refs = [row[-1] for row in ranked]
+    if (
+        len(selection.indexed) > 1
+        and found.refs
+        and not found.pasted
+        and has_tool_activity(selection)
+    ):
+        _order_by_passage(selection, found)
     return found
+
+
+def has_tool_activity(selection: ExactSelection) -> bool:
+    """Return whether the filters allow tool calls or results, and the archive has some."""
+    scope = selection.query.scope
+    return bool(selection.context.attr_ids_of(scope, lambda attrs: attrs.type == "action"))
+
+
+def _order_by_passage(selection: ExactSelection, found: ExactMatches) -> None:
+    """Reorder the best matches of each table by how close together their terms stand."""
+    from indexing.retrieval.ranking.records import RecordRanker
+
+    attrs_by_id, count = selection.context.message_attrs, selection.context.limits.ranked // 12
+    speech = [ref for ref in found.refs if attrs_by_id[ref.attr_id].is_speech]
+    output = {ref.digest: ref for ref in found.refs if not attrs_by_id[ref.attr_id].is_speech}
+    ranker = RecordRanker(selection)
+    records = ranker.order(speech[:count] + list(output.values())[:count])
+    found.scattered = not any(ranker.has_every_term(record) for record in records)
+    found.refs = list(dict.fromkeys([*(record.entry for record in records), *found.refs]))
 
 
 def range_messages(selection: ExactSelection, limit: int) -> ExactMatches:
@@ -83,6 +121,12 @@ def range_messages(selection: ExactSelection, limit: int) -> ExactMatches:
         return ExactMatches(refs, len(refs))
     cap = context.limits.counted
     total = count_up_to(context.catalog, scope, cap)
+    if total > limit and query.question and not (newest or query.speakers):
+        from indexing.retrieval.overview import period_overview
+
+        if overview := period_overview(context, scope, limit):
+            refs = list(dict.fromkeys([*overview, *refs]))[:limit]
+            return ExactMatches(refs, total, total == cap, overview=True)
     return ExactMatches(refs, max(total, len(refs)), total == cap)
 
 
@@ -93,7 +137,7 @@ def _table_matches(
     limit: int,
     found: ExactMatches,
 ) -> list[tuple[MessageRef, float]]:
-    """Return a table's newest matches with their scores, and add its count to `found`."""
+    """Return a table's newest and best matches with their scores, and add its count to `found`."""
     expression, key_range = selection.expression(table), selection.key_range
     limits = selection.context.limits
     step = max(limits.ranked, limit) if limit else -1
@@ -103,10 +147,13 @@ def _table_matches(
         page = table.scores(selection.indexed, expression, key_range, step)
         scores |= page
         refs += selection.confirmed(selection.context.catalog.by_keys(page))
-        exhausted = len(page) != step
-        if exhausted or len(refs) >= limit or len(scores) >= limits.read:
+        if exhausted := len(page) != step:
             break
         key_range = key_range.before(min(page))
+        # Matches that need their text read cannot be ranked by the index, so read on.
+        wanted = max(limit, limits.read // 10) if selection.needs_text else limit
+        if len(refs) >= wanted or len(scores) >= limits.read:
+            break
     if not exhausted:
         older = [key for key in phrase_keys if key not in scores]
         refs += selection.confirmed(selection.context.catalog.by_keys(older))
@@ -118,9 +165,30 @@ def _table_matches(
         count = table.count(expression, selection.key_range, cap)
         found.total += count
         found.more |= count == cap
+        if count < cap and _can_rank_all(selection, table, count):
+            best = table.best_keys(expression, key_range, limits.ranked)
+            page = table.scores(selection.indexed, expression, key_range, -1, among=best)
+            refs += selection.context.catalog.by_keys(page.keys() - phrase_keys)
+            scores |= page
+            exhausted = True
     found.unranked |= not exhausted
     mean = sum(scores.values()) / max(len(scores), 1)
     return [(ref, scores.get(ref.key, mean)) for ref in refs]
+
+
+def _can_rank_all(selection: ExactSelection, table: FtsTable, count: int) -> bool:
+    """Return whether FTS5 has time to rank every match, for which it reads each term's postings."""
+    limits = selection.context.limits
+    postings = sum(map(table.frequency, selection.indexed))
+    return count <= limits.counted // 4 and postings <= 2 * limits.counted
+
+
+def _whole_name(selection: ExactSelection) -> SearchTerm | None:
+    """Return a term for a lone camelCase name as one word, which outranks its parts in a row."""
+    term, *others = selection.indexed
+    if others or term.kind != "word" or not identifier_parts(term.text):
+        return None
+    return SearchTerm(term.text, "phrase", term.tokens)
 
 
 def _phrase_tokens(query: ParsedQuery) -> tuple[str, ...]:

@@ -4,22 +4,26 @@ Each hit is labelled with its kind of match. Those with little evidence are weak
 """
 
 import re
-from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.answer import RankedRef
-from indexing.retrieval.ranking.candidates import Candidate, TermOverlap
+from indexing.retrieval.exact import has_tool_activity
+from indexing.retrieval.ranking.candidates import Candidate
+from indexing.retrieval.ranking.records import Record, RecordRanker
 from indexing.retrieval.ranking.scoring import CandidateScores, rank
 from indexing.retrieval.selection import ExactSelection
+
+if TYPE_CHECKING:
+    from indexing.retrieval.ranking.semantic import SemanticScorer
 
 # Unrelated sentences stay under a cosine of about 0.25, and paraphrases start near 0.4.
 _RELATED_COSINE, _FAIR_COSINE, _CLOSE_COSINE = 0.22, 0.3, 0.38
 _STRONG_SHARE = 0.5  # of the query's total IDF
-_PASTE_SHARE = 0.7
-_MAX_LOOSE, _MAX_IF_ALL_WEAK, _MAX_OUTPUT = 50, 5, 5
+_MAX_LOOSE, _MAX_IF_ALL_WEAK = 50, 5
 
 
 class LooseMatches(msgspec.Struct):
@@ -39,49 +43,86 @@ def loose_matches(
     near: ArchiveScope | None,
 ) -> LooseMatches:
     """Extend the ranked `exact` matches with loose ones. Without `archive`, use no embeddings."""
-    context, query = selection.context, selection.query
-    speech = [ref for ref in exact if context.message_attrs[ref.attr_id].is_speech]
-    output = [
-        RankedRef(e, "exact") for e in exact if not context.message_attrs[e.attr_id].is_speech
-    ]
-    result = LooseMatches([], [])
-    if context.text_index in selection.tables():
-        ranking = _ranking(selection, speech, archive, near, result.notes)
-        result.ranked = _speech_hits(ranking, speech, max(limit, _MAX_LOOSE))
-        result.plausible = _is_plausible(ranking)
-    if not exact and not query.question and context.tool_index in selection.tables():
-        output = _similar_output(selection)
-    result.ranked = _merged(result.ranked, output, question=query.question)
-    if result.ranked and not exact and not query.question:
-        result.notes.insert(0, "No message has all of these words; these come closest.")
-    return result
-
-
-def _ranking(
-    selection: ExactSelection,
-    speech: list[MessageRef],
-    archive: IndexedArchive | None,
-    near: ArchiveScope | None,
-    notes: list[str],
-) -> CandidateScores:
-    """Score the candidates, with embeddings if they are available and the query has meaning."""
+    notes: list[str] = []
     if archive is not None and not _is_gibberish(selection):
         from indexing.embeddings import vector_store
         from indexing.retrieval.ranking.semantic import open_scorer, unavailable_note
 
         try:
             with open_scorer(archive, selection, notes) as scorer:
-                return rank(selection, speech, scorer, near)
+                return _matches(selection, exact, scorer, limit, near, notes)
         except vector_store.UNUSABLE:
-            without = rank(
-                selection, speech, None, near
-            )  # raises if it is the index that is damaged
+            # This raises if it is the index that is damaged.
+            without = _matches(selection, exact, None, limit, near, notes)
             vector_store.discard_damaged(archive.layout)
-            notes.append(
-                unavailable_note("the vectors were damaged; `lmem index --vectors` remakes them")
-            )
+            reason = "the vectors were damaged; `lmem index --vectors` remakes them"
+            without.notes.append(unavailable_note(reason))
             return without
-    return rank(selection, speech, None, near)
+    return _matches(selection, exact, None, limit, near, notes)
+
+
+def _matches(
+    selection: ExactSelection,
+    exact: list[MessageRef],
+    scorer: "SemanticScorer | None",
+    limit: int,
+    near: ArchiveScope | None,
+    notes: list[str],
+) -> LooseMatches:
+    """Rank speech as a conversation, and then with all other records where tools were used."""
+    context, query = selection.context, selection.query
+    speech = [ref for ref in exact if context.message_attrs[ref.attr_id].is_speech]
+    cap = max(limit, _MAX_LOOSE)
+    if _is_conversation(selection):
+        ranking = rank(selection, speech, scorer, near)
+        ranked, plausible = _speech_hits(ranking, speech, cap), _is_plausible(ranking)
+        ranked += [
+            RankedRef(ref, "exact")
+            for ref in exact
+            if not context.message_attrs[ref.attr_id].is_speech
+        ]
+    else:
+        scores = {}
+        if context.text_index in selection.tables():
+            ranking = rank(selection, speech, scorer, near, rerank=False)
+            scores = {candidate.entry.key: score for candidate, score in ranking.scores.items()}
+        ranker = RecordRanker(selection, near)
+        records = ranker.search(exact, scores, scorer)
+        ranked = _record_hits(ranker, records, exact, cap)
+        plausible = any(r.passage.anywhere or (r.cosine or 0) >= _FAIR_COSINE for r in records)
+    if ranked and not exact and not query.question:
+        notes = ["No message has all of these words; these come closest.", *notes]
+    return LooseMatches(ranked, list(notes), plausible)
+
+
+def _is_conversation(selection: ExactSelection) -> bool:
+    """Return True if the query is about people, or its scope has no tool activity."""
+    context, query = selection.context, selection.query
+    if context.text_index not in selection.tables():
+        return False
+    return bool(query.speakers) or not has_tool_activity(selection)
+
+
+def _record_hits(
+    ranker: RecordRanker, records: list[Record], exact: list[MessageRef], cap: int
+) -> list[RankedRef]:
+    """Label ranked records, keeping at most `cap` loose ones and then the other exact ones."""
+    terms, exact_keys = ranker.terms, {ref.key for ref in exact}
+    hits = []
+    for record in records:
+        together, repeats = record.passage.together, 1 + len(record.copies)
+        if record.entry.key in exact_keys and ranker.has_every_term(record):
+            hits.append(RankedRef(record.entry, "exact", repeats=repeats))
+        elif together or (record.cosine or 0) >= _RELATED_COSINE:
+            focus = None if terms.share(together) > _STRONG_SHARE else record.focus
+            weak = not ranker.is_convincing(record)
+            hits.append(
+                RankedRef(record.entry, "semantic", weak=weak, focus=focus, repeats=repeats)
+            )
+    if all(hit.weak for hit in hits):
+        return hits[: 2 * _MAX_IF_ALL_WEAK]
+    judged = {ref.key for record in records for ref in (record.entry, *record.copies)}
+    return hits[:cap] + [RankedRef(ref, "exact") for ref in exact if ref.key not in judged]
 
 
 def _is_gibberish(selection: ExactSelection) -> bool:
@@ -136,34 +177,3 @@ def _speech_hits(ranking: CandidateScores, exact: list[MessageRef], cap: int) ->
     if not first and not any(candidate.term_mask or strong(candidate) for candidate in loose):
         cap = _MAX_IF_ALL_WEAK * (2 if query.question else 1)
     return first + list(loose.values())[:cap]
-
-
-def _similar_output(selection: ExactSelection) -> list[RankedRef]:
-    """Find tool output with most of the terms, such as a pasted error with another path."""
-    query = selection.query
-    if len(query.terms) < 3:
-        return []
-    overlap = TermOverlap(selection, selection.context.tool_index)
-    shares = {
-        key: max(
-            overlap.share(overlap.term_mask[key]),
-            overlap.term_mask[key].bit_count() / len(overlap.terms),
-        )
-        for key in overlap.best(_MAX_OUTPUT)
-    }
-    refs = selection.refs([key for key, share in shares.items() if share >= _PASTE_SHARE])
-    refs = selection.filter_by_text(refs, [t for t in query.terms if t.required], query.excluded)
-    refs.sort(key=lambda ref: (-shares[ref.key], -ref.key))
-    return [RankedRef(ref, "semantic") for ref in refs]
-
-
-def _merged(speech: list[RankedRef], output: list[RankedRef], *, question: bool) -> list[RankedRef]:
-    """Merge the two lists, exact speech first. For a question, output takes every third place."""
-    exact = [hit for hit in speech if hit.match == "exact"]
-    loose = speech[len(exact) :]
-    if not output or not question:
-        return exact + output + loose
-    strong = [hit for hit in loose if not hit.weak]
-    rows = zip_longest(strong[::2], strong[1::2], output)
-    mixed = [hit for row in rows for hit in row if hit]
-    return exact + mixed + [hit for hit in loose if hit.weak]

@@ -1,6 +1,8 @@
 """Running one query and printing its results. Imports no click, for fast start-up."""
 
 from datetime import datetime
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -16,10 +18,14 @@ from indexing.facade.search import (
 from indexing.memory import Memory
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.output import print_json, styled, warn
-from lmem_tui.formatting import visible
+from lmem_tui.formatting import one_line, visible
+
+if TYPE_CHECKING:
+    from indexing.message import Message
 
 DEFAULT_LIMIT = 20
 _EXCERPT_CHARACTERS = 800
+_ASIDE_CHARACTERS = 200
 
 
 def run_query(
@@ -37,10 +43,19 @@ def run_query(
 
 
 def print_recall(
-    context: GlobalOptions, text: str, limit: int, *, meaning: bool = False, as_json: bool = False
+    context: GlobalOptions,
+    text: str,
+    limit: int,
+    *,
+    meaning: bool = False,
+    as_json: bool = False,
+    around: int = 0,
 ) -> None:
+    """Print a query's hits, each with `around` messages on either side."""
     with context.open_synced() as memory:
         answer = run_query(context, memory, text, limit, meaning)
+        if around:
+            answer = memory.search.with_context(answer, around)
         if as_json:
             print_json(answer.as_json())
         else:
@@ -55,17 +70,40 @@ def _print_text(memory: Memory, answer: SearchResult) -> None:
 
     zone = memory.settings.zone
     print(styled(reading_label(answer, zone, memory.settings.now()), "2"))
-    sessions = memory.search.sessions_of(answer)
-    labels = {session.id: session_label(session) for session in sessions}
-    previous = None
-    for hit in answer.hits:
-        if hit.entry.session != previous:
-            previous = hit.entry.session
-            print("\n" + styled(f"--- {labels.get(previous, '')} ---", "36"))
-        when = f"{from_ms(hit.entry.ts).astimezone(zone):%a %Y-%m-%d %H:%M:%S}"
-        about = " · ".join(part for part in (match_label(hit), visible(hit.message.id)) if part)
-        print(f"\n{styled(when, '32')} {styled(speaker(hit.message), '1')}  {styled(about, '2')}")
-        print("  " + _excerpt(answer.query, hit).replace("\n", "\n  "))
+    labels = {session.id: session_label(session) for session in memory.search.sessions_of(answer)}
+    shown = {hit.message.id for hit in answer.hits}
+
+    def aside(label: str, message: "Message | None") -> None:
+        """Print the start of a message on one line, unless it is shown anyway."""
+        if message and message.id not in shown:
+            shown.add(message.id)
+            print(styled(f"  {label}: {one_line(message.text, _ASIDE_CHARACTERS)}", "2"))
+
+    for session, in_session in groupby(answer.hits, lambda hit: hit.entry.session):
+        hits = list(in_session)
+        name = visible(hits[0].message.session or "")
+        heading = labels.get(session, "") + (f" · session {name}" if name else "")
+        print("\n" + styled(f"--- {heading} ---", "36"))
+        for hit, following in zip(hits, [*hits[1:], None], strict=True):
+            when = f"{from_ms(hit.entry.ts).astimezone(zone):%a %Y-%m-%d %H:%M:%S}"
+            repeats = f"last of {hit.repeats:,} times" if hit.repeats > 1 else ""
+            about = " · ".join(filter(None, (match_label(hit), repeats, visible(hit.message.id))))
+            print()
+            turn = hit.turn if hit.match != "time" else None
+            aside("asked", turn.prompt if turn else None)
+            for message in hit.before:
+                aside(speaker(message), message)
+            print(f"{styled(when, '32')} {styled(speaker(hit.message), '1')}  {styled(about, '2')}")
+            print("  " + _excerpt(answer.query, hit).replace("\n", "\n  "))
+            for message in hit.after:
+                aside(speaker(message), message)
+            if turn and not (following and following.turn is turn):
+                aside("ended", turn.reply)
+                aside("said next", turn.next_prompt)
+                aside(
+                    "which ended",
+                    next(filter(None, (h.next_reply for h in hits if h.turn is turn)), None),
+                )
 
 
 def _excerpt(query: ParsedQuery, hit: SearchHit) -> str:

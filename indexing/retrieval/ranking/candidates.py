@@ -8,7 +8,7 @@ from itertools import pairwise
 import msgspec
 
 from indexing.index.catalog import MessageRef
-from indexing.index.fts import FtsTable
+from indexing.index.fts import FtsTable, KeyRange
 from indexing.index.search_queries import neighbour_keys
 from indexing.index.terms import SearchTerm, is_unspaced
 from indexing.retrieval.highlight import FoldedText
@@ -57,13 +57,7 @@ class TermOverlap:
         self.found = 0
         """The bits of the terms that some message holds."""
         self._idf_sums = {0: 0.0}
-        cap = _POSTINGS // max(len(self.terms), 4)
-        postings = [table.keys(table.any_of([t]), selection.key_range, cap) for t in self.terms]
-        rare = table.any_of([t for t, k in zip(self.terms, postings, strict=True) if len(k) < cap])
-        for bit, (term, keys) in enumerate(zip(self.terms, postings, strict=True)):
-            if rare and len(keys) == cap:  # older matches count only with a rarer term
-                both = table.both(table.any_of([term]), rare)
-                keys += table.keys(both, selection.key_range.before(keys[-1]), cap)
+        for bit, keys in enumerate(term_postings(table, self.terms, selection.key_range)):
             self.found |= bool(keys) << bit
             for key in keys:
                 self.term_mask[key] |= 1 << bit
@@ -104,7 +98,9 @@ class CandidatePool:
         """Candidates and their context, by key."""
         context, query = selection.context, selection.query
         self._speech_attr_ids = [n for n, attrs in context.message_attrs.items() if attrs.is_speech]
-        centres = selection.refs(list(seeds))
+        centres = [
+            ref for ref in selection.refs(list(seeds)) if ref.attr_id in self._speech_attr_ids
+        ]
         self._link([self._neighbours(ref) for ref in centres])
         near = {
             candidate.entry.key for e in centres for candidate in self.lines[e.key].around(1, AFTER)
@@ -154,6 +150,18 @@ class CandidatePool:
             for bit, term in needs_text_check:
                 if candidate.term_mask & bit and not FoldedText(candidate.text).contains(term):
                     candidate.term_mask ^= bit
+
+
+def term_postings(table: FtsTable, terms: list[SearchTerm], key_range: KeyRange) -> list[list[int]]:
+    """Return each term's matches. A common term's older ones count only beside a rarer term."""
+    cap = _POSTINGS // max(len(terms), 4)
+    postings = [table.keys(table.any_of([term]), key_range, cap) for term in terms]
+    rare = table.any_of([t for t, keys in zip(terms, postings, strict=True) if len(keys) < cap])
+    for term, keys in zip(terms, postings, strict=True):
+        if rare and len(keys) == cap:
+            both = table.both(table.any_of([term]), rare)
+            keys.extend(table.keys(both, key_range.before(keys[-1]), cap))
+    return postings
 
 
 def _parts(term: SearchTerm) -> list[SearchTerm]:

@@ -60,7 +60,7 @@ def word_features(pool: CandidatePool, near: ArchiveScope | None) -> dict[Candid
             "first person": log1p(min(sum(map(FIRST_PERSON_WORDS.__contains__, words)), 6)),
             "tells when": asks_when and not TIME_WORDS.isdisjoint(words),
             "opening": _opening_score(candidate),
-            "near in time": _time_proximity(candidate.entry.ts, near) if near else 0,
+            "near in time": time_proximity(candidate.entry.ts, near) if near else 0,
         }
     return features
 
@@ -141,7 +141,7 @@ def _opening_score(candidate: Candidate) -> float:
     return 1 / len(before) if before[0].opens_session else 0
 
 
-def _time_proximity(ts: int, scope: ArchiveScope) -> float:
+def time_proximity(ts: int, scope: ArchiveScope) -> float:
     """Return 1 inside the range, decaying faster before it: events are mostly told afterwards."""
     early = 0 if scope.start is None else scope.start - ts
     late = 0 if scope.end is None else ts - scope.end

@@ -40,6 +40,8 @@ def rank(
     exact: list[MessageRef],
     scorer: "SemanticScorer | None",
     near: ArchiveScope | None,
+    *,
+    rerank: bool = True,
 ) -> CandidateScores:
     """Collect and score candidates. Without a `scorer`, only word features are used."""
     overlap = TermOverlap(selection, selection.context.text_index)
@@ -54,7 +56,7 @@ def rank(
     for candidate, more in vector_features(pool).items():
         features[candidate] |= more
     scores = _scores(features, BY_VECTORS)
-    if best := scorer.rerank(list(scores)):
+    if rerank and (best := scorer.rerank(list(scores))):
         for candidate, more in token_features(pool, best).items():
             features[candidate] |= more
         closer = _scores({candidate: features[candidate] for candidate in best}, BY_TOKENS)

@@ -1,37 +1,36 @@
 """Score candidates by embedding similarity, then rerank the top ones by token."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
 
 from indexing.embeddings import vector_store
 from indexing.embeddings.backfill import count_pending
 from indexing.embeddings.model import (
     CHUNK_SIZE,
     Embedder,
+    Encoding,
     ModelUnavailableError,
-    OnnxEmbedder,
     load_embedder,
+    missing_library,
     model_name,
-    normalised,
 )
+from indexing.embeddings.spec import REFERENCE
+from indexing.index.terms import SearchTerm
 from indexing.indexed_archive import IndexedArchive
+from indexing.retrieval.highlight import Span
 from indexing.retrieval.ranking.candidates import Candidate, CandidatePool
 from indexing.retrieval.selection import ExactSelection
-
-if TYPE_CHECKING:
-    from indexing.embeddings.model import Vectors
 
 _NO_VECTORS = "there are no vectors yet; `lmem index --vectors` makes them"
 _RERANK_TOKENS = 3000  # most of a question's cost: 0.6 to 1 s of one core
 _RERANK_CANDIDATES = 64
-_MAX_CACHED_LENGTH = 400  # characters
+_NEAREST = 100
 
 
 class SemanticScorer:
-    """Compares one query's embedding with the stored vectors."""
+    """Compares one query with stored vectors and with passages, on the reference scale."""
 
     def __init__(
         self, selection: ExactSelection, embedder: Embedder, db: vector_store.VectorDb
@@ -41,48 +40,81 @@ class SemanticScorer:
         self.embedder = embedder
         self._selection = selection
         self._search = VectorSearch(db, selection.context.catalog.path)
-        self._vector = embedder.embed([selection.query.gist])[0]
+        self._query = embedder.encode(selection.query.gist, query=True)
+        self._nearest: list[int] | None = None
+        self._positions: dict[str, list[int]] = {}
 
     def nearest(self, count: int) -> list[int]:
         """Return the keys of the most similar messages in the query's scope."""
-        return list(self._search.nearest(self._vector, self._selection.key_range, count))
+        if self._nearest is None:
+            key_range = self._selection.key_range
+            self._nearest = list(self._search.nearest(self._query.vector, key_range, _NEAREST))
+        return self._nearest[:count]
+
+    def similarities(self, keys: Iterable[int]) -> dict[int, tuple[float, Span]]:
+        """Return the cosine and the closest chunk of each of these messages that has a vector."""
+        found = self._search.similarities(self._query.vector, keys)
+        return {key: (self._scaled(one.cosine), one.span) for key, one in found.items()}
+
+    def compare(self, text: str, terms: Sequence[SearchTerm]) -> tuple[float, list[float]]:
+        """Run the model on a passage, and return its cosine and its token similarities.
+
+        Those are each term's to its closest tokens, and then the whole query's.
+        """
+        passage = _encoded(self.embedder, text)
+        if not (passage.tokens and self._query.tokens):
+            return 0, [0.0] * (len(terms) + 1)
+        closest = self._query.closest_in(passage)
+        scale = self.embedder.calibration.tokens
+        places = [*map(self._place, terms), []]
+        means = (float((closest[place] if place else closest).mean()) for place in places)
+        cosine = self._scaled(float(passage.vector @ self._query.vector))
+        return cosine, [scale.to(REFERENCE.tokens, mean) for mean in means]
 
     def measure(self, pool: CandidatePool) -> None:
         """Set `cosine` and `focus` on each candidate that has a vector."""
-        for key, similarity in self._search.similarities(self._vector, pool.lines).items():
-            pool.lines[key].cosine, pool.lines[key].focus = similarity.cosine, similarity.span
+        for key, (cosine, span) in self.similarities(pool.lines).items():
+            pool.lines[key].cosine, pool.lines[key].focus = cosine, span
 
     def rerank(self, best: list[Candidate]) -> list[Candidate]:
         """Set `token_similarity` on as many top candidates as the budget allows; return them.
 
         A whole message's vector blurs the one clause that answers; its tokens' vectors do not.
         """
-        embedder, query = self.embedder, self._selection.query
-        if not isinstance(embedder, OnnxEmbedder):
-            return []
-        tokens, query_vectors = _token_vectors(embedder, query.gist)
-        positions = [
-            _token_positions(embedder.tokens(term.text)[1:-1], tokens) for term in query.terms
-        ]
         done, spent = [], 0
         for candidate in best[:_RERANK_CANDIDATES]:
             self._selection.context.raise_if_cancelled()
             start, end = candidate.focus or (0, CHUNK_SIZE)
-            text = candidate.text or _text(self._selection, candidate)
-            own, text_vectors = _token_vectors(embedder, text[start:end])
-            if own and tokens:
-                closest = (query_vectors @ text_vectors.T).max(axis=1)
-                by_word = [float(closest[place].mean()) if place else 0.0 for place in positions]
-                candidate.token_similarity = [*by_word, float(closest.mean())]
-                if candidate.focus:
-                    start += _closest_sentence(
-                        embedder, text[start:end], text_vectors @ self._vector
-                    )
-                    candidate.focus = start, end
+            text = (candidate.text or _text(self._selection, candidate))[start:end]
+            _, candidate.token_similarity = self.compare(text, self._selection.query.terms)
+            if candidate.focus:
+                candidate.focus = start + self.closest_sentence(text), end
             done.append(candidate)
-            if (spent := spent + len(own)) > _RERANK_TOKENS:
+            if (spent := spent + len(self.embedder.tokens(text))) > _RERANK_TOKENS:
                 break
         return done
+
+    def closest_sentence(self, text: str) -> int:
+        """Return the offset of the sentence whose tokens are most similar to the query."""
+        by_token = _encoded(self.embedder, text).rows.astype("float32") @ self._query.vector
+        similarities, first = {0: -1.0}, 0
+        for sentence in re.finditer(r"\S.*?(?:[.!?](?=\s)|$)", text, re.MULTILINE):
+            own = by_token[first : first + len(self.embedder.tokens(sentence[0]))]
+            similarities[sentence.start()] = float(own.sum()) / (len(own) + 2)
+            first += len(own)
+        return max(similarities, key=similarities.__getitem__)
+
+    def _scaled(self, cosine: float) -> float:
+        return self.embedder.calibration.texts.to(REFERENCE.texts, cosine)
+
+    def _place(self, term: SearchTerm) -> list[int]:
+        """Return the indexes of a term's first occurrence among the query's tokens."""
+        if term.text not in self._positions:
+            part, tokens = self.embedder.tokens(term.text), self._query.tokens
+            starts = (n for n in range(len(tokens)) if tokens[n : n + len(part)] == part)
+            start = next(starts, None)
+            self._positions[term.text] = [] if start is None else [*range(start, start + len(part))]
+        return self._positions[term.text]
 
 
 @contextmanager
@@ -91,8 +123,9 @@ def open_scorer(
 ) -> Iterator[SemanticScorer | None]:
     """Yield a scorer, or None with a note that says why. Never downloads the model."""
     config, catalog = archive.settings.config, selection.context.catalog
-    if not config.embedding.enabled:
-        notes.append(unavailable_note("embedding is turned off in the config"))
+    enabled = config.embedding.enabled
+    if reason := missing_library(config) if enabled else "embedding is turned off in the config":
+        notes.append(unavailable_note(reason))
         yield None
         return
     db = vector_store.open_vectors(archive.layout, model_name(config)) if catalog.path else None
@@ -117,37 +150,10 @@ def unavailable_note(reason: str) -> str:
     return f"Search by meaning is unavailable: {reason}."
 
 
-def _token_vectors(embedder: OnnxEmbedder, text: str) -> "tuple[list[int], Vectors]":
-    compute = _cached_token_vectors if len(text) <= _MAX_CACHED_LENGTH else _compute_token_vectors
-    tokens, rows = compute(embedder, text)
-    return tokens, rows.astype("float32")
-
-
-def _compute_token_vectors(embedder: OnnxEmbedder, text: str) -> tuple[list[int], Any]:
-    tokens, rows = embedder.token_vectors(text)
-    return tokens[1:-1], normalised(rows[1:-1]).astype("float16")
-
-
-# Related questions rerank the same messages. The cache typically takes 20 MB.
-_cached_token_vectors = lru_cache(maxsize=700)(_compute_token_vectors)
-
-
-def _closest_sentence(embedder: OnnxEmbedder, text: str, by_token: "Vectors") -> int:
-    """Return the offset of the best sentence, given each token's similarity to the query."""
-    similarities, first = {0: -1.0}, 0
-    for sentence in re.finditer(r"\S.*?(?:[.!?](?=\s)|$)", text, re.MULTILINE):
-        own = by_token[first : first + len(embedder.tokens(sentence[0])) - 2]
-        similarities[sentence.start()] = float(own.sum()) / (len(own) + 2)
-        first += len(own)
-    return max(similarities, key=similarities.__getitem__)
-
-
-def _token_positions(part: list[int], tokens: list[int]) -> list[int]:
-    """Return the indexes at which `part` first occurs in `tokens`."""
-    for start in range(len(tokens)):
-        if tokens[start : start + len(part)] == part:
-            return list(range(start, start + len(part)))
-    return []
+# Related questions rerank the same messages. The cache typically takes 30 MB.
+@lru_cache(maxsize=700)
+def _encoded(embedder: Embedder, text: str) -> Encoding:
+    return embedder.encode(text)
 
 
 def _text(selection: ExactSelection, candidate: Candidate) -> str:

@@ -1,0 +1,118 @@
+"""The terms of a loose search over all records, each weighted by how much it tells."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from heapq import nlargest
+from itertools import islice
+from math import log
+
+from indexing.index.fts import FtsTable
+from indexing.index.terms import SearchTerm, is_unspaced
+from indexing.retrieval.query_terms import make_term
+from indexing.retrieval.ranking.candidates import term_postings
+from indexing.retrieval.selection import ExactSelection, SearchContext
+from indexing.text.normalize import identifier_parts, is_hash
+
+_MAX_TERMS = 60
+# What differs between two sightings of one error: folders, line numbers, addresses and ids.
+_VOLATILE_WEIGHT = 0.25
+
+
+class LooseTerms:
+    """A query's terms, with paths and names that no message holds broken into their words."""
+
+    def __init__(self, selection: ExactSelection) -> None:
+        self._selection = selection
+        context = selection.context
+        shares: dict[SearchTerm, float] = {}
+        for term in selection.indexed:
+            for part, share in _parts(context, term, alone=len(selection.indexed) == 1):
+                shares[part] = max(share, shares.get(part, 0))
+        self.terms = list(shares)[:_MAX_TERMS]
+        counts = [_frequency(context, term) for term in self.terms]
+        size = context.text_index.size + context.tool_index.size
+        self.weights = [
+            shares[term] * log(1 + (size - count + 0.5) / (count + 0.5))
+            for term, count in zip(self.terms, counts, strict=True)
+        ]
+        self.known = sum(bool(count) << bit for bit, count in enumerate(counts))
+        """The bits of the terms that occur in the archive."""
+        self.full_mask = (1 << len(self.terms)) - 1
+        self._sums = {0: 0.0}
+
+    @cached_property
+    def has_unknown_name(self) -> bool:
+        """True if a term is neither in the archive nor an ordinary word, such as "FLAC".
+
+        A word may have been said in other words, but a name that was never written was not meant.
+        """
+        from indexing.retrieval.spelling import is_english
+
+        return any(
+            term.text.isupper() or not is_english(term.tokens[0])
+            for bit, term in enumerate(self.terms)
+            if not self.known >> bit & 1 and term.kind == "word" and term in self._selection.indexed
+        )
+
+    def weight(self, mask: int) -> float:
+        """Return the total weight of the terms in a mask."""
+        if mask not in self._sums:
+            self._sums[mask] = sum(w for bit, w in enumerate(self.weights) if mask >> bit & 1)
+        return self._sums[mask]
+
+    def share(self, mask: int) -> float:
+        """Return a mask's fraction of the weight that a message could have."""
+        return self.weight(mask) / (self.weight(self.known) or 1)
+
+    def matches(self, table: FtsTable, count: int) -> tuple[list[int], dict[int, int]]:
+        """Return the keys of a table's `count` best messages, and every match's term mask."""
+        masks: dict[int, int] = defaultdict(int)
+        for bit, keys in enumerate(term_postings(table, self.terms, self._selection.key_range)):
+            for key in keys:
+                masks[key] |= 1 << bit
+        weights = {mask: self.weight(mask) for mask in set(masks.values())}
+        scored = nlargest(6 * count, zip(map(weights.get, masks.values()), masks, strict=True))
+        # Long output holds many of the terms by chance, and would crowd out the rest.
+        lengths = table.lengths([key for _, key in scored])
+        damped = (
+            (weights[masks[key]] / (1 + 0.15 * log(1 + lengths.get(key, 0) / 50)), key)
+            for _, key in scored
+        )
+        refs = {ref.key: ref for ref in self._selection.context.catalog.by_keys(lengths)}
+        by_text: dict[int, list[int]] = defaultdict(list)  # repeats take one place between them
+        for _, key in sorted(damped, reverse=True):
+            if key in refs:
+                by_text[refs[key].digest].append(key)
+        return [key for keys in islice(by_text.values(), count) for key in keys], masks
+
+
+def _frequency(context: SearchContext, term: SearchTerm) -> float:
+    return context.text_index.frequency(term) + context.tool_index.frequency(term)
+
+
+def _parts(
+    context: SearchContext, term: SearchTerm, *, alone: bool
+) -> list[tuple[SearchTerm, float]]:
+    """Return the terms to look for in place of one, each with its share of a word's weight."""
+    if term.required:
+        return [(term, 1)]
+    if len(term.tokens) > 2 and any(map(is_unspaced, term.tokens)):
+        return [(SearchTerm(pair, "phrase", (pair,)), 0.5) for pair in term.tokens[:24]]
+    if _frequency(context, term):
+        return [(term, _VOLATILE_WEIGHT if term.text.isdigit() else 1)]
+    folders, _, name = term.text.replace("\\", "/").rpartition("/")
+    words = [(word, _VOLATILE_WEIGHT) for word in re.findall(r"\w+", folders)[-3:]]
+    for word in re.findall(r"\w+", name):
+        volatile = word[0].isdigit() or is_hash(word) or (bool(folders) and not alone)
+        words.append((word, _VOLATILE_WEIGHT if volatile else 1))
+    parts = []
+    for word, share in words:
+        whole = make_term(context.catalog, word)
+        pieces = [p for one in word.split("_") for p in identifier_parts(one) or [one] if p]
+        if len(pieces) < 2 or _frequency(context, whole):
+            parts.append((whole, share))
+        else:
+            parts += [(make_term(context.catalog, p), share / len(pieces)) for p in pieces]
+            parts.append((whole, share / 2))
+    return parts or [(term, 1)]
