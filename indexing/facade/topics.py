@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from indexing.facade.base import MemoryArea
-from indexing.topics.marks import Mark, OwnTopic, add_topic, current_marks, set_mark
+from indexing.topics.marks import Mark, OwnTopic, add_topic, current_marks, own_topics, set_mark
 
 if TYPE_CHECKING:
     from indexing.topics.recent import RecentTopics, Topic
@@ -30,6 +30,10 @@ class TopicsApi(MemoryArea):
     def marks(self) -> dict[str, Mark]:
         """Return the marks by message or topic id."""
         return self._run(current_marks)
+
+    def own_ids(self) -> list[str]:
+        """Return the ids of the topics that the user added."""
+        return [topic.id for topic in self._run(own_topics)]
 
     def set_mark(self, target_id: str, mark: Mark | None) -> None:
         """Mark a message or topic; None clears its mark."""

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from indexing.errors import LmemError
+from indexing.memory import Memory
+from indexing.message import Message
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import json_option
 from lmem_tui.cli.output import print_json, say, styled
@@ -40,11 +43,12 @@ def mark_command(context: GlobalOptions, id: str, mark: "Mark | str") -> None:
     """Mark a topic or any message as a priority or as done.
 
     A priority stays in `lmem now`, and in your assistant's context, until it is done. The id is
-    from `lmem now` or `lmem recall --json`. `lmem recall is:marked` finds marked messages.
+    from `lmem now` or `lmem recall`; a unique start is enough.
+    `lmem recall is:marked` finds marked messages.
     """
     marks: dict[str, Mark] = {"priority": "priority", "done": "done"}
     with context.open_synced() as memory:
-        memory.topics.set_mark(id.strip(), marks.get(mark))
+        memory.topics.set_mark(_whole_id(memory, id.strip()), marks.get(mark))
     say(f"Marked as {mark}." if mark in marks else "The mark is cleared.")
 
 
@@ -90,3 +94,17 @@ def _print_now(now: "RecentTopics", zone: tzinfo) -> None:
             )
     if now.left_out:
         say(f"\n{counted(now.left_out, 'older topic')} left out; --limit 0 shows all.")
+
+
+def _whole_id(memory: Memory, start: str) -> str:
+    """Return the id of the one topic or message whose id begins like this."""
+    own = [id for id in memory.topics.own_ids() if start and id.startswith(start)]
+    if len(own) == 1:
+        return own[0]
+    try:
+        found = memory.sessions.find(start)
+    except LmemError:
+        raise LmemError(f'no message or topic has the id "{start[:80]}", or several do') from None
+    if not isinstance(found, Message):
+        raise LmemError(f'"{found.id}" is a session; mark one of its messages')
+    return found.id

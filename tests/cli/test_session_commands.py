@@ -140,3 +140,13 @@ def test_the_python_api_gives_the_same_objects():
     assert [one.as_json() for one in indexing.list_edits()] == as_json("edits")
     assert [one.as_json() for one in indexing.list_commands()] == as_json("commands")
     assert indexing.digest().as_json() == as_json("digest")
+
+
+def test_mark_takes_the_start_of_an_id():
+    [edit] = as_json("edits")
+    lmem("mark", edit["id"][:8], "priority")
+    topic = lmem("topic", "Renew the domain").stdout.strip()
+    lmem("mark", topic[:8], "done")
+    assert [hit["id"] for hit in as_json("recall", "is:marked")["hits"]] == [edit["id"]]
+    assert {one["id"]: one["mark"] for one in as_json("now")["topics"]}[topic] == "done"
+    assert "is a session" in lmem("mark", "aaaa1", "done", code=1).stderr
