@@ -41,6 +41,8 @@ class ParsedQuery(msgspec.Struct, frozen=True):
     """The text to embed: the query without its time, filters and speakers."""
     counted: tuple[tuple[int, ...], tuple[int, ...] | None] | None = None
     """For "last session" and the like: those sessions, and the ones the filters alone allow."""
+    paths: frozenset[str] | None = None
+    """The paths that `file:` matched."""
 
     def with_terms(self, terms: tuple[SearchTerm, ...], note: str) -> "ParsedQuery":
         """Return a copy with other terms, and a note that explains the change."""
