@@ -19,6 +19,7 @@ WATCH_LOCK = "watch"
 FULL_CHECK_SECONDS = 60.0
 RETRY_SECONDS = 5.0
 POLL_SECONDS = 2.0
+EXCHANGE_SECONDS = 8.0
 _TICK_MS = 500
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".zst", ".db", ".db-wal")
 
@@ -48,12 +49,56 @@ def follow(
             raise _Stopped
         progress(work, done, total)
 
+    changed = threading.Event()
+
+    def reported(report: SyncReport) -> None:
+        changed.set()
+        on_report(report)
+
     with IndexedArchive(settings) as archive, suppress(_Stopped):
-        loop = _SyncLoop(archive, on_report, stoppable)
+        loop = _SyncLoop(archive, reported, stoppable)
         loop.run_once(None)
+        if settings.config.exchange.folder:
+            # In a thread that is never waited for, since a call on a dead mount does not return.
+            arguments = (settings, stop, changed, on_report)
+            threading.Thread(target=_keep_exchanging, args=arguments, daemon=True).start()
         while not stop.is_set():
             for changes in _watch_changes(archive, stop):
                 loop.run_once(changes)
+
+
+def _keep_exchanging(
+    settings: Settings,
+    stop: threading.Event,
+    changed: threading.Event,
+    on_report: Callable[[SyncReport], object],
+) -> None:
+    """Exchange with the configured folder after each local change, and at intervals."""
+    from indexing.exchange.folder import configured_folder
+    from indexing.exchange.rounds import exchange
+
+    def announce(notice: str) -> None:
+        on_report(SyncReport(notes=[notice]))
+
+    folder, last_notes = configured_folder(settings), None
+    with IndexedArchive(settings) as archive:
+        while folder and not stop.is_set():
+            changed.clear()
+            report = SyncReport()
+            try:
+                report = archive.with_index_recovery(
+                    lambda: exchange(archive, folder, wait=0, announce=announce)
+                )
+            except BusyError:
+                changed.set()
+            except (LmemError, OSError, *database.SUSPECT) as error:
+                archive.close()
+                report.note(f"Exchanging failed, and will be tried again: {error}")
+            if report.added or report.problems or report.notes not in ([], last_notes):
+                on_report(report)
+            last_notes = report.notes
+            stop.wait(POLL_SECONDS)
+            changed.wait(EXCHANGE_SECONDS)
 
 
 class _SyncLoop:
