@@ -9,7 +9,7 @@ from contextlib import suppress
 from indexing.errors import BusyError, LmemError
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
-from indexing.ingest import source_changes
+from indexing.ingest import repair_state, source_changes
 from indexing.report import Progress, SyncReport, no_progress
 from indexing.settings import Settings
 from indexing.sources import discovery
@@ -122,7 +122,12 @@ class _SyncLoop:
             return
         try:
             found = self._files_to_sync(changes)
-            report = self._archive.sync_files(found, wait=0, progress=self._progress)
+            archive, progress = self._archive, self._progress
+            if changes is None and repair_state.is_due(archive.layout, archive.settings):
+                # It reads every source first.
+                report = archive.write(lambda writer: writer.repair(), wait=0, progress=progress)
+            else:
+                report = archive.sync_files(found, wait=0, progress=progress)
         except BusyError:
             self._next_full_check = 0
             if self._last_report is None:

@@ -17,6 +17,7 @@ from indexing.exchange.receiving import ExchangeReport, Receiver
 from indexing.exchange.sending import Sender
 from indexing.forget.status import FORGET_JOURNAL, has_unchecked_originals, is_unfinished
 from indexing.indexed_archive import IndexedArchive
+from indexing.ingest import repair_state
 from indexing.message import make_id
 from indexing.report import Progress, SyncReport, no_progress
 
@@ -53,6 +54,9 @@ def exchange(
         _join(archive, folder, membership, report, announce, named=named)
         Receiver(archive, folder, report, progress).run()
         save_ledger(paths, path, ledger)
+        # The other machine may have an older reader.
+        if report.added and repair_state.is_due(paths, archive.settings):
+            archive.write(lambda writer: writer.repair(), progress=progress)
         forgotten = _applied_forget_events(archive, progress)
         archive.refresh()
         sender = Sender(archive, folder, report, progress)

@@ -30,7 +30,7 @@ from indexing.forget.log import ForgetLog
 from indexing.forget.status import FORGET_JOURNAL
 from indexing.indexed_archive import IndexedArchive
 from indexing.ingest.leave_out import LeaveOut
-from indexing.message import Message
+from indexing.message import SHARED, Message
 from indexing.originals.frames import DamagedOriginalError
 from indexing.originals.store import Original, OriginalStore
 from indexing.records import dumps
@@ -113,8 +113,7 @@ class Sender:
                 if not batch.accepts(message):
                     yield from batch.packets()
                     batch = _RecordBatch(message.source, message.project)
-                machine = message.machine or self._config.exchange.machine_name
-                batch.add(replace(message, machine=machine), keys, earlier)
+                batch.add(self._stamped(message), keys, earlier)
                 self.messages += 1
             earlier.append(message)
         yield from batch.packets()
@@ -125,6 +124,12 @@ class Sender:
         if not isinstance(record, Message) or self._left_out.message(record):
             return None
         return self._forget_log.apply(record)
+
+    def _stamped(self, message: Message) -> Message:
+        """Return a record with its machine. lmem's own notes about forks belong to none."""
+        if message.machine or message.kind == SHARED:
+            return message
+        return replace(message, machine=self._config.exchange.machine_name)
 
     def _claim(self, message: Message) -> dict[int, str | None]:
         """Return the keys to send for a record, each attachment's with its path; or none."""

@@ -44,8 +44,8 @@ def plan_resume(paths: ArchivePaths, row: SessionRow) -> ResumePlan:
     except LmemError as error:
         raise LmemError(f"{error}. {instead}") from None
     if command.url:
-        reason = f"This is from a {spec.assistant} export: continue it at {command.url}. {instead}"
-        return ResumePlan(session, source, command, obstacles=(reason,))
+        advice = f"This is from a {spec.assistant} export: continue it at {command.url}. {instead}"
+        return ResumePlan(session, source, command, obstacles=(advice,))
     obstacles = []
     if command.folder and not (os.path.isabs(command.folder) and os.path.isdir(command.folder)):
         obstacles.append(
