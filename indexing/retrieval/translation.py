@@ -9,6 +9,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from indexing.index.catalog import ArchiveScope, MessageCatalog
 from indexing.index.terms import SearchTerm, is_unspaced
 from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.glossary import GLOSSARY
@@ -19,6 +20,7 @@ from indexing.text.normalize import UNSPACED, fold
 
 _SHORTEST_STEM = 4  # a shorter one takes only a plural ending
 _LONGEST_ENDING = 6
+_FEWEST_PROMPTS, _PROMPTS_SAMPLED = 5, 300
 _COGNATE_ENDINGS = {
     "cion": "tion",
     "ciones": "tions",
@@ -70,6 +72,31 @@ def translated(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
     return replace(query.with_terms(tuple(dict.fromkeys(terms)), note), gist=gist)
 
 
+def foreign_prompt_share(catalog: MessageCatalog) -> float:
+    """Return the fraction of recent prompts that are not in English; 0 if there are too few."""
+    typed = tuple(
+        n for n, attrs in catalog.message_attrs().items() if attrs.typed and not attrs.kind
+    )
+    refs = catalog.entries(ArchiveScope(attr_ids=typed), limit=_PROMPTS_SAMPLED, newest=True)
+    starts = [message.text[:300] for _, message in catalog.read(refs)]
+
+    def is_foreign(text: str) -> bool:
+        english, other = _stop_word_counts(text)
+        letters = [letter for letter in text if letter.isalpha()]
+        non_latin = sum(letter > "\u024f" for letter in letters)
+        accented = not english and not "".join(letters).isascii()
+        return other > english + 1 or accented or 4 * non_latin > len(letters)
+
+    return sum(map(is_foreign, starts)) / len(starts) if len(starts) >= _FEWEST_PROMPTS else 0
+
+
+def _stop_word_counts(text: str) -> tuple[int, int]:
+    """Count a text's English stop words, and those of the language that has the most."""
+    words = re.findall(r"\w+", fold(text))
+    english = sum(word in ENGLISH.function for word in words)
+    return english, max(sum(word in one.function for word in words) for one in LANGUAGES)
+
+
 def _is_said(context: SearchContext, term: SearchTerm) -> bool:
     if term.tokens and len(term.tokens) > 2 and any(map(is_unspaced, term.tokens)):
         pairs = [SearchTerm(pair, "phrase", (pair,)) for pair in term.tokens if is_unspaced(pair)]
@@ -79,9 +106,7 @@ def _is_said(context: SearchContext, term: SearchTerm) -> bool:
 
 def _is_foreign(query: ParsedQuery, unknown: list[SearchTerm]) -> bool:
     """Return True if the script, the stop words or two long words show another language."""
-    words = re.findall(r"\w+", fold(query.gist))
-    english = sum(word in ENGLISH.function for word in words)
-    other = max(sum(word in one.function for word in words) for one in LANGUAGES)
+    english, other = _stop_word_counts(query.gist)
     if other > english or not all(term.text.isascii() for term in unknown):
         return True
     long_words = [term.text for term in unknown if len(term.text) > 7 and term.text.isalpha()]
