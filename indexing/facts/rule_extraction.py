@@ -72,7 +72,7 @@ def extract_by_rules(
         progress("Finding facts", start, len(unread))
         page = archive.catalog.read(unread[start : start + _PAGE])
         for _, message in page:
-            if sentences := rules.split_statements(message.text)[0]:
+            if sentences := rules.split_statements(message.unpasted_text)[0]:
                 learned += store.learn(_statements(message, sentences))
         read.add(ref for ref, _ in page)
     return learned

@@ -3,15 +3,17 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from indexing.clock import DAY_MS
 from indexing.forget.log import ForgetLog
 from indexing.forget.redaction import FORGOTTEN_TEXT
 from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
 from indexing.index.indexer import PendingRecord
+from indexing.ingest.copies import find_copies
 from indexing.ingest.lossless_memory import is_fork_copy, lossless_memory_pairs
 from indexing.message import Message
-from indexing.sources.builder import QUEUED_AT
+from indexing.sources.builder import QUEUED_AT, is_copy
 from indexing.sources.registry import source_rank, spec_for
 from indexing.sources.spec import DuplicateRank
 
@@ -24,7 +26,7 @@ _DELIVERY_MS = range(-60_000, 600_000)
 def find_duplicates(
     catalog: MessageCatalog, forget_log: ForgetLog, records: Sequence[PendingRecord]
 ) -> dict[int, Message]:
-    """Return, by a record's id hash, the stored message of another rank that it duplicates.
+    """Return, by a record's id hash, the message under another id that it duplicates.
 
     Matches are one to one, nearest in time first, so that two real "ok"s stay two.
     """
@@ -44,12 +46,15 @@ def find_duplicates(
             paired.add(claim)
             if source_rank(record.message.source) > source_rank(stored.source):
                 displaced.add(ref.id_hash)
-    return duplicates
+    others = [record for record in records if record.id_hash not in duplicates]
+    return duplicates | find_copies(catalog, others, partial(_same_text, forget_log))
 
 
 def outranks(message: Message, duplicate: Message) -> bool:
     """Return True if an arriving message should replace its stored duplicate."""
-    return source_rank(message.source) >= source_rank(duplicate.source)
+    if is_copy(message) or is_copy(duplicate):
+        return not is_copy(message) or source_rank(duplicate.source) < source_rank(message.source)
+    return source_rank(message.source) > source_rank(duplicate.source)
 
 
 def _candidate_pairs(
@@ -88,11 +93,11 @@ def _candidate_pairs(
         stored = sorted(catalog.read(catalog.entries(scope)), key=_time)
         by_text: dict[str | None, list[tuple[MessageRef, Message]]] = {}
         for pair in stored:
-            by_text.setdefault(None if _has_gaps(pair[1]) else pair[1].text.strip(), []).append(
+            by_text.setdefault(None if _has_gaps(pair[1]) else _unspaced(pair[1].text), []).append(
                 pair
             )
         for record in group:
-            candidates = [by_text.get(record.message.text.strip(), []), by_text.get(None, [])]
+            candidates = [by_text.get(_unspaced(record.message.text), []), by_text.get(None, [])]
             start, end = record.ts - slack, record.ts + slack
             for ref, other in (
                 pair
@@ -134,6 +139,13 @@ def _is_duplicate(
         }
         if len(sessions) > 1 or _HISTORY not in delays or delays[_HISTORY] not in _DELIVERY_MS:
             return False
+    return _same_text(forget_log, message, stored, simultaneous)
+
+
+def _same_text(
+    forget_log: ForgetLog, message: Message, stored: Message, simultaneous: bool = True
+) -> bool:
+    """Return True if two messages agree in text, allowing for gaps in either."""
     if any(m.forgotten and not m.text for m in (message, stored)):  # only time and length are left
         lengths = {
             forget_log.length(m.id) if m.forgotten else len(m.text.strip())
@@ -147,7 +159,12 @@ def _is_duplicate(
                 text = re.sub(rf"\s*{placeholder}\s*", FORGOTTEN_TEXT, text)
             if _matches_redacted(text.strip(), other.text.strip()):
                 return True
-    return stored.text.strip() == message.text.strip()
+    return _unspaced(stored.text) == _unspaced(message.text)
+
+
+def _unspaced(text: str) -> str:
+    """Remove all white space, since a transcript adds line breaks around a paste."""
+    return "".join(text.split())
 
 
 def _matches_redacted(redacted: str, text: str) -> bool:

@@ -1,6 +1,6 @@
 """Priority and done marks, and user-added topics. Stored in journals/marks.jsonl."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 import msgspec
@@ -52,8 +52,8 @@ def set_mark(archive: IndexedArchive, target_id: str, mark: Mark | None) -> None
         raise LmemError(f'no message or topic has the id "{target_id[:80]}"')
     # The latest time wins, so a clock that stepped back must not hide this mark behind an old one.
     earlier = [when for when, event in _events(archive, "mark") if event.get("target") == target_id]
-    when = max([archive.settings.now(), *earlier])
-    _journal(archive).add(when, {"kind": "mark", "target": target_id, "mark": mark})
+    when = max([archive.settings.now(), *(time + timedelta(milliseconds=1) for time in earlier)])
+    _add_event(archive, when, {"kind": "mark", "target": target_id, "mark": mark})
 
 
 def add_topic(archive: IndexedArchive, text: str, *, project: str | None = None) -> OwnTopic:
@@ -67,9 +67,7 @@ def add_topic(archive: IndexedArchive, text: str, *, project: str | None = None)
 
     now = archive.settings.now()
     topic = OwnTopic(token_hex(10), to_ms(now), text, project)
-    _journal(archive).add(
-        now, {"event": topic.id, "kind": "topic", "text": text, "project": project}
-    )
+    _add_event(archive, now, {"event": topic.id, "kind": "topic", "text": text, "project": project})
     return topic
 
 
@@ -86,6 +84,17 @@ def _journal(archive: IndexedArchive) -> Journal:
     return Journal(archive.layout, "marks")
 
 
+def _add_event(archive: IndexedArchive, when: datetime, event: JournalEvent) -> None:
+    journal = _journal(archive)
+    journal.add(when, event | {"order": len(journal.read()) + 1})
+
+
+def _tie_break(event: JournalEvent) -> tuple[int, str]:
+    """Return a key on which every machine agrees. Events without one keep their lines' order."""
+    order = event.get("order")
+    return (order, str(event.get("event"))) if isinstance(order, int) else (0, "")
+
+
 def _events(archive: IndexedArchive, kind: str) -> list[tuple[datetime, JournalEvent]]:
     """Return the events of one kind sorted by time, since a merge appends old after new."""
     found = []
@@ -95,7 +104,7 @@ def _events(archive: IndexedArchive, kind: str) -> list[tuple[datetime, JournalE
                 found.append((parse_stamp(event["ts"]), event))
             except (KeyError, TypeError, ValueError):
                 continue
-    return sorted(found, key=lambda pair: pair[0])
+    return sorted(found, key=lambda pair: (pair[0], _tie_break(pair[1])))
 
 
 def _successors(archive: IndexedArchive, ids: set[str]) -> dict[str, str]:

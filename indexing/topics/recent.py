@@ -6,15 +6,16 @@ from typing import Any
 import msgspec
 
 from indexing.clock import from_ms, stamp, to_ms
-from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
+from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.index.keys import id_hash, text_digest
 from indexing.index.session_queries import last_active_sessions
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message, Role
+from indexing.projects import ProjectMap
 from indexing.topics import segmentation
 from indexing.topics.clauses import Kind, flagged_sentences, headline
 from indexing.topics.marks import Mark, current_marks, own_topics
-from indexing.topics.projects import project_sessions, project_test
+from indexing.topics.projects import sessions_in_project
 from indexing.topics.segmentation import PAUSE_MS, MessageCache, TopicSegment
 
 HOUR_MS = 3_600_000
@@ -110,7 +111,9 @@ def recent_topics(
     start = now - WINDOW_MS
     current = catalog.session_named(session) if session else None
     current_id = current.id if current else None
-    sessions = None if project is None else project_sessions(catalog, project, session, since=start)
+    sessions = (
+        None if project is None else sessions_in_project(archive, project, session, since=start)
+    )
     # Another machine's clock may run a little ahead, so allow five minutes unless `now` is fixed.
     scope = ArchiveScope(
         start, now + (1 if archive.settings.fixed_now else 300_000), sessions, placed=True
@@ -127,7 +130,7 @@ def recent_topics(
     topics += _manual_topics(archive, marks, {t.id for t in topics}, project, session, start, mask)
     last = max((turn.end for turn in turns), default=None)
     if last is None:
-        last = _last_speech_time(catalog, project, session, scope.end, asked)
+        last = _last_speech_time(archive, project, session, scope.end, asked)
     gap = now - last if last is not None and now - last >= PAUSE_MS else None
     return RecentTopics(now, sorted(topics, key=lambda topic: topic.at), left_out, gap)
 
@@ -160,11 +163,11 @@ def _keys_to_load(segment: TopicSegment) -> list[int | None]:
     return keys + [k for t in segment.turns[-_FLAGGED_TURNS:] for k in (t.key, t.reply_key)]
 
 
-def _masked_start(message: Message, mask: Mask) -> str:
+def _masked_start(text: str, mask: Mask) -> str:
     """Return the masked start of a text. Masking reads further, so no secret is split."""
-    if len(message.text) <= 3 * _MAX_CHARACTERS:
-        return mask(message.text)[:_MAX_CHARACTERS]
-    return mask(message.text[: 3 * _MAX_CHARACTERS])[:-_MAX_CHARACTERS][:_MAX_CHARACTERS]
+    if len(text) <= 3 * _MAX_CHARACTERS:
+        return mask(text)[:_MAX_CHARACTERS]
+    return mask(text[: 3 * _MAX_CHARACTERS])[:-_MAX_CHARACTERS][:_MAX_CHARACTERS]
 
 
 def _topic(
@@ -173,7 +176,9 @@ def _topic(
     """Build a segment's topic; None if its first prompts yield no headline."""
     chosen: tuple[Message, str] | None = None
     for _, message in filter(None, (texts.get(t.key) for t in segment.turns[:_HEADLINE_TURNS])):
-        clause, names_subject = headline(_masked_start(message, mask))
+        # A paste may name the subject, if nothing was typed beside it.
+        text = message.unpasted_text.strip() or message.text
+        clause, names_subject = headline(_masked_start(text, mask))
         if clause and (names_subject or chosen is None):
             chosen = message, clause
             if names_subject:
@@ -201,8 +206,9 @@ def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[Flag
     found: dict[str, FlaggedSentence] = {}
     for ref, message in filter(None, map(texts.get, keys)):
         # Masking is the slow step, and few messages have a flag.
-        if next(flagged_sentences(message.text[:_MAX_CHARACTERS]), None):
-            for kind, text in reversed(list(flagged_sentences(_masked_start(message, mask)))):
+        said = message.unpasted_text
+        if next(flagged_sentences(said[:_MAX_CHARACTERS]), None):
+            for kind, text in reversed(list(flagged_sentences(_masked_start(said, mask)))):
                 found.setdefault(
                     text, FlaggedSentence(kind, message.id, ref.at, text, message.role)
                 )
@@ -222,7 +228,7 @@ def _manual_topics(
     mask: Mask,
 ) -> list[Topic]:
     """Return user-added topics, and priorities of any age that are not already shown."""
-    belongs = project_test(project)
+    belongs = ProjectMap(archive.layout).same_as(project)
     topics = [
         Topic(
             own.id, None, own.at, own.at, mask(own.text), own.project, None, (), marks.get(own.id)
@@ -246,7 +252,7 @@ def _priority_topic(ref: MessageRef, message: Message, mask: Mask) -> Topic:
         message_id=message.id,
         at=ref.at,
         end=ref.at,
-        headline=headline(_masked_start(message, mask))[0],
+        headline=headline(_masked_start(message.text, mask))[0],
         project=message.project,
         session=message.session,
         mark="priority",
@@ -255,14 +261,15 @@ def _priority_topic(ref: MessageRef, message: Message, mask: Mask) -> Topic:
 
 
 def _last_speech_time(
-    catalog: MessageCatalog,
+    archive: IndexedArchive,
     project: str | None,
     session: str | None,
     end: int | None,
     asked: int | None,
 ) -> int | None:
     """Return the time of the last speech before `end`, however long ago."""
-    among = None if project is None else project_sessions(catalog, project, session)
+    catalog = archive.catalog
+    among = None if project is None else sessions_in_project(archive, project, session)
     speech = catalog.attr_ids_of_type("text")
     moments = [
         ref.at

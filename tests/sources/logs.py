@@ -154,6 +154,8 @@ CODEX = [
     codex(8, "event_msg", kind="token_count"),
 ]
 
+CODEX_HISTORY = [{"session_id": THREAD, "ts": 1772359202, "text": "yes"}] * 2
+
 _REPLY = {"id": "g2", "timestamp": at(2), "type": "gemini", "content": "Looking.", "model": "pro"}
 _CALL = {
     "id": "c1",
@@ -289,6 +291,7 @@ EXAMPLES = {
     "claude-code": ("s1.jsonl", CLAUDE_CODE),
     "claude-code-history": ("history.jsonl", HISTORY),
     "codex": ("rollout.jsonl", CODEX),
+    "codex-history": ("history.jsonl", CODEX_HISTORY),
     "gemini": ("session.jsonl", GEMINI),
     "opencode": ("export.json", OPENCODE),
     "chatgpt": ("conversations.json", CHATGPT),

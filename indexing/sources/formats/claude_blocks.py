@@ -8,6 +8,9 @@ from indexing.sources.builder import COMMAND, COMMAND_OUTPUT, CONTEXT, NOTICE, t
 from indexing.sources.events import Blob
 from indexing.sources.readers.json_values import as_list, as_object, blob_from_base64, render
 
+WARM_UP = "Warmup"
+"""The prompt with which Claude Code starts subagents ahead of need."""
+
 # Text that Claude Code sends under the person's role, by how it begins.
 _INJECTED = {
     "[Request interrupted by user": NOTICE,
@@ -60,6 +63,12 @@ def unwrap_pastes(text: str) -> tuple[str, list[tuple[int, int]]]:
         if text[position : position + 1].strip():
             plain += "\n"
     return plain + text[position:], spans
+
+
+def exit_code(error: str) -> int | None:
+    """Return the exit code at the start of a failed command's result, if any."""
+    status = re.match(r"(?:Error: )?Exit code (-?\d{1,9})\b", error)
+    return int(status[1]) if status else None
 
 
 def token_usage(usage: object, request: str | None) -> TokenUsage:

@@ -1,5 +1,6 @@
 """ChatGPT's data export."""
 
+from indexing.sources.formats import corrections
 from indexing.sources.spec import SourceSpec, has_keys
 
 SPEC = SourceSpec(
@@ -14,5 +15,6 @@ SPEC = SourceSpec(
         "search": ("file_search", "file_search.msearch", "myfiles_browser"),
         "web": ("browser", "web", "web.run", "web.search"),
     },
+    correct=corrections(f"{__name__}.markers"),
     resume_url="https://chatgpt.com/c/{}",
 )

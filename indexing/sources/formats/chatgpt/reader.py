@@ -6,9 +6,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from indexing.message import Role, make_id
-from indexing.sources.builder import ATTACHMENT, CONTEXT, UNKNOWN, MessageBuilder
+from indexing.sources.builder import ATTACHMENT, CITATION, CONTEXT, UNKNOWN, MessageBuilder
 from indexing.sources.events import Blob, ReadProblem, SourceEvent
-from indexing.sources.formats.chatgpt import SPEC
+from indexing.sources.formats.chatgpt import SPEC, markers
 from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.json_values import (
@@ -103,8 +103,24 @@ def _message(
     node: ConversationNode,
 ) -> Iterator[SourceEvent]:
     message, metadata = node.fields, as_object(node.fields.get("metadata"))
-    if message.get("content") is None:
-        return
+    if message.get("content") is not None:
+        yield from _content(builder, media, default_model, key, node)
+    # Deep research puts its report only in the state of a widget.
+    widget = parse_embedded_json(as_object(metadata.get("chatgpt_sdk")).get("widget_state"))
+    if (report := as_object(as_object(widget).get("report_message"))).get("content"):
+        builder.ts = node_time(report.get("create_time"), []) or builder.ts
+        reply = ConversationNode(key, builder.ts, "assistant", without(report, "recipient"))
+        yield from _content(builder, media, default_model, f"{key}/report", reply)
+
+
+def _content(
+    builder: MessageBuilder,
+    media: _Media,
+    default_model: str | None,
+    key: str,
+    node: ConversationNode,
+) -> Iterator[SourceEvent]:
+    message, metadata = node.fields, as_object(node.fields.get("metadata"))
     builder.model = as_string(metadata.get("model_slug")) or default_model
     own = unique_key(as_string(message.get("id")) or key, builder.session)
     content = as_object(message["content"]) or {"parts": message["content"]}
@@ -136,9 +152,10 @@ def _message(
                 if file
                 else [builder.meta(id, render(item), ATTACHMENT)]
             )
-    # The text holds only markers for what it cites.
-    if cited := metadata.get("content_references") or metadata.get("citations"):
-        yield builder.meta(make_id(SOURCE, own, "citations"), render(cited), "citation")
+        elif name := as_string(as_object(item).get("name")):  # which the image's part lacks
+            yield builder.meta(id, name, ATTACHMENT)
+    if cited := markers.citations(metadata):
+        yield builder.meta(make_id(SOURCE, own, "citations"), cited, CITATION)
 
 
 def _parts(kind: str, content: dict[str, Any]) -> list[Any]:
@@ -174,7 +191,8 @@ def _text(
     elif node.role == "assistant" and recipient != "all":
         yield builder.call(id, parse_embedded_json(text), recipient, None)
     elif node.role == "assistant" and (is_speech or (kind == "code" and not hidden)):
-        yield builder.reply(id, text)
+        references = as_object(message.get("metadata")).get("content_references")
+        yield builder.reply(id, markers.readable(text, references))
     elif node.role == "user" and is_speech:
         yield from builder.prompt(id, text)
     else:

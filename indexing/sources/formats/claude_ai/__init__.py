@@ -7,7 +7,7 @@ SPEC = SourceSpec(
     assistant="Claude.ai",
     reader=f"{__name__}.reader",
     version=2,
-    sniff_json=has_keys("chat_messages"),
+    sniff_json=has_keys("chat_messages", "uuid docs prompt_template", "conversations_memory"),
     conversation_keys=("uuid",),
     tools={
         "shell": ("bash_tool",),

@@ -1,17 +1,24 @@
-"""Read a Claude.ai export, with every branch and the text of attachments."""
+"""Read a Claude.ai export, with every branch, the text of attachments, and projects."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from indexing.message import Role, make_id
-from indexing.sources.builder import ATTACHMENT, UNKNOWN, MessageBuilder
-from indexing.sources.events import ReadProblem, SourceEvent
+from indexing.sources.builder import ATTACHMENT, CITATION, CONTEXT, UNKNOWN, MessageBuilder
+from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
 from indexing.sources.formats.claude_ai import SPEC
 from indexing.sources.formats.claude_blocks import block_blob, result_content
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers import json_documents
-from indexing.sources.readers.json_values import as_list, as_object, as_string, render, unique_key
+from indexing.sources.readers.json_values import (
+    as_list,
+    as_object,
+    as_string,
+    render,
+    unique_key,
+    without,
+)
 from indexing.sources.trees import ConversationNode, node_time, open_conversation, walk
 
 SOURCE = SPEC.name
@@ -20,7 +27,34 @@ SOURCE = SPEC.name
 def read(source: SourceInput) -> Iterator[SourceEvent]:
     """Yield the events of each conversation in the export."""
     for piece in json_documents.objects(source):
-        yield from [piece] if isinstance(piece, ReadProblem) else _conversation(source, *piece)
+        if isinstance(piece, ReadProblem):
+            yield piece
+        elif "conversations_memory" in piece[1]:
+            yield ReadNote(f"{source.name}: left out: Claude's own summaries, which have no time")
+        elif "docs" in piece[1] and "chat_messages" not in piece[1]:
+            yield from _project(source, *piece)
+        else:
+            yield from _conversation(source, *piece)
+
+
+def _project(source: SourceInput, line: int, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+    """Yield a project's instructions and documents, as a session without prompts."""
+    builder = MessageBuilder(SOURCE, "Claude", as_string(fields.get("uuid")), seq=None)
+    yield from builder.set_time(fields.get("created_at", fields.get("updated_at")), source, line)
+    if not builder.ts:
+        yield source.problem(line, "the project has no time")
+        return
+    if name := as_string(fields.get("name")):
+        yield builder.title(name)
+    for field in ("description", "prompt_template"):
+        if text := as_string(fields.get(field)):
+            yield builder.meta(make_id(SOURCE, builder.session, field), text, CONTEXT)
+    for item in as_list(fields["docs"]):
+        document = as_object(item)
+        yield from builder.set_time(document.get("created_at"), source, line)
+        text = render(without(document, "uuid", "created_at") or item)
+        id = make_id(SOURCE, builder.session, "document", document.get("uuid") or text)
+        yield builder.meta(id, text, ATTACHMENT)
 
 
 def _conversation(source: SourceInput, line: int, fields: dict[str, Any]) -> Iterator[SourceEvent]:
@@ -64,7 +98,7 @@ def _message(builder: MessageBuilder, key: str, node: ConversationNode) -> Itera
         yield from _block(builder, make_id(SOURCE, key, n), node.role, block)
     for n, item in enumerate(as_list(message.get("attachments"))):
         yield builder.meta(make_id(SOURCE, key, "attachment", n), render(item), ATTACHMENT)
-    for n, item in enumerate(as_list(message.get("files"))):
+    for n, item in enumerate(as_list(message.get("files") or message.get("files_v2"))):
         if name := render(as_object(item).get("file_name", item)):
             yield builder.meta(make_id(SOURCE, key, "file", n), name, ATTACHMENT)
 
@@ -77,7 +111,7 @@ def _block(builder: MessageBuilder, id: str, sender: str, item: object) -> Itera
         if text:
             yield from builder.prompt(id, text) if sender == "user" else [builder.reply(id, text)]
         if block.get("citations"):
-            yield builder.meta(make_id(id, "citations"), render(block["citations"]), "citation")
+            yield builder.meta(make_id(id, "citations"), render(block["citations"]), CITATION)
     elif kind == "thinking":
         if block.get("thinking"):
             yield builder.thinking(id, render(block["thinking"]))

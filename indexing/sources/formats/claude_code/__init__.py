@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from indexing.sources.filesystem import env_folder, json_setting, scan_tree, stat_file
+from indexing.sources.filesystem import env_folder, json_setting, list_folder, scan_tree, stat_file
+from indexing.sources.formats import corrections
 from indexing.sources.spec import Retention, SourceFile, SourceSpec, has_keys
 
 REQUEST_LOG_KINDS = ("api-request", "api-request-blob", "api-request-shape")
@@ -18,14 +19,53 @@ def _home() -> str:
     return env_folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
+def _homes() -> list[str]:
+    """Return every folder that may hold transcripts: some versions used the XDG folder."""
+    if os.environ.get("CLAUDE_CONFIG_DIR"):
+        return [_home()]
+    return [_home(), os.path.join(env_folder("XDG_CONFIG_HOME", "~/.config"), "claude")]
+
+
+def _desktop_folders() -> list[str]:
+    """Return the folders in which Claude Desktop may keep its local agent's sessions."""
+    parents = [
+        env_folder("XDG_CONFIG_HOME", "~/.config"),
+        os.path.expanduser("~/Library/Application Support"),
+        env_folder("APPDATA", "~/AppData/Roaming"),
+    ]
+    packages = os.path.join(env_folder("LOCALAPPDATA", "~/AppData/Local"), "Packages")
+    parents += [
+        os.path.join(package.path, "LocalCache", "Roaming")
+        for package in list_folder(packages)
+        if package.name.startswith("Claude_")
+    ]
+    return [os.path.join(parent, "Claude", "local-agent-mode-sessions") for parent in parents]
+
+
+def _desktop_homes(folder: str, depth: int = 3) -> Iterator[str]:
+    """Yield the Claude Code folder of each `<org>/<account>/[agent/]local_<id>`."""
+    for entry in list_folder(folder):
+        if entry.name.startswith("local_"):
+            if not entry.name.endswith(".json"):
+                yield os.path.join(entry.path, ".claude")
+        elif depth and entry.name != "skills-plugin":
+            yield from _desktop_homes(entry.path, depth - 1)
+
+
+def _is_superseded(name: str) -> bool:
+    """Return True for a transcript that Claude Code set aside when it wrote the file anew."""
+    return ".jsonl.superseded-" in name
+
+
 def _discover() -> Iterator[SourceFile]:
-    home = _home()
-    transcripts = scan_tree(os.path.join(home, "projects"), SPEC.name, (".jsonl",))
-    yield from transcripts
-    # The prompt history is found here because it must be read again whenever a transcript is
-    # deleted. Adding the count to its time does that without a second scan.
-    for history in stat_file(os.path.join(home, "history.jsonl"), "claude-code-history"):
-        yield history._replace(mtime_ns=history.mtime_ns + len(transcripts))
+    for home in [*_homes(), *(home for f in _desktop_folders() for home in _desktop_homes(f))]:
+        files = scan_tree(os.path.join(home, "projects"), SPEC.name, ("",))
+        transcripts = [f for f in files if f.path.endswith(".jsonl") or _is_superseded(f.path)]
+        yield from transcripts
+        # The prompt history is found here because it must be read again whenever a transcript is
+        # deleted. Adding the count to its time does that without a second scan.
+        for history in stat_file(os.path.join(home, "history.jsonl"), "claude-code-history"):
+            yield history._replace(mtime_ns=history.mtime_ns + len(transcripts))
 
 
 def _hook_files(transcript: str) -> Iterator[SourceFile]:
@@ -49,11 +89,14 @@ SPEC: SourceSpec = SourceSpec(
     assistant="Claude Code",
     reader=f"{__name__}.reader",
     version=2,
-    roots=lambda: [_home()],
+    roots=lambda: [*_homes(), *_desktop_folders()],
     discover=_discover,
     hook_files=_hook_files,
     newest_first=True,
     home_name=".claude",
+    claims_file=_is_superseded,
+    # Claude Desktop's second copy of a session.
+    redundant_files=lambda names, _is_home: ["audit.jsonl"] if ".claude" in names else [],
     sniff_json=has_keys(
         *("type uuid message", "type parentUuid", "type leafUuid", "type messageId snapshot"),
         *("type sessionId operation", "type sessionId message", "type agentId key"),
@@ -71,8 +114,9 @@ SPEC: SourceSpec = SourceSpec(
         "question": ("AskUserQuestion",),
         "subagent": ("Task", "Agent"),
     },
+    correct=corrections(f"{__name__}.stored"),
     resume_command="claude --resume {}",
     retention=_retention,
     has_utc_timestamps=True,
-    side_folders=lambda path: [os.path.join(path.removesuffix(".jsonl"), "tool-results")],
+    side_folders=lambda path: [os.path.join(path.rpartition(".jsonl")[0] or path, "tool-results")],
 )

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from indexing.message import TITLE, Message, Role, TokenUsage, hashed_id, make_id
 from indexing.sources.builder import (
+    CITATION,
     COMMAND,
     COMPACTION,
     CONTEXT,
@@ -22,7 +23,9 @@ from indexing.sources.builder import (
 )
 from indexing.sources.events import SourceEvent
 from indexing.sources.formats.claude_blocks import (
+    WARM_UP,
     block_blob,
+    exit_code,
     question_answers,
     result_content,
     split_prompt,
@@ -292,6 +295,8 @@ class _Transcript:
                 else:
                     out.append(builder.reply(id, text))
                     self.state.in_turn = False
+                    if cited := block.get("citations"):
+                        out.append(builder.meta(make_id(id, "citations"), render(cited), CITATION))
             elif kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
                 name, call_id = as_string(block.get("name")), as_string(block.get("id"))
                 out.append(builder.call(id, block.get("input", ""), name, call_id))
@@ -347,7 +352,7 @@ class _Transcript:
         """Decide whether a program wrote a prompt. In an SDK's session, the first one tells."""
         builder = self.builder
         if builder.agent:
-            builder.by_program = prompt == "Warmup"
+            builder.by_program = prompt == WARM_UP
         elif line.origin or not (line.entrypoint or "").startswith("sdk"):
             builder.by_program, self.state.prompted = False, True
         elif not self.state.prompted:
@@ -376,13 +381,10 @@ class _Transcript:
             whole = self._full_result(text)
             text, self.builder.partial = (text, True) if whole is None else (whole, False)
         call_id, is_error = as_string(block.get("tool_use_id")), block.get("is_error") is True
-        exit_code, said = None, list[object]()
-        if is_error:
-            text, reason = split_refusal(text)
-            said = [reason]
-            if status := re.match(r"(?:Error: )?Exit code (-?\d{1,10})\b", text):
-                exit_code = int(status[1])
-        result = self.builder.result(id, text, call_id, is_error, names, exit_code=exit_code)
+        text, reason = split_refusal(text) if is_error else (text, "")
+        said: list[object] = [reason] if reason else []
+        code = exit_code(text) if is_error else None
+        result = self.builder.result(id, text, call_id, is_error, names, exit_code=code)
         self.out.append(result)
         self.builder.partial = False
         if result.tool == "AskUserQuestion" and not is_error:

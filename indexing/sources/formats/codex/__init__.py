@@ -1,9 +1,10 @@
 """Codex CLI's rollouts and its index of titles."""
 
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 
 from indexing.sources.filesystem import env_folder, scan_tree, stat_file
+from indexing.sources.formats import corrections
 from indexing.sources.spec import SourceFile, SourceSpec, has_keys
 
 
@@ -21,11 +22,9 @@ def _discover() -> Iterator[SourceFile]:
     # Oldest first (names start with the time), since a fork repeats its parent under later times.
     yield from sorted(rollouts, key=lambda file: os.path.basename(file.path))
     yield from stat_file(os.path.join(home, "session_index.jsonl"), SPEC.name)
-
-
-def _redundant_files(names: Set[str], is_home: bool) -> list[str]:
-    # With `projects` beside it, history.jsonl is Claude Code's.
-    return ["history.jsonl"] if is_home and "sessions" in names and "projects" not in names else []
+    # The count in its time has the prompt history read again whenever a rollout is deleted.
+    for history in stat_file(os.path.join(home, "history.jsonl"), "codex-history"):
+        yield history._replace(mtime_ns=history.mtime_ns + len(rollouts))
 
 
 SPEC: SourceSpec = SourceSpec(
@@ -36,7 +35,6 @@ SPEC: SourceSpec = SourceSpec(
     roots=lambda: [_home()],
     discover=_discover,
     home_name=".codex",
-    redundant_files=_redundant_files,
     sniff_json=has_keys("type payload", "id instructions", "record_type", "id thread_name"),
     tools={
         "shell": ("shell", "shell_command", "local_shell", "exec_command", "write_stdin"),
@@ -48,6 +46,8 @@ SPEC: SourceSpec = SourceSpec(
         "question": ("request_user_input",),
         "subagent": ("spawn_agent",),
     },
+    repeats="import",
+    correct=corrections(f"{__name__}.wrappers"),
     resume_command="codex resume {}",
     has_utc_timestamps=True,
 )

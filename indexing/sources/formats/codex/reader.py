@@ -7,6 +7,7 @@ the number of times that content has occurred in the turn, counted per channel.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -15,15 +16,19 @@ from indexing.clock import stamp_ms
 from indexing.message import USAGE, Message, Role, TokenUsage, make_id
 from indexing.sources.builder import (
     CITATION,
+    COMMAND,
     COMPACTION,
     CONTEXT,
     NOTICE,
     UNKNOWN,
     MessageBuilder,
+    as_copy,
+    split_from,
     token_count,
 )
 from indexing.sources.events import SourceEvent
-from indexing.sources.formats.codex import SPEC, tools
+from indexing.sources.formats.claude_blocks import split_prompt, unwrap_pastes
+from indexing.sources.formats.codex import SPEC, tools, wrappers
 from indexing.sources.formats.speakers import is_program_prompt
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.file_shape import first_time
@@ -36,6 +41,7 @@ from indexing.sources.readers.json_values import (
     blob_from_url,
     parse_embedded_json,
     render,
+    utc_stamp,
     without,
 )
 
@@ -44,7 +50,7 @@ SOURCE = SPEC.name
 _ITEMS, _EVENTS = 0, 1
 # Counters, settings, and second copies of response items.
 _SKIPPED = {
-    *("task_complete", "turn_complete", "thread_settings_applied", "turn_diff"),
+    *("thread_settings_applied", "turn_diff"),
     *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted", "ghost_snapshot"),
     *(
         "web_search_end",
@@ -91,6 +97,8 @@ class _State(msgspec.Struct, omit_defaults=True):
     running: list[int] = []
     # Whether the thread has no terminal, until its first prompt shows who drives it.
     headless: bool = False
+    # In a turn imported from another assistant: when it really began.
+    imported_at: str | None = None
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
@@ -228,7 +236,14 @@ class _Rollout:
             event = event["item"]
         kind = as_string(event.get("type")) or UNKNOWN
         if kind in ("task_started", "turn_started"):
-            self._start_turn(as_string(event.get("turn_id")) or "")
+            turn, self.state.imported_at = as_string(event.get("turn_id")) or "", None
+            self._start_turn(turn)
+            if turn.startswith("external-import-"):
+                self.state.imported_at = self.builder.ts
+                with suppress(ValueError):
+                    self.state.imported_at = utc_stamp(event.get("started_at"))
+        elif kind in ("task_complete", "turn_complete"):
+            self.state.imported_at = None
         elif kind in ("user_message", "agent_message", "UserMessage", "AgentMessage"):
             role: Role = "user" if kind.lower().startswith("user") else "assistant"
             content = [*as_list(event.get("message")), *as_list(event.get("content"))]
@@ -255,6 +270,8 @@ class _Rollout:
         if min(gained) < 0 or last == totals or (state.inherits and not state.totals):
             gained = last if any(last) else totals  # the count restarted, or began in a parent
         state.totals = totals
+        if state.imported_at:  # an estimate of the imported text's size, not a request
+            return
         key = make_id(SOURCE, state.scope, *totals)
         yield from self.builder.usage(key, TokenUsage(gained[0], gained[1], gained[2], gained[3]))
 
@@ -361,15 +378,43 @@ class _Rollout:
         if wrapper := re.match(_IDE_CONTEXT, text):
             yield from self._meta(CONTEXT, wrapper[0], channel)
             text = text[wrapper.end() :]
-        if text and (id := self._new_id(channel, "prompt", text.strip())):
-            self.builder.variant, self.state.rewound = (
-                "rewind" if self.state.rewound else None,
-                False,
-            )
-            if self.state.headless:
-                self.builder.by_program = is_program_prompt(text, self.builder.project)
-                self.state.headless = False
-            yield from self.builder.prompt(id, text)
+        # The id covers the newer kinds of context, since records were once stored with them.
+        if not (text and (id := self._new_id(channel, "prompt", text.strip()))):
+            return
+        state, builder = self.state, self.builder
+        if state.imported_at:
+            yield from self._imported(id, "user", text)
+            return
+        context, text = wrappers.split_context(text)
+        if not text:
+            yield builder.meta(id, context, CONTEXT)
+            return
+        if context:
+            yield split_from(id, builder.meta(make_id(id, CONTEXT), context, CONTEXT))
+        builder.variant, state.rewound = "rewind" if state.rewound else None, False
+        if state.headless:
+            builder.by_program, state.headless = is_program_prompt(text, builder.project), False
+        yield from builder.prompt(id, text)
+
+    def _imported(self, id: str, role: Role, text: str) -> Iterator[SourceEvent]:
+        """Yield a message imported from Claude Code, as a copy at the time of its turn."""
+        builder, now = self.builder, self.builder.ts
+        builder.ts = self.state.imported_at or now
+        said, tool_text = wrappers.split_imported(text)
+        records = []
+        for n, (piece, kind) in enumerate(split_prompt(said) if role == "user" else [(said, None)]):
+            piece_id = make_id(id, "part", n)
+            if kind not in (None, COMMAND):
+                records.append(builder.meta(piece_id, piece, kind or CONTEXT))
+            elif piece and role == "user":
+                piece, pasted = unwrap_pastes(piece)
+                records += builder.prompt(piece_id, piece, kind, pasted)
+            elif piece:
+                records.append(builder.reply(piece_id, piece))
+        if tool_text:
+            records.append(builder.meta(make_id(id, "tools"), tool_text, CONTEXT))
+        builder.ts = now
+        yield from (as_copy(split_from(id, record)) for record in records)
 
     def _reply(self, channel: int, text: str) -> Iterator[SourceEvent]:
         # Only the response item ends with the memories that it cites.
@@ -377,7 +422,12 @@ class _Rollout:
         if not (tag and cited.rstrip().endswith("</oai-mem-citation>")):
             reply, tag = text, ""
         if reply and (id := self._new_id(channel, "reply", reply.strip())):
-            yield self.builder.reply(id, reply)
+            if reply == wrappers.IMPORT_MARKER:
+                yield self.builder.meta(id, reply, NOTICE)
+            elif self.state.imported_at:
+                yield from self._imported(id, "assistant", reply)
+            else:
+                yield self.builder.reply(id, reply)
         if tag:
             yield from self._meta(CITATION, tag + cited, channel)
 

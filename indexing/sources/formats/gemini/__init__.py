@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from indexing.sources.filesystem import env_folder, json_setting, list_folder, scan_tree
+from indexing.sources.formats import corrections
 from indexing.sources.spec import Retention, SourceFile, SourceSpec, has_keys
 
 _DEFAULT_RETENTION = "30d"
@@ -49,6 +50,7 @@ SPEC: SourceSpec = SourceSpec(
         "question": ("ask_user",),
         "subagent": ("delegate_to_agent", "invoke_agent", "codebase_investigator"),
     },
+    correct=corrections(f"{__name__}.wrappers"),
     resume_command="gemini --resume {}",
     retention=_retention,
     has_utc_timestamps=True,

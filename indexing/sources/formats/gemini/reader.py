@@ -9,15 +9,18 @@ import msgspec
 
 from indexing.message import USAGE, Message, Role, TokenUsage, make_id
 from indexing.sources.builder import (
-    COMPACTION,
+    COMMAND,
     CONTEXT,
     NOTICE,
     UNKNOWN,
     MessageBuilder,
+    split_from,
     token_count,
 )
-from indexing.sources.events import Blob, ReadProblem, SourceEvent
+from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceEvent
 from indexing.sources.formats.gemini import SPEC
+from indexing.sources.formats.gemini.rewrites import History, RewriteFilter, message_key
+from indexing.sources.formats.gemini.wrappers import injected_kind, typed_command
 from indexing.sources.formats.speakers import split_refusal
 from indexing.sources.inputs import SourceInput, folder_of, side_file
 from indexing.sources.readers import json_documents
@@ -36,11 +39,6 @@ from indexing.sources.readers.json_values import (
 
 SOURCE = SPEC.name
 
-_INJECTED = {
-    "<session_context>": CONTEXT,
-    "<hook_context>": CONTEXT,
-    "<state_snapshot>": COMPACTION,
-}
 # What follows this part of a prompt is the files that it names with @.
 _FILES_FOLLOW = "--- Content from referenced files ---"
 _SHELL = "run_shell_command"
@@ -54,6 +52,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     builder: MessageBuilder
     # A message is written again whenever it grows: the start of each id, and its text's checksum.
     seen: dict[str, int] = {}
+    history: History = msgspec.field(default_factory=History)
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
@@ -67,10 +66,17 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
     with source.open() as file:
         lines = JsonLinesReader(source, file)
         session = _Session(source, lines.resume(fresh))
+        rewrites = RewriteFilter(session.state.history, lines)
+        cut_short = False
         for fields in lines.objects():
-            yield from (
-                session.convert(lines.number, fields) if isinstance(fields, dict) else [fields]
-            )
+            cut_short = isinstance(fields, ReadNote)
+            if not isinstance(fields, dict):
+                yield fields
+                continue
+            for line in rewrites.feed(fields):
+                yield from session.convert(*line)
+        for line in rewrites.finish(cut_short=cut_short):
+            yield from session.convert(*line)
         yield from lines.finish(session.state)
 
 
@@ -82,12 +88,16 @@ class _Session:
         self.state = state
         self.builder = state.builder
         self.line = 0
+        self.rewritten = False
 
-    def convert(self, line: int, fields: dict[str, Any]) -> Iterator[SourceEvent]:
+    def convert(
+        self, line: int, fields: dict[str, Any], rewritten: bool = False
+    ) -> Iterator[SourceEvent]:
         """Yield one line's events, skipping messages already seen with the same text."""
         builder, seen, self.line = self.builder, self.state.seen, line
         builder.ts = builder.ts or first_time(self.source, "startTime", "timestamp")
         files: list[Blob] = []
+        self.rewritten = rewritten
         for event in self._events(fields):
             if isinstance(event, Blob):
                 files.append(event)
@@ -145,6 +155,8 @@ class _Session:
         builder, kind = self.builder, as_string(message.get("type")) or UNKNOWN
         key = as_string(message.get("id")) or make_id(render(message))
         id = partial(make_id, SOURCE, unique_key(key, builder.agent or builder.session))
+        if self._is_copy(message):
+            return
         yield from builder.set_time(message.get("timestamp"), self.source, self.line)
         builder.model = as_string(message.get("model")) or builder.model
         if kind not in ("user", "gemini"):
@@ -176,6 +188,27 @@ class _Session:
         if tokens := as_object(message.get("tokens")):
             yield from builder.usage(id(), _usage(tokens, id()))
 
+    def _is_copy(self, message: dict[str, Any]) -> bool:
+        """Return True for a turn that a rewrite repeats, including one with only tools in it."""
+        if not (copies := self.state.history.copies):
+            return False
+        if message_key(message) in copies:
+            return True
+        parts = [*map(as_object, as_list(message.get("content")))]
+        tools = [(as_object(call), "call") for call in as_list(message.get("toolCalls"))] + [
+            (as_object(part[name]), half)
+            for part in parts
+            for name, half in (("functionCall", "call"), ("functionResponse", "result"))
+            if name in part
+        ]
+        return (
+            (self.rewritten or self.builder.partial)
+            and bool(tools)
+            and not any(part.get("text") and not part.get("thought") for part in parts)
+            and not as_string(message.get("content"))
+            and all(self._tool_id("", *tool)[:12] in self.state.seen for tool in tools)
+        )
+
     def _part(self, id: str, role: Role, item: object) -> Iterator[SourceEvent]:
         builder = self.builder
         part = {"text": item} if isinstance(item, str) else as_object(item)
@@ -192,10 +225,13 @@ class _Session:
             return
         elif role == "assistant":
             yield builder.thinking(id, text) if part.get("thought") else builder.reply(id, text)
+        elif kind := injected_kind(text) or (CONTEXT if role == "system" else None):
+            if role == "user" and (command := typed_command(text)):
+                for record in builder.prompt(make_id(id, COMMAND), command, COMMAND):
+                    yield split_from(id, record)
+            yield builder.meta(id, text, kind)
         else:
-            kinds = (kind for tag, kind in _INJECTED.items() if text.lstrip().startswith(tag))
-            kind = next(kinds, CONTEXT if role == "system" else None)
-            yield from [builder.meta(id, text, kind)] if kind else builder.prompt(id, text)
+            yield from builder.prompt(id, text)
 
     def _tool_id(self, fallback: str, call: dict[str, Any], half: str) -> str:
         """Return an id from the call's own, since other messages may repeat a call or result."""

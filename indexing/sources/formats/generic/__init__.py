@@ -24,5 +24,6 @@ SPEC = SourceSpec(
     reader=f"{__name__}.reader",
     sniff_json=_sniff_json,
     sniff_text=_sniff_text,
+    repeats="respelling",
     rank=DuplicateRank.COPY,
 )

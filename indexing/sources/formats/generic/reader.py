@@ -31,6 +31,7 @@ _ROLES: dict[str, Role] = {
 }
 _LOSSLESS_MEMORY = {"ts", "actor", "role", "type", "text", "model", "session"}
 _MAX_NESTING = 100
+_ROWS_REMEMBERED = 1000
 
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
@@ -85,6 +86,7 @@ class _Reader:
         self._source = source
         self._times = TimestampParser(source.zone, source.day_first, lambda: _all_times(rows()))
         self._identical: Counter[str] = Counter()
+        self._recent: dict[tuple[str, str], str] = {}
         self._previous_time: object = None
         self._untimed: list[Row] = []
         self._notes: dict[str, int] = {}
@@ -152,12 +154,20 @@ class _Reader:
             for name in ("actor", "model", "session", "project")
         )
         source = "lossless-memory" if fields.keys() == _LOSSLESS_MEMORY else "generic"
+        id, twin = self._ids(mapped, extra.get("id"))
+        # A real repeat names its twin as parent, or it would pass for that row saved again.
+        alike = ts[: len("2026-01-31T12:00")], text
+        twin, self._recent[alike] = twin or self._recent.get(alike), id
+        if len(self._recent) > _ROWS_REMEMBERED:
+            self._recent = dict(list(self._recent.items())[-_ROWS_REMEMBERED // 2 :])
         return Message(
-            ts, actor or role.title(), role, type, text, model, session,
-            self._id(mapped, extra.get("id")), source, project, extra=extra or None,
+            ts, actor or role.title(), role, type, text, model, session, id, source, project,
+            parent=twin, extra=extra or None,
         )  # fmt: skip
 
-    def _id(self, mapped: dict[str, Any], own: object) -> str:
+    def _ids(self, mapped: dict[str, Any], own: object) -> tuple[str, str | None]:
+        """Return a row's id, and that of the last identical row if there is one."""
+
         def id(count: int) -> str:
             if own in (None, ""):
                 return written_id(mapped, count)
@@ -169,7 +179,7 @@ class _Reader:
         first = id(0)
         before = self._identical[first]
         self._identical[first] += 1
-        return id(before) if before else first
+        return (id(before), id(before - 1)) if before else (first, None)
 
 
 def _own_record(fields: dict[str, Any]) -> Message | None:

@@ -81,5 +81,6 @@ SPEC: SourceSpec = SourceSpec(
         "question": ("question",),
         "subagent": ("task",),
     },
+    repeats="fork",
     resume_command="opencode --session {}",
 )

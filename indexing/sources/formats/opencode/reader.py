@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from indexing.clock import stamp_ms
 from indexing.message import USAGE, Message, Role, TokenUsage, make_id
 from indexing.sources.builder import (
     ATTACHMENT,
@@ -15,6 +16,7 @@ from indexing.sources.builder import (
     NOTICE,
     UNKNOWN,
     MessageBuilder,
+    as_copy,
     token_count,
 )
 from indexing.sources.events import Blob, SourceEvent
@@ -51,7 +53,7 @@ def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEv
     builder = MessageBuilder(SOURCE, "OpenCode", parent or own, as_string(info.get("directory")))
     builder.agent = own if parent else None
     builder.set_time(as_object(info.get("time")).get("created"), source, None)
-    title = as_string(info.get("title"))
+    title, created = as_string(info.get("title")), builder.ts
     for item in session.messages:
         if not isinstance(item, tuple):
             yield item
@@ -65,7 +67,11 @@ def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEv
             yield builder.title(title)
         title, first = None, None
         builder.seq = builder.seq or 1  # reserved for the title, which may be added later
+        # A fork's inherited messages have new ids, but are older than their session.
+        inherited = bool(created) and stamp_ms(builder.ts) < stamp_ms(created)
         for event in _message(source, builder, message, parts):
+            if inherited and isinstance(event, Message):
+                event = as_copy(event)
             if isinstance(event, Message) and event.kind != USAGE:
                 first = first or event.id
             yield event
