@@ -19,7 +19,7 @@ from indexing.facts.fact import Category
 from indexing.facts.similarity import terms
 from indexing.records import loads
 
-SNAPSHOT_VERSION = 1
+SNAPSHOT_VERSION = 2
 _SNAPSHOT_AFTER_BYTES = 4000
 # A last-writer-wins version: an event's `order`, and its id to break ties between machines.
 Version = tuple[int, str]

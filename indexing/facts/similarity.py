@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from indexing.text.languages import FULL_LANGUAGES
 from indexing.text.normalize import fold, pairs, spell_symbols
+from indexing.text.stemming import stem
 
 NOT = "!"
 _WORDS = [language.fact_words for language in FULL_LANGUAGES if language.fact_words]
 # For a word, the term that replaces it. A stop word is replaced by the empty string.
 _REPLACEMENTS = {
-    word: term
+    word: stem(term)
     for table in _WORDS
     for term, words in (*table.synonyms.items(), ("", table.stop_words), (NOT, table.negations))
     for word in words.split()
 }
-_ENDINGS = ("ing", "ed", "s", "ic", "e", "i", "y")
-_COMMON_TERMS = {NOT, *(term for table in _WORDS for term in table.common_terms.split())}
+_COMMON_TERMS = {NOT, *(stem(word) for table in _WORDS for word in table.common_terms.split())}
 
 # Scripts without spaces are a run of anything from Thai on: compiling their ranges takes 5 ms.
 _WORD = re.compile(r"[^\W_]+")
@@ -36,7 +36,7 @@ def terms(text: str) -> list[str]:
     for word in _WORD.findall(folded):
         if unspaced and word[0] >= "\u3040":
             found += pairs(word) or [word]
-        elif term := _REPLACEMENTS[word] if word in _REPLACEMENTS else _stem(word):
+        elif term := _REPLACEMENTS[word] if word in _REPLACEMENTS else stem(word):
             found.append(term)
     return found
 
@@ -66,11 +66,3 @@ def overlap(one: set[str], other: set[str]) -> float:
     """Return the overlap from 0 to 1, scaled like an embedding cosine: half shared gives 0.7."""
     shared = len(one & other)
     return float((shared / (len(one) * len(other)) ** 0.5) ** 0.5) if shared else 0.0
-
-
-def _stem(word: str) -> str:
-    for ending in _ENDINGS:
-        shortest = 3 if ending == "s" else 4
-        if word.endswith(ending) and len(word) - len(ending) >= shortest and word[-2:] != "ss":
-            word = word.removesuffix(ending)
-    return word

@@ -5,6 +5,7 @@ from functools import cache
 
 from indexing.text.languages import FULL_LANGUAGES
 from indexing.text.normalize import fold
+from indexing.text.stemming import stem
 
 _CUES = [language.topic_cues for language in FULL_LANGUAGES if language.topic_cues]
 CONJUNCTIONS = [word for cues in _CUES for word in cues.conjunctions.split()]
@@ -29,7 +30,7 @@ def has_cue(plain_text: str, cue: str, *, anywhere: bool = False) -> bool:
 
 
 def subject_words(text: str) -> set[str]:
-    """Return a text's content words, stemmed by truncation to five letters."""
+    """Return a text's content words, stemmed."""
     folded = fold(text).replace("’", "'")
     filler = _filler()
     words = {
@@ -44,7 +45,7 @@ def subject_words(text: str) -> set[str]:
             for piece in re.findall("[a-z]+|[^\x00-\u309f]+", run):
                 pairs = (piece[i : i + 2] for i in range(len(piece) - 1))
                 words.update([piece] if piece.isascii() else pairs)
-    return {word.removesuffix("s")[:5] for word in words - filler if len(word) > 1}
+    return {stem(word) for word in words - filler if len(word) > 1}
 
 
 @cache
