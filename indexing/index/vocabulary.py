@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import apsw
 
+from indexing.index.catalog import MessageCatalog
+
 
 class Vocabulary:
     """The sorted words of one full-text table."""
@@ -38,3 +40,8 @@ class Vocabulary:
     def _first_from(self, word: str) -> str | None:
         found: str | None = self._db.execute(self._seek, (word,)).get
         return found
+
+
+def vocabulary_of(catalog: MessageCatalog, table: str) -> Vocabulary:
+    """Return the words of one of a catalog's full-text tables."""
+    return Vocabulary(catalog.db, table)

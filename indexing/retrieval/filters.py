@@ -1,40 +1,55 @@
 """Resolve a query's filters and time phrases into an ArchiveScope."""
 
-import os
-from collections import defaultdict
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, get_args
 
 from indexing.clock import to_ms
-from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog
+from indexing.index.catalog import ArchiveScope
+from indexing.index.filter_queries import either, id_condition, negated
 from indexing.index.keys import id_hash
-from indexing.index.session_queries import (
-    SessionsByProject,
-    StartedSessions,
-    sessions_time_range,
-    sessions_with_prefix,
-)
+from indexing.index.session_queries import StartedSessions, sessions_time_range
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Role, Type
-from indexing.text.normalize import fold
+from indexing.retrieval import filter_values
 
 if TYPE_CHECKING:
     from indexing.timeparse import ParsedTime, SessionSpan
 
-_ATTR_FILTERS = ("role", "type", "actor", "model", "source")
-_TIME_FILTERS = ("on", "since", "until")
-FILTERS = (*_ATTR_FILTERS, *_TIME_FILTERS, "project", "session", "is")
-_CHOICES = {"role": get_args(Role), "type": get_args(Type), "is": ("marked", "priority", "done")}
-_SYNONYMS = {"ai": "assistant", "me": "user", "human": "user", "tool": "action"}
+_ATTR_FILTERS = ("role", "type", "actor", "model", "source", "tool", "from")
+_SESSION_FILTERS = ("project", "session")
+_ORIGIN_FILTERS = ("branch", "machine")
+TIME_FILTERS = ("on", "since", "until", "after", "before")
+FILTERS = (*_SESSION_FILTERS, "file", *_ORIGIN_FILTERS, "is", *_ATTR_FILTERS, *TIME_FILTERS)
+CHOICES = {
+    "role": get_args(Role),
+    "type": get_args(Type),
+    "is": ("error", "marked", "priority", "done"),
+}
+_SYNONYMS = {
+    "ai": "assistant",
+    "me": "user",
+    "human": "user",
+    "tool": "action",
+    "errors": "error",
+    "failed": "error",
+}
+# Code and logs are full of these: "file:../lib", "from:node".
+_OFTEN_TEXT = ("file", "tool", "from", *_ORIGIN_FILTERS)
+_HOUR = timedelta(hours=1)
 CURRENT_SESSION_MS = 30 * 60_000
 Sessions = tuple[int, ...] | None
 
 
 class FilterBuilder:
-    """Collects a query's filters. Values of one filter are ORed; different filters are ANDed."""
+    """Collects a query's filters. Values of one filter are ORed; different filters are ANDed.
 
-    def __init__(self, archive: IndexedArchive, now: datetime | None) -> None:
+    `is_text` says whether something that is written like a filter, but selects nothing, is text.
+    """
+
+    def __init__(
+        self, archive: IndexedArchive, now: datetime | None, is_text: Callable[[str], bool]
+    ) -> None:
         self.message_attrs = archive.catalog.message_attrs()
         self.phrases: list[str] = []
         self.notes: list[str] = []
@@ -42,31 +57,54 @@ class FilterBuilder:
         self.counted: tuple[tuple[int, ...], Sessions] | None = None
         self._archive = archive
         self._now = now or archive.settings.now()
-        self._values: dict[str, list[str]] = defaultdict(list)
+        self._is_text = is_text
+        self._found: dict[str, set[int]] = {}
+        self._paths: dict[int, str] = {}
+        self._states: list[str] = []
         self._times: list[tuple[str, ParsedTime]] = []
+        self._exclusions: list[str] = []
+        self._excluded_sessions: set[int] = set()
 
     def add(self, name: str, value: str, written: str) -> bool:
         """Add a filter. Return False, with a note, if its value is invalid, as in `on:click`."""
-        if name in _TIME_FILTERS:
-            from indexing.timeparse import read_time
-
-            parsed = read_time(value, self._archive.settings.calendar(self._now))
-            self.notes += parsed.notes
-            if parsed.when is None:
-                self.notes.append(f'"{written}" names no time, so it was searched for as text.')
-                return False
-            self._times.append((name, parsed))
-            self.phrases.append(written)
-            return True
-        if choices := _CHOICES.get(name):
+        if name in TIME_FILTERS:
+            return self._add_time(name, value, written)
+        if choices := CHOICES.get(name):
             value = value.lower().rstrip(",")
             value = _SYNONYMS.get(value, value)
             if value not in choices:
                 takes = f"{name}: takes {', '.join(choices)}"
                 self.notes.append(f'"{written}" was searched for as text; {takes}.')
                 return False
-        self._values[name].append(value)
+        if name == "is":
+            self._states.append(value)
+            return True
+        found = self._look_up(name, value)
+        if not found and name == "from" and self._read_time(value).when is not None:
+            self.notes.append(f'from: takes a speaker, so "{written}" was read as since:{value}.')
+            return self._add_time("since", value, written)
+        if not found and not choices:
+            what = "speaker" if name == "from" else name
+            if name in _OFTEN_TEXT and self._is_text(written):
+                self.notes.append(f'No {what} matches, so "{written}" was searched for as text.')
+                return False
+            self.notes.append(f'No {what} matches "{value}".')
+        self._found.setdefault(name, set()).update(found)
         return True
+
+    def exclude(self, name: str, value: str, written: str) -> bool:
+        """Leave out what a filter selects. Return False, with a note, if its value is invalid."""
+        inner = FilterBuilder(self._archive, self._now, self._is_text)
+        if added := inner.add(name, value, written):
+            scope = inner.scope()
+            if name in _SESSION_FILTERS:
+                self._excluded_sessions.update(scope.sessions or ())
+            elif inner.only is not None:
+                self._exclusions.append(negated(id_condition(inner.only)))
+            else:
+                self._exclusions.append(negated(self._archive.catalog.condition(scope)))
+        self.notes += inner.notes
+        return added
 
     def take_time(self, text: str, *, other_languages: bool) -> str:
         """Read the text's time phrase, if it has one, and return the rest."""
@@ -81,13 +119,27 @@ class FilterBuilder:
         self.phrases.append(parsed.phrase)
         return parsed.rest
 
+    def is_time(self, word: str) -> bool:
+        """Return whether a word would be read as a time if it stood alone."""
+        from indexing.timeparse import find_time
+
+        calendar = self._archive.settings.calendar(self._now)
+        return word.isalpha() and find_time(word, calendar, other_languages=False).when is not None
+
+    @property
+    def names_work(self) -> bool:
+        """Whether a filter is subject enough for a question: "what did we do to file:cart.py"."""
+        return "error" in self._states or not self._found.keys().isdisjoint(
+            ("file", "tool", "branch")
+        )
+
+    @property
+    def paths(self) -> frozenset[str] | None:
+        """The paths that `file:` matched; None without that filter."""
+        return frozenset(self._paths.values()) if "file" in self._found else None
+
     def scope(self, among: Callable[[], Sessions] | None = None) -> ArchiveScope:
         """Return the scope of all filters. "Last session" is counted `among` those sessions."""
-        if "is" in self._values:
-            from indexing.topics.marks import marked_ids
-
-            marked = (marked_ids(self._archive, which) for which in self._values["is"])
-            self.only = frozenset(id_hash(one) for ids in marked for one in ids)
         sessions = allowed = self._sessions()
         starts, ends = [], []
         for name, parsed in self._times:
@@ -95,40 +147,101 @@ class FilterBuilder:
             if counted is not None and (name == "on" or not counted):
                 sessions = counted
                 self.counted = counted, allowed
-            starts += [start] if start is not None and name != "until" else []
-            ends += [end] if end is not None and name != "since" else []
+            start, end = {
+                "since": (start, None),
+                "until": (None, end),
+                "after": (start if end is None else end, None),
+                "before": (None, end if start is None else start),
+            }.get(name, (start, end))
+            starts += [] if start is None else [start]
+            ends += [] if end is None else [end]
         start, end = max(starts, default=None), min(ends, default=None)
         if start is not None and end is not None and end <= start:
             self.notes.append("The times in this query have no moment in common.")
             end = start
-        return ArchiveScope(start, end, sessions, self._filtered_attr_ids())
+        conditions = (*self._conditions(), *self._exclusions)
+        attr_ids = self._common(*_ATTR_FILTERS)
+        return ArchiveScope(start, end, sessions, attr_ids, conditions=conditions)
 
-    def _filtered_attr_ids(self) -> tuple[int, ...] | None:
-        kept = None
-        for name in _ATTR_FILTERS:
-            if name in self._values:
-                found = set()
-                for value in self._values[name]:
-                    found |= self._note_if_empty(
-                        name, value, _attr_ids_with(self.message_attrs, name, value)
-                    )
-                kept = found if kept is None else kept & found
-        return None if kept is None else tuple(sorted(kept))
+    def _read_time(self, text: str) -> "ParsedTime":
+        from indexing.timeparse import read_time
+
+        return read_time(text, self._archive.settings.calendar(self._now))
+
+    def _add_time(self, name: str, value: str, written: str) -> bool:
+        from indexing.timeparse import TimeRange
+
+        parsed = self._read_time(value)
+        self.notes += parsed.notes
+        if parsed.when is None:
+            self.notes.append(f'"{written}" names no time, so it was searched for as text.')
+            return False
+        when = parsed.when if isinstance(parsed.when, TimeRange) else TimeRange(None, None)
+        if name == "after" and when.start and when.end and when.end - when.start <= _HOUR:
+            name = "since"  # after 3pm is from 15:00, not from the end of that hour
+        self._times.append((name, parsed))
+        self.phrases.append(written)
+        return True
+
+    def _look_up(self, name: str, value: str) -> set[int]:
+        """Return the ids of the attributes, sessions, paths or origins that a value names."""
+        if name == "project":
+            return filter_values.sessions_in_project(self._archive, value)
+        if name == "session":
+            return filter_values.sessions_named(self._archive.catalog, value)
+        if name == "file":
+            from indexing.index.call_queries import called_paths
+
+            paths = called_paths(self._archive.catalog)
+            found = filter_values.paths_matching(paths, value)
+            self._paths.update((number, paths[number]) for number in found)
+            return found
+        if name in _ORIGIN_FILTERS:
+            return filter_values.origins_with(self._archive, name, value)
+        if name == "tool":
+            return filter_values.attrs_with_tool(self.message_attrs, value)
+        if name == "from":
+            if (role := _SYNONYMS.get(value.lower(), value.lower())) in CHOICES["role"]:
+                return self._look_up("role", role)
+            by_source = self._look_up("source", value) & self._look_up("role", "assistant")
+            return self._look_up("actor", value) or by_source
+        fields = {n: getattr(attrs, name) for n, attrs in self.message_attrs.items()}
+        return filter_values.named(fields, value)
+
+    def _common(self, *names: str) -> tuple[int, ...] | None:
+        """Return the ids that all of these filters found; None if the query has none of them."""
+        found = [self._found[name] for name in names if name in self._found]
+        return tuple(sorted(set.intersection(*found))) if found else None
 
     def _sessions(self) -> Sessions:
-        kept = None
-        for name, choose in (("project", _in_project), ("session", _sessions_named)):
-            if name in self._values:
-                found = set()
-                for value in self._values[name]:
-                    found |= self._note_if_empty(name, value, choose(self._archive.catalog, value))
-                kept = found if kept is None else kept & found
-        return None if kept is None else tuple(sorted(kept))
+        kept = self._common(*_SESSION_FILTERS)
+        if not self._excluded_sessions:
+            return kept
+        if kept is None:
+            kept = tuple(session.id for session in self._archive.catalog.sessions())
+        return tuple(sorted({*kept} - self._excluded_sessions))
 
-    def _note_if_empty(self, name: str, value: str, found: set[int]) -> set[int]:
-        if not found and name not in _CHOICES:
-            self.notes.append(f'No {name} matches "{value}".')
-        return found
+    def _conditions(self) -> list[str]:
+        """Return the conditions for `file:`, `branch:`, `machine:` and `is:`, and set `only`."""
+        paths, origins = self._common("file"), self._common(*_ORIGIN_FILTERS)
+        if paths is None and origins is None and not self._states:
+            return []
+        from indexing.index.call_queries import failed_condition, file_condition, origin_condition
+
+        conditions = [] if paths is None else [file_condition(paths)]
+        conditions += [] if origins is None else [origin_condition(self._archive.catalog, origins)]
+        marked = None
+        if marks := [state for state in self._states if state != "error"]:
+            from indexing.topics.marks import marked_ids
+
+            marked = frozenset(id_hash(i) for m in marks for i in marked_ids(self._archive, m))
+        if "error" not in self._states:
+            self.only = marked
+        elif marked:
+            conditions.append(either((failed_condition(), id_condition(marked))))
+        else:
+            conditions.append(failed_condition())
+        return conditions
 
     def _resolve(
         self, parsed: "ParsedTime", allowed: Sessions, among: Callable[[], Sessions] | None
@@ -175,39 +288,3 @@ class FilterBuilder:
             return tuple(found)
         # If no session is active, "this session" means the latest one.
         return tuple(found + started.ids(active_since=recent) or started.ids(newest=True, limit=1))
-
-
-def _attr_ids_with(attrs_by_id: dict[int, MessageAttrs], field: str, value: str) -> set[int]:
-    """Return the ids whose field equals the value, or failing that, contains it."""
-    fields = {attr_id: fold(getattr(attrs, field) or "") for attr_id, attrs in attrs_by_id.items()}
-    wanted = fold(value)
-    same = {attr_id for attr_id, text in fields.items() if text == wanted}
-    return same or {attr_id for attr_id, text in fields.items() if wanted in text}
-
-
-def _in_project(catalog: MessageCatalog, value: str) -> set[int]:
-    """Return the ids of sessions matched by path prefix, else folder name, else substring."""
-    if value in (".", "..") or value.startswith(("~", "./", "../")):
-        value = os.path.abspath(os.path.expanduser(value))
-    wanted = _comparable_path(value)
-    sessions = SessionsByProject(catalog)
-    paths = {project: _comparable_path(project) for project in sessions.folders if project}
-    found = (
-        {project for project, path in paths.items() if path.startswith(wanted)}
-        or {project for project, path in paths.items() if f"/{wanted}" in path}
-        or {project for project, path in paths.items() if wanted[:-1] in path}
-    )
-    return sessions.ids(found.__contains__)
-
-
-def _comparable_path(path: str) -> str:
-    return fold(path).replace("\\", "/").rstrip("/") + "/"
-
-
-def _sessions_named(catalog: MessageCatalog, value: str) -> set[int]:
-    """Return the ids of sessions matched by name, else name prefix, else part of the title."""
-    named = sessions_with_prefix(catalog, value)
-    if value in named:
-        return {named[value]}
-    wanted = fold(value)
-    return set(named.values()) or {s.id for s in catalog.sessions() if wanted in fold(s.title)}

@@ -6,7 +6,7 @@ from os.path import commonprefix
 
 from indexing.index.catalog import MessageCatalog
 from indexing.index.schema import FTS_TEXT, FTS_TOOLS
-from indexing.index.vocabulary import Vocabulary
+from indexing.index.vocabulary import Vocabulary, vocabulary_of
 from indexing.text.languages.english import INFLECTIONS
 from indexing.text.stemming import is_cyrillic, possible_stems, stem
 
@@ -23,11 +23,11 @@ def forms_of(
     forms = {word}
     if is_cyrillic(word):
         for table in (FTS_TEXT, FTS_TOOLS):
-            forms.update(_archived_forms(Vocabulary(catalog.db, table), word, "ru"))
+            forms.update(_archived_forms(vocabulary_of(catalog, table), word, "ru"))
     elif word.isascii():
         forms.update(_english_forms(word))
         for language in set(languages) - {"en", "ko", "ru"}:
-            forms.update(_archived_forms(Vocabulary(catalog.db, FTS_TEXT), word, language))
+            forms.update(_archived_forms(vocabulary_of(catalog, FTS_TEXT), word, language))
     return tuple(sorted(forms))
 
 
