@@ -14,6 +14,10 @@ from lmem_tui.cli.recall_output import print_recall, run_query
 @click.command("recall", cls=QueryCommand)
 @click.argument("words", metavar="QUERY", nargs=-1)
 @limit_option
+@click.option(
+    "--context", "around", type=click.IntRange(min=0), default=0, metavar="N",
+    help="Also print N messages on each side of a hit. Also -C.",
+)  # fmt: skip
 @click.option("--meaning", is_flag=True, help="Search by meaning even when the words match.")
 @click.option("--batch", is_flag=True, help='Answer each {"query", "now", "limit"} line of stdin.')
 @json_option
@@ -22,6 +26,7 @@ def recall_command(
     context: GlobalOptions,
     words: tuple[str, ...],
     limit: int,
+    around: int,
     meaning: bool,
     batch: bool,
     as_json: bool,
@@ -31,13 +36,15 @@ def recall_command(
     \b
     lmem recall last night, the budget
     lmem recall '"connection refused" project:shop since:monday'
+    lmem recall -n 5 -C 2 'file:cart.py is:error NOT timeout'
     """
     if batch == bool(words):
         raise click.UsageError("give either a QUERY or --batch")
     if batch:
         _answer_batch(context, limit, meaning)
     else:
-        print_recall(context, query_text(words), limit, meaning=meaning, as_json=as_json)
+        text = query_text(words)
+        print_recall(context, text, limit, meaning=meaning, as_json=as_json, around=around)
 
 
 def _answer_batch(context: GlobalOptions, default_limit: int, meaning: bool) -> None:

@@ -115,5 +115,6 @@ def test_short_options_need_a_number():
         return answer["query"], len(answer["hits"])
 
     assert recall("-n", "2", "git") == recall("git", "-n2") == ("git", 2)
+    assert recall("-C", "1", "log") == ("log", 1)
     assert recall("git", "-C", "shop") == ("git -C shop", 1)
     assert recall("find", "-name") == ("find -name", 1)

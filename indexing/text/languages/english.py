@@ -232,7 +232,7 @@ _QUERY_WORDS = QueryWords(
     framing="""conversation conversations discussion discussions session sessions chat chats thing
         things stuff sort sorts kind kinds type types topic topics time earlier show find give go
         went work worked working cover covered ask asked message messages""",
-    about="about regarding",
+    about="about regarding between across",
     stock="""catch+me+up fill+me+in bring+me+up+to+speed show+me show+us give+me tell+me find+me
         continue resume pick+up pick+it+up carry+on
         we+left+off i+left+off you+left+off we+leave+off
