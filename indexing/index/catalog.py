@@ -206,7 +206,8 @@ class MessageCatalog:
         """Return up to `limit` messages whose ids begin with `start`. This scans the table."""
         if len(start) < ID_START_LENGTH:
             return []
-        candidates = self._select(f"id_start = {id_start(start)} ORDER BY key")
+        sql = f"SELECT {_REF_COLUMNS} FROM messages WHERE id_start IN (?, '') ORDER BY key"
+        candidates = [MessageRef(*row) for row in self._rows(sql, (id_start(start),))]
         found: list[MessageRef] = []
         for first in range(0, len(candidates), 500):
             read = self.read(candidates[first : first + 500])

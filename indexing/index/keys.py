@@ -46,6 +46,6 @@ def text_digest(text: str) -> int:
     return crc32(text.encode("utf-8", "surrogatepass")) - (1 << 31)
 
 
-def id_start(message_id: str) -> int:
-    """Return an id's first bytes as a number, by which the start of an id is looked up."""
-    return int.from_bytes(message_id[:ID_START_LENGTH].encode("ascii", "replace"))
+def id_start(message_id: str) -> str:
+    """Return what the index keeps of an id, so that it can be looked up by its start."""
+    return message_id[:ID_START_LENGTH] if message_id.isascii() else ""

@@ -33,7 +33,12 @@ from indexing.message import (
     Message,
     TokenUsage,
 )
-from indexing.tool_calls.interpret import interpret_call, may_hold_edits, result_failed
+from indexing.tool_calls.interpret import (
+    interpret_call,
+    is_plain_command,
+    may_hold_edits,
+    result_failed,
+)
 from indexing.tool_calls.kinds import tool_kind
 from indexing.tool_calls.shell import runs_git_commit
 
@@ -41,7 +46,7 @@ Tables = dict[str, list[tuple[Any, ...]]]
 
 _KINDS_WITH_ROWS = frozenset(("shell", "edit", "write", "read", "search"))
 _MAX_PATH_LENGTH = 4096
-_MAX_TOKENS = 1 << 40
+_COUNT_BITS = 48
 # Commands that operate the assistant itself and ask for no work.
 _CONTROL_COMMAND = re.compile(
     r"/(?:add-dir|agents|approvals|auth|clear|color|compact|compress|config|context|copy|cost"
@@ -58,8 +63,10 @@ def add_record_rows(message: Message, key: int, tables: Tables) -> int:
     if kind == TOOL_RESULT:
         return RESULT | FAILED if result_failed(message) else RESULT
     if kind == TOOL_CALL:
-        has_rows = tool_kind(message.source, message.tool) in _KINDS_WITH_ROWS
-        return CALL | _add_call_rows(message, key, tables) if has_rows else CALL
+        action = tool_kind(message.source, message.tool)
+        if action == "shell" and is_plain_command(message.text):
+            return CALL | COMMAND
+        return CALL | _add_call_rows(message, key, tables) if action in _KINDS_WITH_ROWS else CALL
     if kind in (USAGE, WITHDRAWN):
         return HIDDEN
     if message.agent:
@@ -89,11 +96,12 @@ def usage_row(
 ) -> tuple[Any, ...]:
     """Return a record's row of `usage`."""
     request = id_hash(f"{message.source}\x1f{usage.request}" if usage.request else message.id)
-    counts = (usage.input, usage.output, usage.cache_read, usage.cache_write)
-    if not 0 <= min(counts) <= max(counts) < _MAX_TOKENS:
-        counts = (0, 0, 0, 0)
-    seq = min(max(message.seq or 0, 0), _MAX_TOKENS)
-    return (key, session, at, seq, request, escape_surrogates(message.model or ""), *counts)
+    seq, new, output = message.seq or 0, usage.input, usage.output
+    read, written = usage.cache_read, usage.cache_write
+    if (seq | new | output | read | written) >> _COUNT_BITS:  # negative, or too large to sum
+        seq = new = output = read = written = 0
+    model = escape_surrogates(message.model or "")
+    return key, session, at, seq, request, model, new, output, read, written
 
 
 def _add_call_rows(message: Message, key: int, tables: Tables) -> int:

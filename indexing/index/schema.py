@@ -2,11 +2,11 @@
 
 import apsw
 
-from indexing.index.flags import IS_FAILED, IS_LANDMARK
+from indexing.index.flags import EDIT, IS_FAILED, IS_LANDMARK
 from indexing.text.normalize import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
-VERSION = 3
+VERSION = 4
 PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
 FTS_TEXT, FTS_TOOLS = "said", "output"
 
@@ -14,7 +14,7 @@ FTS_TEXT, FTS_TOOLS = "said", "output"
 # its result have the same `pair`.
 _MESSAGE_COLUMNS = """(key INTEGER PRIMARY KEY, at INT, lag INT, session INT, agent INT,
     attr_id INT, offset INT, length INT, id_hash INT, digest INT, flags INT, pair INT, origin INT,
-    id_start INT)"""
+    id_start TEXT)"""
 
 TABLES = {
     "messages": _MESSAGE_COLUMNS,
@@ -45,6 +45,7 @@ INDEXES = {
     "messages_by_id": "messages (id_hash)",
     "messages_by_pair": "messages (pair, at) WHERE pair NOT NULL",
     "landmarks_by_session": f"messages (session, at) WHERE {IS_LANDMARK}",
+    "edits_by_time": f"messages (at) WHERE flags & {EDIT}",
     "failures_by_time": f"messages (at) WHERE {IS_FAILED}",
     "hidden_by_id": "hidden_messages (id_hash)",
     "calls_by_path": "call_paths (path)",

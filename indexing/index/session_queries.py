@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from indexing.index.catalog import BY_PERSON, ArchiveScope, MessageCatalog, sql_int_list
 from indexing.index.keys import MAX_LAG_MS
 
+_FEW_MATCHES = 20_000
+
 
 class StartedSessions:
     """The person's sessions that had started by `now`, counted in SQL since they may be many.
@@ -123,7 +125,9 @@ def newest_sessions(
     terms = ["1" if everyone else BY_PERSON]
     if scope.sessions is not None:
         terms.append(f"id IN {sql_int_list(scope.sessions)}")
-    if scope.conditions:  # these usually name few messages, which are quickly found
+    # Few matches are quickest to list; among many, each recent session soon shows one.
+    few = f"SELECT 1 FROM messages WHERE {catalog.condition(scope)} LIMIT {_FEW_MATCHES}"
+    if scope.conditions and catalog.db.execute(f"SELECT count(*) FROM ({few})").get < _FEW_MATCHES:
         terms.append(f"id IN {sql_int_list(sessions_in(catalog, scope))}")
     else:
         if scope.start is not None:

@@ -99,13 +99,19 @@ def _matching_sessions(
 
         result = recall(archive, query, limit=_RANKED_HITS, meaning="auto")
         notes[:] = [note for note in result.notes if note != result.left_out]
-        hits = [hit for hit in result.hits if not (hit.weak or hit.outside)]
-        if result.hits and not hits:
-            notes[:] = query.notes  # the others describe guesses, which are not listed
-        exact = [hit for hit in hits if hit.match == "exact"]
-        ranked = sorted(exact or hits, key=lambda hit: hit.rank)
-        yield list(dict.fromkeys(hit.entry.session for hit in ranked))
         query = result.query
+        hits = sorted((hit for hit in result.hits if not hit.outside), key=lambda hit: hit.rank)
+        sure = [hit for hit in hits if hit.match == "exact"] or [h for h in hits if not h.weak]
+        if not sure:
+            notes[:] = query.notes  # the others describe guesses, which are not listed
+        yield list(dict.fromkeys(hit.entry.session for hit in sure))
+        # A session also matches if the words are spread over its messages.
+        others = list(dict.fromkeys(hit.entry.session for hit in hits))
+        for term in query.terms if len(query.terms) > 1 else ():
+            scope = replace(query.scope, sessions=tuple(others))
+            having = set(_exact_sessions(archive, replace(query, terms=(term,), scope=scope)))
+            others = [session for session in others if session in having]
+        yield others if len(query.terms) > 1 else []
     yield _exact_sessions(archive, query)
 
 

@@ -58,6 +58,12 @@ def result_failed(result: Message) -> bool:
     )
 
 
+def is_plain_command(text: str) -> bool:
+    """Return True if a shell call's text surely holds a command, but no patch and no commit."""
+    starts_with_command = text.startswith(("command: ", "command:\n", "cmd: ", "cmd:\n"))
+    return starts_with_command and "commit" not in text and diffs.PATCH_START not in text
+
+
 def may_hold_edits(reply: Message) -> bool:
     """Return True for a reply whose SEARCH/REPLACE blocks its assistant applies."""
     return "<< SEARCH" in reply.text and reply.source == "aider"

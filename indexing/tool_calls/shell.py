@@ -35,6 +35,7 @@ _EXIT_FOOTER = re.compile(
     r'|(?:\nmetadata\.exit_code: |"metadata": ?\{"exit_code": ?)(-?\d{1,10})'
     r'(?:\nmetadata\..*|, ?"duration_seconds".*|\}\})*)\s*\Z'
 )
+_HEADER_STARTS = ("Command: ", "Chunk ID", "Wall time", "Process ", "Exit code", "Error: Exit")
 _FOOTER_LENGTH = 200
 
 
@@ -56,11 +57,11 @@ def exit_code(result: Message) -> int | None:
     if result.exit_code is not None:
         return result.exit_code
     text, start = result.text, 0
+    if not text.startswith(_HEADER_STARTS) and "xit" not in text[-_FOOTER_LENGTH:]:
+        return None
     if text.startswith("Command: "):  # Codex repeats the command, which may have many lines
         start = text.find("\nChunk ID: ") + 1
-    found = _EXIT_HEADER.match(text, start)
-    if not found and "xit" in (footer := text[-_FOOTER_LENGTH:]):
-        found = _EXIT_FOOTER.search(footer)
+    found = _EXIT_HEADER.match(text, start) or _EXIT_FOOTER.search(text[-_FOOTER_LENGTH:])
     return int(found[found.lastindex or 0]) if found else None
 
 
