@@ -31,7 +31,7 @@ from indexing.text.normalize import document_text
 _MESSAGE_TABLES = ("messages", "hidden_messages")
 _RETIRED_COLUMNS = "key, session, id_hash, digest"
 _MAX_VARIABLES = 32_000
-_UNSEARCHED_KINDS = frozenset((RECALLED, SHARED, USAGE, WITHDRAWN, "request_log"))
+_UNSEARCHED_KINDS = frozenset((RECALLED, SHARED, USAGE, WITHDRAWN))
 _MESSAGE_COLUMNS = """key, at, lag, session, agent, attr_id, offset, length, id_hash, digest, flags,
     pair, origin, id_start"""
 _attr_fields = attrgetter(*MessageAttrs.__struct_fields__)

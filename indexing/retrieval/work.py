@@ -145,7 +145,8 @@ def _newest_calls(
 
 def _matching_diffs(call: ToolCall, query: ParsedQuery) -> list[FileDiff]:
     """Narrow a patch of several files to those that the query's paths and words are in."""
-    diffs = list(call.diffs)
+    paths = query.paths
+    diffs = [d for d in call.diffs if paths is None or not paths.isdisjoint((d.path, d.moved_from))]
     if len(diffs) > 1 and query.terms:
         from indexing.retrieval.highlight import FoldedText
 

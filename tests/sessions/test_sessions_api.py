@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from indexing.errors import LmemError
 from indexing.facade.sessions import SessionsApi
 from indexing.message import TokenUsage
+from indexing.records import dumps
 from indexing.sources.tool_input import encode_input
 from tests.support import facade, memory_with, message
 
@@ -93,6 +94,15 @@ def test_edits_and_commands():
     assert len(api.commands("Bash").items) == 2
 
 
+def test_filters_select_calls_and_one_file_of_a_patch():
+    patch = "*** Begin Patch\n*** Add File: a.js\n+a\n*** Add File: b.js\n+b\n*** End Patch"
+    _, api = api_with(*WORK, *used(30, "apply_patch", patch, "ok", session="s2", source="codex"))
+    assert [e.change.path for e in api.edits("file:b.js").items] == ["/shop/b.js"]
+    assert [c.command for c in api.commands("is:error").items] == ["pytest"]
+    assert [s.id for s in api.list("file:cart.py").items] == ["s1"]
+    assert [s.id for s in api.list("branch:fix").items] == ["s1"]
+
+
 def test_a_session_matches_words_that_are_spread_over_it():
     _, api = api_with(*WORK, said(30, "cart colours", session="s2"))
     assert [s.id for s in api.list("cart").items] in (["s1", "s2"], ["s2", "s1"])
@@ -104,10 +114,10 @@ def test_a_session_matches_words_that_are_spread_over_it():
 def test_a_correction_reaches_the_session_and_a_withdrawn_record_is_gone():
     archive, api = api_with(*WORK)
     prompt, call = WORK[1], WORK[4]
-    archive.add(
-        replace(m, text="", type="meta", kind="withdrawn", supersedes=m.id, revision=1)
-        for m in (prompt, call)
-    )
+    with open(f"{archive.layout.days}/2026-12-15.jsonl", "ab") as day:
+        for old in (prompt, call):
+            day.write(dumps(replace(old, kind="withdrawn", supersedes=old.id, revision=1)) + b"\n")
+    archive.catch_up(sync=False)
     (session,) = api.list().items
     assert (session.title, session.prompts, session.files) == ("Commit it", 1, ())
     shown = {m.id for m in api.messages(session)}
