@@ -14,17 +14,14 @@ _content = attrgetter(*(name for name in Message.__struct_fields__ if name not i
 _WORDLESS = ("ts", "placed", "role", "type", "is_error", "exit_code", "revision")
 
 
-def correction(stored: Message, newer: Message, *, force: bool = False) -> Message | None:
-    """Return the version that corrects `stored` to what a newer reader made, or None if it agrees.
-
-    With `force` there is one even then.
-    """
+def correction(stored: Message, newer: Message) -> Message | None:
+    """Return the version that corrects `stored` to a newer reader's, or None if they agree."""
     if stored.forgotten:
         newer = _reclassified(stored, newer)
     elif newer.partial and not stored.partial:
         return None
     replaces_another = newer.supersedes not in (None, newer.id, stored.supersedes)
-    if not (force or replaces_another) and (
+    if not replaces_another and (
         _content(newer) == _content(stored) or dumps(_content(newer)) == dumps(_content(stored))
     ):
         return None

@@ -14,7 +14,7 @@ from indexing.ingest.corrections import correction
 from indexing.ingest.cross_source import find_duplicates, outranks
 from indexing.message import SHARED, USAGE, WITHDRAWN, Message, make_id
 from indexing.records import dumps, loads
-from indexing.sources.builder import QUEUED
+from indexing.sources.builder import QUEUED, SPLIT_FROM, is_copy
 from indexing.sources.registry import specs
 
 
@@ -30,6 +30,7 @@ class Deduplicator:
         self.stale_sources: set[str] = set()
         """The sources of which an older reader's records were merged in."""
         self.corrected = 0
+        self._has_copies = False
 
     def filter_new(
         self, records: Sequence[PendingRecord], *, corrects: bool = False
@@ -56,8 +57,12 @@ class Deduplicator:
             ]
         if self._forget_log:
             records = [x for x in records if not self._is_split_from_forgotten(x.message)]
+        self._has_copies = self._has_copies or any(is_copy(x.message) for x in records)
+        if self._has_copies:  # they are matched by time, against the index
+            self._writer.index.wait()
         hashes = {record.id_hash for record in records}
-        current = {ref.id_hash: m for ref, m in catalog.read(catalog.by_hashes(hashes))}
+        found = catalog.read(catalog.by_hashes(hashes))
+        current = {ref.id_hash: message for ref, message in found}
         history = version_history(catalog, hashes)
         versions, replaced = history.retired, history.successors
         blanked = self._apply_forgetting(records) if self._forget_log else set()
@@ -81,7 +86,7 @@ class Deduplicator:
                     shared.setdefault(message.session, {})[message.id] = message
                 already_forgotten = stored.forgotten and record.id_hash in blanked
                 if corrects and message.revision > stored.revision:
-                    kept = _corrected(record, stored, accepted)
+                    kept = _corrected(record, stored)
                     if kept:
                         self.corrected += 1
                         current[kept.id_hash] = kept.message
@@ -90,11 +95,14 @@ class Deduplicator:
                 elif already_forgotten or _is_outdated(message, stored):
                     kept = None
                 elif stored.kind == WITHDRAWN != message.kind:
-                    kept = _corrected(record, stored, accepted)
+                    kept = _corrected(record, stored)
                 else:
                     kept = self._new_version(record, stored, versions)
             elif record.id_hash in duplicates:
-                kept = self._replace_duplicate(record, duplicates[record.id_hash])
+                original = duplicates[record.id_hash]
+                kept = self._replace_duplicate(record, original)
+                if not kept and is_copy(message) and message.session:
+                    shared.setdefault(message.session, {})[original.id] = message
             if kept:
                 current[kept.id_hash] = kept.message
                 accepted.append(kept)
@@ -108,13 +116,14 @@ class Deduplicator:
         if shared:
             self._writer.index.wait()
         for session, messages in shared.items():
-            accepted += self._shared_record(session, list(messages.values()), accepted)
+            accepted += self._shared_record(session, messages, accepted)
         return accepted
 
     def _is_split_from_forgotten(self, message: Message) -> bool:
         """Return True for text that a newer reader moved out of a record that was forgotten."""
-        origin = message.extra.get("split_from") if message.extra else None
-        return isinstance(origin, str) and origin in self._forget_log and not message.forgotten
+        origin = (message.extra or {}).get(SPLIT_FROM)
+        log = self._forget_log
+        return isinstance(origin, str) and origin in log and message.id not in log
 
     def _apply_forgetting(self, records: Sequence[PendingRecord]) -> set[int]:
         """Redact what was forgotten, and return the id hashes of records left with no text."""
@@ -173,7 +182,7 @@ class Deduplicator:
         return PendingRecord(message, stamp_ms(stored.ts), record.id_hash)
 
     def _shared_record(
-        self, session: str, messages: list[Message], accepted: list[PendingRecord]
+        self, session: str, messages: dict[str, Message], accepted: list[PendingRecord]
     ) -> list[PendingRecord]:
         """Return a record that lists the messages a session newly shares with another, if any."""
         named = {
@@ -181,10 +190,10 @@ class Deduplicator:
         }
         if known := self._catalog.session_named(session):
             named |= shared_hashes(self._catalog, known.id)
-        ids = tuple(message.id for message in messages if id_hash(message.id) not in named)
+        ids = tuple(id for id in messages if id_hash(id) not in named)
         if not ids:
             return []
-        last = messages[-1]
+        last = next(reversed(messages.values()))
         record = Message(
             ts=last.ts,
             actor="lmem",
@@ -202,21 +211,11 @@ class Deduplicator:
         return [PendingRecord(record, stamp_ms(record.ts), id_hash(record.id))]
 
 
-def _corrected(
-    record: PendingRecord, stored: Message, accepted: list[PendingRecord]
-) -> PendingRecord | None:
+def _corrected(record: PendingRecord, stored: Message) -> PendingRecord | None:
     """Return the record as a correction of `stored`, or None if they agree."""
-    message = record.message
-    if message.session != stored.session and stored.kind != WITHDRAWN:
+    if record.message.session != stored.session and stored.kind != WITHDRAWN:
         return None  # a fork's copy
-    # Records of one instant are shown in the order of their lines, so the rest follow a change.
-    last = accepted[-1].message if accepted else None
-    follows = last is not None and (last.ts, last.session, last.agent) == (
-        message.ts,
-        message.session,
-        message.agent,
-    )
-    corrected = correction(stored, message, force=follows and not stored.forgotten)
+    corrected = correction(stored, record.message)
     return PendingRecord(corrected, stamp_ms(corrected.ts), record.id_hash) if corrected else None
 
 

@@ -8,10 +8,14 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from indexing.clock import stamp_ms
+from indexing.index.catalog import MessageRef
+from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash
 from indexing.index.versions import stored_messages
 from indexing.ingest import repair_state
@@ -32,6 +36,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 5
 # Letters and digits stand for themselves in every JSON writer's output.
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9]{4,}")
 _WORDS_CHECKED = 24
+_RECORDS_PER_APPEND = 2000
 
 
 class Repairer:
@@ -48,6 +53,7 @@ class Repairer:
         self._writer = writer
         self._importer = importer
         self._originals = originals
+        self._simultaneous: list[list[int]] = []
 
     def repair_stale_sources(self) -> None:
         """Bring every source's records to its reader's version, resuming an earlier attempt."""
@@ -88,6 +94,7 @@ class Repairer:
     def _commit(self) -> None:
         self._importer.flush()
         self._writer.index.wait()
+        self._restore_order()
 
     def _repair_group(self, spec: SourceSpec, group: list[Original], sides: list[Original]) -> None:
         messages, is_whole = self._read(spec, group, sides)
@@ -106,6 +113,34 @@ class Repairer:
         if is_whole and messages and not any(original.shared for original in group):
             arriving += self._withdrawals(spec, group, sides, messages)
         self._importer.add_events(group[0].path, arriving, corrects=True)
+        # Ids are enough to restore the order, so the texts need not stay in memory.
+        if stored:
+            instants = groupby(messages.values(), attrgetter("ts", "session", "agent"))
+            runs = ([id_hash(message.id) for message in run] for _, run in instants)
+            self._simultaneous += (run for run in runs if len(run) > 1)
+
+    def _restore_order(self) -> None:
+        """Append again the records that a correction of the same instant has overtaken.
+
+        Records of one instant, such as a line's blocks, are shown in the order of their lines.
+        """
+        runs, self._simultaneous = self._simultaneous, []
+        catalog = self._writer.index.catalog
+        refs = {ref.id_hash: ref for ref in catalog.by_hashes(chain.from_iterable(runs))}
+        late: list[MessageRef] = []
+        for run in runs:
+            found = [refs[hashed] for hashed in run if hashed in refs]
+            if len({(ref.at, ref.session) for ref in found}) == 1:
+                keys = [ref.key for ref in found]
+                first = next((n for n in range(1, len(keys)) if keys[n] < keys[n - 1]), len(keys))
+                late += found[first:]
+        for start in range(0, len(late), _RECORDS_PER_APPEND):
+            records = [
+                PendingRecord(replace(m, supersedes=m.id), stamp_ms(m.ts), ref.id_hash)
+                for ref, m in catalog.read(late[start : start + _RECORDS_PER_APPEND])
+            ]
+            self._writer.append(records, ())
+            self._writer.index.wait()
 
     def _read(
         self, spec: SourceSpec, group: list[Original], sides: list[Original]

@@ -157,6 +157,7 @@ class WriteSession:
 
         self.flush()
         state = repair_state.load(self.store.paths)
+        reported = len(self.report.problems), self.report.unreadable
         for path in state.earlier_files if self.originals.enabled else ():
             zone = self._settings.zone
             if path not in followed and was_imported(
@@ -164,6 +165,8 @@ class WriteSession:
             ):
                 self.read([next(stat_database(path, None), SourceFile(path, None, 0, 0))])
                 self.flush()
+        # Their bad lines were reported when they were imported.
+        self.report.problems[reported[0] :], self.report.unreadable = [], reported[1]
         if state.earlier_files:
             state.earlier_files = []
             repair_state.save(self.store.paths, state)

@@ -126,6 +126,8 @@ def _read_zip_member(
         yield from run(forced or detected, member)
     elif error := _first_json_error(member):
         yield error
+    else:
+        yield ReadNote(f"{member.name}: left out: it holds no conversation in a known format")
 
 
 def _detect_file(source: SourceInput) -> SourceSpec | None:

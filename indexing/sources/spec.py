@@ -107,7 +107,7 @@ class SourceSpec(NamedTuple):
     """The assistant applies the SEARCH/REPLACE blocks in its replies."""
     rank: DuplicateRank = DuplicateRank.TRANSCRIPT
     repeats: Literal["fork", "import", "respelling"] | None = None
-    """How its files can hold a message again under a new id. See ingest/cross_source.py."""
+    """How its files can hold a message again under a new id. See ingest/copies.py."""
     paste_placeholder: str | None = None
     """A regular expression for what stands in a `partial` prompt in place of a lost paste."""
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from indexing.sources.discovery import discover, find_source_files, source_roots, with_subagents
-from tests.sources.logs import CLAUDE_CODE, GENERIC, HISTORY, save
+from tests.sources.logs import CLAUDE_CODE, CODEX, GENERIC, HISTORY, save
 
 
 def names(found, root):
@@ -33,6 +33,8 @@ def test_discovery_in_the_usual_places(home):
     own, subagent = with_subagents(str(transcript))
     assert own == (str(transcript), "claude-code", 3, transcript.stat().st_mtime_ns)
     assert subagent[0].endswith("agent-a.jsonl")
+    assert [file.format for file in with_subagents(str(save(transcript, CODEX)))] == ["codex"]
+    assert list(with_subagents(str(save(home / "unknown.jsonl", "{}\n")))) == []
 
 
 def test_environment_variables_override_the_folders(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from typing import IO
 import msgspec
 
 from indexing.sources import inputs
-from indexing.sources.events import SourceEvent
+from indexing.sources.events import ReadNote, SourceEvent
 from indexing.sources.filesystem import may_be_log
 from indexing.sources.inputs import SourceInput
 
@@ -34,7 +34,7 @@ def read(source: SourceInput, read_member: ReadMember) -> Iterator[SourceEvent]:
     """Yield the events of each member that may be a log, including those of nested zips."""
     empty = True
     for event in _members(source, source.name, read_member, inputs.MAX_UNPACKED_BYTES):
-        empty = False
+        empty = empty and isinstance(event, ReadNote)
         yield event
     if empty:
         yield source.problem(None, "the zip holds no conversations in a known format")
