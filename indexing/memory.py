@@ -12,19 +12,24 @@ from indexing.index.catalog import NO_SESSION, MessageRef, SessionRow
 from indexing.indexed_archive import IndexedArchive
 from indexing.records import dumps, loads
 from indexing.report import Progress, SyncReport
+from indexing.resume.command import ResumeCommand, command_to_resume
 from indexing.settings import Settings, load_settings, parse_now, parse_zone
 
 if TYPE_CHECKING:
+    from indexing.exchange.receiving import ExchangeReport as ExchangeReport
     from indexing.facade.chat import ChatApi
     from indexing.facade.context import ContextApi
+    from indexing.facade.exchange import ExchangeApi
     from indexing.facade.facts import FactsApi
     from indexing.facade.ingest import IngestApi
     from indexing.facade.maintenance import MaintenanceApi
     from indexing.facade.privacy import PrivacyApi
+    from indexing.facade.resume import ResumeApi
     from indexing.facade.search import SearchApi
     from indexing.facade.sessions import SessionsApi
     from indexing.facade.timeline import TimelineApi
     from indexing.facade.topics import TopicsApi
+    from indexing.resume.plan import ResumePlan as ResumePlan
 
 __all__ = [
     "INDEX_ERRORS",
@@ -33,9 +38,11 @@ __all__ = [
     "Memory",
     "MessageRef",
     "Progress",
+    "ResumeCommand",
     "SessionRow",
     "Settings",
     "SyncReport",
+    "command_to_resume",
     "describe_error",
     "dumps",
     "is_storage_error",
@@ -156,3 +163,17 @@ class Memory:
         from indexing.facade.sessions import SessionsApi
 
         return SessionsApi(self._archive, self._rebuild_index)
+
+    @cached_property
+    def exchange(self) -> "ExchangeApi":
+        """Sharing the archive with other machines."""
+        from indexing.facade.exchange import ExchangeApi
+
+        return ExchangeApi(self._archive, self._rebuild_index)
+
+    @cached_property
+    def resume(self) -> "ResumeApi":
+        """Continuing a session in its own assistant."""
+        from indexing.facade.resume import ResumeApi
+
+        return ResumeApi(self._archive, self._rebuild_index)

@@ -21,6 +21,7 @@ COMMANDS = {
     "commands": "sessions",
     "digest": "sessions",
     "export": "export",
+    "resume": "resume",
     "sync": "sync",
     "import": "sync",
     "index": "sync",
