@@ -1,4 +1,4 @@
-"""Fit the weights of indexing/retrieval/weights.py, and check them on held-out conversations.
+"""Fit the weights of retrieval/ranking/features.py, and check them on held-out conversations.
 
     python -m benchmarks.fit_ranking DATA
 

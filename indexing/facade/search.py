@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from array import array
 
     from indexing.retrieval.export import MessageExport
+    from indexing.retrieval.filter_hints import QueryCompletion
 
 __all__ = ["ParsedQuery", "SearchApi", "SearchHit", "SearchResult", "excerpt", "highlights"]
 
@@ -58,6 +59,12 @@ class SearchApi(MemoryArea):
                 archive, text, as_words=as_words, other_languages=other_languages
             )
         )
+
+    def complete(self, text: str, limit: int = 20) -> "list[QueryCompletion]":
+        """Return completions of the filter name or value at the end of a query."""
+        from indexing.retrieval.filter_hints import complete_query
+
+        return self._run(lambda archive: complete_query(archive, text, limit))
 
     def run(
         self,

@@ -46,15 +46,18 @@ def period_overview(context: SearchContext, scope: ArchiveScope, limit: int) -> 
 def _spread(projects: list[_Days]) -> Iterator[MessageRef]:
     """Yield a prompt of each project in turn, from its day that is furthest from those taken."""
     taken: Counter[int] = Counter()
+    projects.sort(key=len)  # a project with few days has the least choice
+    unvisited = [set(days) for days in projects]
 
     def need(day: int) -> tuple[int, int, int]:
         return -taken[day], min((abs(day - other) for other in taken), default=0), day
 
-    projects.sort(key=len)  # a project with few days has the least choice
-    while projects := [days for days in projects if days]:
-        for days in projects:
-            day = max(days, key=need)
-            taken[day] += 1
-            yield days[day].pop()
-            if not days[day]:
-                del days[day]
+    while any(projects):
+        for days, fresh in zip(projects, unvisited, strict=True):
+            if days:
+                day = max(fresh or days, key=need)
+                taken[day] += 1
+                fresh.discard(day)
+                yield days[day].pop()
+                if not days[day]:
+                    del days[day]

@@ -17,6 +17,7 @@ from indexing.text.normalize import identifier_parts, is_hash
 _MAX_TERMS = 60
 # What differs between two sightings of one error: folders, line numbers, addresses and ids.
 _VOLATILE_WEIGHT = 0.25
+_PASTED_TERMS = 4
 
 
 class LooseTerms:
@@ -27,7 +28,9 @@ class LooseTerms:
         context = selection.context
         shares: dict[SearchTerm, float] = {}
         for term in selection.indexed:
-            for part, share in _parts(context, term, alone=len(selection.indexed) == 1):
+            for part, share in _parts(
+                context, term, pasted=len(selection.indexed) >= _PASTED_TERMS
+            ):
                 shares[part] = max(share, shares.get(part, 0))
         self.terms = list(shares)[:_MAX_TERMS]
         counts = [_frequency(context, term) for term in self.terms]
@@ -52,7 +55,7 @@ class LooseTerms:
         return any(
             term.text.isupper() or not is_english(term.tokens[0])
             for bit, term in enumerate(self.terms)
-            if not self.known >> bit & 1 and term.kind == "word" and term in self._selection.indexed
+            if not self.known >> bit & 1 and term.text.isalpha() and term in self._selection.indexed
         )
 
     def weight(self, mask: int) -> float:
@@ -92,20 +95,23 @@ def _frequency(context: SearchContext, term: SearchTerm) -> float:
 
 
 def _parts(
-    context: SearchContext, term: SearchTerm, *, alone: bool
+    context: SearchContext, term: SearchTerm, *, pasted: bool
 ) -> list[tuple[SearchTerm, float]]:
     """Return the terms to look for in place of one, each with its share of a word's weight."""
     if term.required:
         return [(term, 1)]
     if len(term.tokens) > 2 and any(map(is_unspaced, term.tokens)):
         return [(SearchTerm(pair, "phrase", (pair,)), 0.5) for pair in term.tokens[:24]]
-    if _frequency(context, term):
-        return [(term, _VOLATILE_WEIGHT if term.text.isdigit() else 1)]
     folders, _, name = term.text.replace("\\", "/").rpartition("/")
+
+    def share_of(word: str) -> float:
+        volatile = bool(folders) or word[0].isdigit() or is_hash(word)
+        return _VOLATILE_WEIGHT if pasted and volatile else 1
+
+    if _frequency(context, term):
+        return [(term, share_of(term.text))]
     words = [(word, _VOLATILE_WEIGHT) for word in re.findall(r"\w+", folders)[-3:]]
-    for word in re.findall(r"\w+", name):
-        volatile = word[0].isdigit() or is_hash(word) or (bool(folders) and not alone)
-        words.append((word, _VOLATILE_WEIGHT if volatile else 1))
+    words += [(word, share_of(word)) for word in re.findall(r"\w+", name)]
     parts = []
     for word, share in words:
         whole = make_term(context.catalog, word)
