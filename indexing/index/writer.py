@@ -15,6 +15,7 @@ from indexing.archive.paths import ArchivePaths
 from indexing.index import database
 from indexing.index.catalog import MessageCatalog
 from indexing.index.cursors import CursorRow, insert_cursors, read_cursors
+from indexing.index.day_removal import remove_days
 from indexing.index.day_states import DayState, read_day_states
 from indexing.index.indexer import IndexBatch, Indexer, PendingRecord
 from indexing.index.keys import id_hash
@@ -113,6 +114,18 @@ class IndexWriter:
             if stamps.get(day) != state.stamp
             and not (day in stamps and self._days.has_prefix(day, state.size, state.crc))
         ]
+
+    def remove_days(self, days: Sequence[int]) -> bool:
+        """Remove days, to be indexed again. Return False if a new index is needed, or quicker."""
+        self.wait()
+        sizes = {day: state.size for day, state in self.day_states.items()}
+        removed = sum(sizes[day] for day in days)
+        if removed > max(sum(sizes.values()) // 3, _FIRST_BATCH):
+            return False
+        if not remove_days(self._writable, self._days, days):
+            return False
+        self._load()
+        return True
 
     def valid_cursors(self) -> list[CursorRow]:
         """Return the cursors, or none if a day file lost a line: sources must then be reread."""

@@ -196,8 +196,10 @@ class ArchiveWriter:
             self._on_scanned(day, set())
         if changed := self.index.changed_days(stamps):
             # Without checksums, only reading every source again can bring lost lines back.
-            cursors = read_cursors(self.index.catalog) if checksummed.issuperset(changed) else []
-            self._replace_index(cursors)
+            if not checksummed.issuperset(changed):
+                self._replace_index([])
+            elif not self.index.remove_days(changed):
+                self._replace_index(read_cursors(self.index.catalog))
         if not self._day_indexer.run(self.out_of_time):
             return False
         if self._deadline is None and stamps.keys() - checksummed:
