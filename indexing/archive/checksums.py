@@ -70,7 +70,10 @@ class LineChecksums:
         """
         recorded = self.read()
         lost = {entry for entry in lost_lines(recorded, present) if entry[0] not in settled}
-        wanted = (recorded & present) | lost if lost else present
+        wanted = present
+        if lost:
+            redacted = {entry[0] for entry in recorded - present - lost}
+            wanted = lost | {x for x in present if x in recorded or x[0] in redacted}
         if recorded <= wanted:
             self.add(wanted - recorded)
         elif wanted:

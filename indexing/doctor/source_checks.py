@@ -60,23 +60,37 @@ def check_model(archive: IndexedArchive) -> list[DoctorFinding]:
     """Return the findings for the `model` area, without downloading or loading the model."""
     from indexing.embeddings import model_files
     from indexing.embeddings.backfill import pending_count
-    from indexing.embeddings.model import model_name
+    from indexing.embeddings.model import missing_library, model_name
+    from indexing.embeddings.spec import MULTILINGUAL_MODEL, model_spec
+    from indexing.retrieval.translation import foreign_prompt_share
 
     config = archive.settings.config
     name, embed = model_name(config), "Run `lmem index --vectors`."
     if not config.embedding.enabled:
         return [DoctorFinding("model", "ok", "Search by meaning is turned off in the config.")]
-    if name == DEFAULT_MODEL and not model_files.cached_files():
-        text = f"{name} is not downloaded, so searches match words only."
-        return [DoctorFinding("model", "warning", text, embed)]
-    if name != DEFAULT_MODEL and not find_spec("sentence_transformers"):
-        fix = "Install the extra: `pip install 'lmem-tui[models]'`."
-        return [DoctorFinding("model", "warning", f"{name} needs sentence-transformers.", fix)]
+    if reason := missing_library(config):
+        text = f"Search by meaning is off: {reason}. Everything else works."
+        return [DoctorFinding("model", "warning", text, "Install that, if your platform has it.")]
+    spec, extra = model_spec(name), "`pip install 'lmem-tui[models]'`"
+    found = DoctorFinding("model", "ok", f"{name}.")
+    advice = []
     with suppress(*database.SUSPECT):
         if pending := pending_count(archive):
             text = f"{name}: {pending:,} of the messages have no vector yet."
-            return [DoctorFinding("model", "warning", text, embed)]
-    return [DoctorFinding("model", "ok", f"{name}.")]
+            found = DoctorFinding("model", "warning", text, embed)
+        if name == DEFAULT_MODEL and (share := foreign_prompt_share(archive.catalog)) >= 0.25:
+            text = f"{share:.0%} of your recent prompts are not in English, which is all it reads."
+            fix = f'Set `embedding.model` to "{MULTILINGUAL_MODEL}", after {extra}.'
+            advice.append(DoctorFinding("model", "warning", text, fix))
+    if not model_files.cached_files(spec):
+        if name == DEFAULT_MODEL:
+            text = f"{name} is not downloaded, so searches match words only."
+            found = DoctorFinding("model", "warning", text, embed)
+        elif not find_spec("sentence_transformers"):
+            text = f"{name} needs sentence-transformers, unless it has an ONNX file to download."
+            fix = f"{embed} If that finds none, install the extra: {extra}."
+            found = DoctorFinding("model", "warning", text, fix)
+    return [found, *advice]
 
 
 def _is_watched(archive: IndexedArchive) -> bool:

@@ -115,8 +115,25 @@ def missing_files(paths: ArchivePaths) -> list[str]:
     from indexing.forget.log import ForgetLog
 
     # A writer strikes a file off before it deletes it, so a second look settles any race.
-    expected = inventory.read().keys() - {f"blobs/{name}" for name in ForgetLog(paths).blobs}
-    return sorted(expected.intersection(gone))
+    sizes = inventory.read()
+    expected = sizes.keys() - {f"blobs/{name}" for name in ForgetLog(paths).blobs}
+    return sorted(expected.intersection(gone) - stored_again(sizes, gone))
+
+
+def stored_again(sizes: dict[str, int], damaged: Iterable[str]) -> set[str]:
+    """Return the damaged originals that a later, sound one replaces, given the inventory.
+
+    That one has the same path and beginning, which its name shows, and is at least as long.
+    """
+    damaged, found = set(damaged), set()
+    later: dict[str, int] = {}
+    for name, size in reversed(sizes.items()):
+        stem = name.rpartition("-")[0]
+        if name not in damaged:
+            later[stem] = max(size, later.get(stem, 0))
+        elif name.startswith("originals/") and stem in later and later[stem] >= size:
+            found.add(name)
+    return found
 
 
 def located(paths: ArchivePaths, name: str) -> str:

@@ -1,27 +1,25 @@
 """Restoring lost or altered lines and attachments from the originals and the sources.
 
-Lines are restored by appending, so an altered version stays in its day file, superseded.
+An altered version is never destroyed: a line moves to torn/, and a file is copied to altered/.
 """
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from shutil import copyfileobj
 
 from msgspec.structs import replace
 
 from indexing.archive import files
 from indexing.archive.alerts import clear_alert, read_alerts
-from indexing.archive.checksums import LineSum
 from indexing.archive.day_files import DayFiles, day_name, set_aside
 from indexing.archive.inventory import ACCEPTED, REMOVED
 from indexing.archive.paths import store_blob
-from indexing.clock import DAY_MS, stamp_ms
+from indexing.clock import DAY_MS
 from indexing.errors import LmemError
-from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash
 from indexing.ingest import audit, source_changes
 from indexing.ingest.archive_writer import altered_folder
-from indexing.ingest.catch_up import line_sums
 from indexing.ingest.stored_files import altered_files
 from indexing.ingest.write_session import WriteSession
 from indexing.message import Message
@@ -29,6 +27,9 @@ from indexing.settings import Settings
 from indexing.sources import discovery
 from indexing.sources.detect import read
 from indexing.sources.events import Blob, SourceEvent
+from indexing.sources.registry import spec_for
+from indexing.sources.replay import READABLE, replay, sides_of
+from indexing.sources.spec import SourceFile
 
 # A reader's failure is reported where the file is synced; here the next file may still help.
 _UNREADABLE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -45,13 +46,18 @@ class Recovery:
         self._days = DayFiles(paths)
         self._lost = {day: store.check_day(day) for day in audit.damaged_days(paths)}
         self._wanted = {entry[0] for lost in self._lost.values() for entry in lost}
-        self._found: dict[int, Message] = {}
+        self._found: set[int] = set()
+        self._machines: dict[str | None, str | None] = {}
+        self._foreign: dict[int, dict[bytes, Message]] = {}
+        for day in self._lost:
+            self._survey(day)
         self._check_content = bool(read_alerts(paths, audit.ALTERED))
         self._files = self._damaged_files()
         self._blobs = {name for name in self._files if name.startswith("blobs/")}
 
     def run(self) -> None:
         """Restore what can be found, update the alerts, and note the outcome in the report."""
+        self._restore_originals()
         for name, events in self._candidates() if self._wanted or self._blobs else ():
             self._take(name, events)
             if not (self._wanted or self._blobs):
@@ -69,17 +75,66 @@ class Recovery:
         audit.alert_files(self._paths, audit.ALTERED, altered)
         return {*missing, *altered}
 
+    def _restore_originals(self) -> None:
+        """Store damaged originals again from the sources that still exist."""
+        damaged = sorted(name for name in self._files if name.startswith("originals/"))
+        sources = {None, *(name.split("/")[1] for name in damaged)}
+        found = [file for file in self._source_files() if file.format in sources] if damaged else []
+        if not found:
+            return
+        copies = {name: self._keep_altered(name) for name in damaged}
+        self._writer.read(found)
+        self._writer.flush()
+        altered = altered_files(self._paths) if any(copies.values()) else []
+        replaced = audit.stored_again(self._store.inventory.read(), altered)
+        self._store.inventory.record(dict.fromkeys(replaced, REMOVED), durable=True)
+        for name in altered:
+            if copy := copies.get(name):  # one of the two is enough
+                files.remove(audit.located(self._paths, name) if name in replaced else copy)
+
+    def _keep_altered(self, name: str) -> str | None:
+        """Copy a damaged file of the inventory to altered/, if it exists, and return the copy."""
+        if not os.path.exists(path := audit.located(self._paths, name)):
+            return None
+        files.make_folder(folder := altered_folder(self._paths))
+        copy = os.path.join(folder, f"{os.urandom(2).hex()}-{os.path.basename(path)}")
+        with files.replacing(copy) as target, open(path, "rb") as source:
+            copyfileobj(source, target)
+        return copy
+
+    def _source_files(self) -> list[SourceFile]:
+        known = source_changes.source_formats(self._settings, self._store.index.catalog)
+        return [file for item in known.items() for file in discovery.find_source_files(*item)]
+
     def _candidates(self) -> Iterator[tuple[str, Iterable[SourceEvent]]]:
         """Yield the events of each original and then each source, the likeliest first."""
-        settings = self._settings
+        settings, screen = self._settings, self._store.forget_log.screen
+        store, sessions = self._writer.originals.store, self._machines.keys()
         start = min(self._lost, default=0) * DAY_MS * 1_000_000
-        known = source_changes.source_formats(settings, self._store.index.catalog)
-        found = [file for item in known.items() for file in discovery.find_source_files(*item)]
+        originals = store.all()
+        sides = [original for original in originals if original.kind == "side"]
+        for original in sorted(
+            (original for original in originals if original.kind in READABLE),
+            key=lambda o: (sessions.isdisjoint(o.sessions), o.mtime_ns < start, o.mtime_ns),
+        ):
+            events = replay(store, self._paths, original, sides_of([original], sides), settings)
+            yield original.path, screen(events, None, original=original)
         order = settings.config.date_order
-        for file in sorted(found, key=lambda file: (file.mtime_ns < start, file.mtime_ns)):
-            day_first = order == "day-first" if order else None
+        day_first = order == "day-first" if order else None
+        for file in sorted(self._source_files(), key=lambda f: (f.mtime_ns < start, f.mtime_ns)):
             events = read(file.path, format=file.format, zone=settings.zone, day_first=day_first)
-            yield file.path, events
+            yield file.path, screen(events, file.path)
+
+    def _survey(self, day: int) -> None:
+        """Note a damaged day's sessions, and its records that lmem did not write."""
+        recorded = audit.day_checksums(self._paths, day).read()
+        for line, record in self._days.scan(day):
+            if isinstance(record, Message):
+                if audit.record_sum(record, id_hash(record.id), line) in recorded:
+                    self._machines[record.session] = record.machine
+                else:
+                    self._machines.setdefault(record.session, None)
+                    self._foreign.setdefault(day, {})[line] = record
 
     def _take(self, name: str, events: Iterable[SourceEvent]) -> None:
         """Store what one file has of the wanted lines and attachments."""
@@ -89,81 +144,63 @@ class Recovery:
                 if isinstance(event, Message):
                     # A fork repeats its parent's messages, and importing them again records that.
                     if (hashed := id_hash(event.id)) in self._wanted or hashed in self._found:
-                        messages.append(event)
+                        messages.append(self._labelled(event))
                 elif isinstance(event, Blob) and f"blobs/{event.name}" in self._blobs:
                     self._restore_blob(event)
-        if not messages:
-            return
-        catalog, latest = self._store.index.catalog, {id_hash(m.id): m for m in messages}
-        fresh = catalog.by_hashes(latest.keys() & self._wanted)
-        stored = {ref.id_hash: message for ref, message in catalog.read(fresh)}
-        self._correct([(stored[hashed], latest[hashed]) for hashed in stored])
-        self._writer.take(name, [m for m in messages if id_hash(m.id) not in stored])
-        self._writer.flush()
-        self._found |= latest
-        self._wanted -= latest.keys()
+        left_out = self._writer.originals.leave_out.message
+        if messages := [message for message in messages if not left_out(message)]:
+            self._remove_altered(messages)
+            self._writer.take(name, messages)
+            self._writer.flush()
+            self._found.update(id_hash(message.id) for message in messages)
+            self._wanted -= self._found
 
-    def _correct(self, pairs: list[tuple[Message, Message]]) -> None:
-        """Append the true version of each (stored, true) pair, which importing would pass over."""
-        records = []
-        for stored, read_again in pairs:
-            true = replace(read_again, placed=stored.placed, machine=stored.machine)
-            true = self._store.forget_log.apply(true)
-            differs = replace(true, supersedes=None) != replace(stored, supersedes=None)
-            if differs and true.forgotten >= stored.forgotten:
-                true = replace(true, supersedes=true.id)
-                records.append(PendingRecord(true, stamp_ms(true.ts), id_hash(true.id)))
-        if records:
-            self._store.append(records, [])
-            self._store.index.wait()
+    def _labelled(self, message: Message) -> Message:
+        """Return a message with the reader's version and the machine, as a sync would store it."""
+        if message.machine or message.revision:
+            return message
+        machine = self._machines.get(message.session) or self._settings.config.exchange.machine_name
+        return replace(message, revision=spec_for(message.source).version, machine=machine)
+
+    def _remove_altered(self, messages: list[Message]) -> None:
+        """Set aside the altered lines of these messages, which would pass for them on import."""
+        forget_log = self._store.forget_log
+        ids = {message.id for message in messages}
+        contents = {(m.ts, m.session, m.text) for m in map(forget_log.apply, messages)}
+        for day, foreign in self._foreign.items():
+            altered = [
+                line
+                for line, m in foreign.items()
+                if (m.id in ids and (m.id in forget_log or not m.forgotten))
+                or (m.id not in ids and (m.ts, m.session, m.text) in contents)
+            ]
+            self._move_to_torn(day, altered)
+            for line in altered:
+                del foreign[line]
+
+    def _move_to_torn(self, day: int, lines: list[bytes]) -> None:
+        if moved := set(lines):
+            set_aside(self._paths, day_name(day), lines)
+            self._days.rewrite(day, (line for line in self._days.lines(day) if line not in moved))
+            self._store.catch_up()
 
     def _restore_blob(self, blob: Blob) -> None:
-        keep_altered(self._writer, f"blobs/{blob.name}")
+        if self._keep_altered(name := f"blobs/{blob.name}"):
+            files.remove(audit.located(self._paths, name))
         store_blob(self._paths, blob.name, blob.data)
-        self._blobs.discard(f"blobs/{blob.name}")
+        self._blobs.discard(name)
 
     def _finish_day(self, day: int, lost: int) -> None:
-        # Read first: lines that lmem did not write get checksums once the day is whole.
-        debris = self._debris(day)
-        left = len(self._store.check_day(day, self._found.keys() | self._store.appended(day)))
+        left = len(self._store.check_day(day, self._found | self._store.appended(day)))
         if left < lost:
             self._writer.report.note(
                 f"{self._days.path(day)} had lines that were lost or altered; {lost - left:,} of "
                 f"{lost:,} were restored. To remove text for good, use `lmem forget`."
             )
-        if lost and not left and debris:
-            set_aside(self._paths, day_name(day), debris)
-            kept = {entry for entry in line_sums(self._days, day) if entry not in debris.values()}
-            audit.check_day(self._paths, day, kept, {e[0] for e in debris.values() if e})
-            self._days.rewrite(day, (x for x in self._days.lines(day) if x not in debris))
-            self._store.catch_up()
-
-    def _debris(self, day: int) -> dict[bytes, LineSum | None]:
-        """Return the lines that are no record, or repeat a restored one under a damaged id."""
-        recorded = audit.day_checksums(self._paths, day).read()
-        restored = {(m.ts, m.session, m.text) for m in self._found.values()}
-        debris: dict[bytes, LineSum | None] = {}
-        for line, record in self._days.scan(day):
-            if not isinstance(record, Message):
-                if line.strip() and line.endswith(b"\n"):
-                    debris[line] = None
-            elif (record.ts, record.session, record.text) in restored:
-                entry = audit.record_sum(record, id_hash(record.id), line)
-                if entry not in recorded and entry[0] not in self._found:
-                    debris[line] = entry
-        return debris
-
-
-def keep_altered(writer: WriteSession, name: str) -> None:
-    """Move a damaged file of the inventory to altered/, to make way for a sound one."""
-    paths = writer.store.paths
-    if os.path.exists(path := audit.located(paths, name)):
-        kept = os.path.join(
-            altered_folder(paths), f"{os.urandom(2).hex()}-{os.path.basename(path)}"
-        )
-        files.make_folder(altered_folder(paths))
-        with files.writing(kept):
-            os.replace(path, kept)
+        if lost and not left:
+            scan = self._days.scan(day)
+            unreadable = [line for line, record in scan if not isinstance(record, Message)]
+            self._move_to_torn(day, [x for x in unreadable if x.strip() and x.endswith(b"\n")])
 
 
 def accept_damage(writer: WriteSession) -> None:

@@ -46,7 +46,6 @@ def around(writer: "WriteSession", settings: Settings) -> Iterator[None]:
     for path in unarchived:
         if not source_changes.changed_sources(writer.store.index.catalog, with_subagents(path)):
             clear_alert(paths, f"{audit.UNARCHIVED}:{path}")
-    writer.store.settle()
     writer.store.inventory.compact()
     audit.check_changed(paths)
     if _is_recovery_due(paths):
@@ -54,6 +53,7 @@ def around(writer: "WriteSession", settings: Settings) -> Iterator[None]:
 
         Recovery(writer, settings).run()
         audit.write_state(paths, _ATTEMPTED, _recoverable(paths))
+    writer.store.settle()
 
 
 def alert_vanished_requests(paths: ArchivePaths) -> None:

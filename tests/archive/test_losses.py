@@ -20,6 +20,7 @@ from indexing.index import database
 from indexing.indexed_archive import READ_ONLY_NOTE, IndexedArchive
 from indexing.ingest.archive_writer import ArchiveWriter
 from indexing.memory import Memory
+from indexing.originals.store import OriginalStore
 from indexing.sources.events import Blob
 from tests.archive.histories import (
     append,
@@ -93,11 +94,14 @@ def test_putting_the_file_back_or_importing_a_backup_resolves_it(tmp_path):
     assert_holds_once(archive, ["red door", "other"])
 
 
-@pytest.mark.parametrize("kept", ["source"])
+@pytest.mark.parametrize("kept", ["source", "original"])
 def test_any_flipped_byte_is_restored_and_the_altered_version_kept(home, kept):
     archive, _ = synced(home, sessions=2)
     if kept == "original":
         shutil.rmtree(home / ".claude")
+    else:
+        shutil.rmtree(archive.layout.originals)
+        Memory().maintenance.accept_damage()
     path, rng = day_file(archive, "2026-12-01"), random.Random(5)
 
     def content():
@@ -162,6 +166,35 @@ def test_an_altered_attachment_is_restored_and_kept(home):
     assert "was restored" in lmem("doctor", "--repair").stderr
     assert path.read_bytes() == b"picture"
     assert len(files_holding(archive, "pictura")) == 1
+
+
+ORIGINAL_DAMAGE = {
+    "deleted": lambda path, _: path.unlink(),
+    "flipped": lambda path, data: path.write_bytes(data[:30] + bytes([data[30] ^ 1]) + data[31:]),
+    "halved": lambda path, data: path.write_bytes(data[: len(data) // 2]),
+}
+
+
+@pytest.mark.parametrize("damage", ORIGINAL_DAMAGE)
+def test_an_original_is_stored_again_or_reported(home, damage):
+    archive, _ = synced(home, sessions=1)
+    source, store = write_transcript(home, "s0"), OriginalStore(archive.layout)
+
+    def harm():
+        (path,) = Path(archive.layout.originals).rglob("*.zst")
+        ORIGINAL_DAMAGE[damage](path, path.read_bytes())
+        assert "The original" in doctor_problems(archive)[0].text
+
+    harm()
+    assert "was restored" in archive.catch_up().notes[0]
+    assert [store.read(original) for original in store.all()] == [source.read_bytes()]
+    assert len(list(Path(archive.layout.root).glob("altered/*"))) == (damage != "deleted")
+    assert doctor_problems(archive) == []
+    harm()
+    source.unlink()
+    assert "The original" in archive.reindex(rebuild=True).notes[0]
+    Memory().maintenance.accept_damage()
+    assert doctor_problems(archive) == []
 
 
 @pytest.mark.parametrize(
@@ -324,7 +357,7 @@ def test_a_read_only_archive_is_searched_in_memory(home, monkeypatch, index):
     with Memory() as memory:
         assert memory.ingest.catch_up().notes == [READ_ONLY_NOTE]
         assert memory.maintenance.indexed_count() == len(texts)
-        assert [hit.message.text for hit in memory.search.recall("s1 line2").hits][0] == texts[6]
+        assert memory.search.recall("s1 line2").hits[0].message.text == texts[6]
     assert contents() == before
 
 
