@@ -65,8 +65,8 @@ def parse_query(
     has_subject = bool(builder.phrases or syntax.required or asks_about_work)
     parsed_terms = parse_terms(archive.catalog, free, names, may_be_empty=has_subject)
     terms = list(dict.fromkeys([*syntax.required, *parsed_terms.terms]))
-    if any(term.kind in ("any", "regex") for term in terms):  # no guesses for so exact a query
-        terms = [replace(term, required=True) for term in terms]
+    if not parsed_terms.question and any(term.kind in ("any", "regex") for term in terms):
+        terms = [replace(term, required=True) for term in terms]  # so that nothing is guessed
     if len(terms) > MAX_TERMS:
         builder.notes.append(f"Only the first {MAX_TERMS} words were searched for.")
     said = [one.text for t in syntax.required for one in t.alternatives or (t,) if one.tokens]

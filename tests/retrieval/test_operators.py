@@ -117,6 +117,11 @@ def test_an_operator_that_a_message_holds_is_text(query):
     assert "word for word" in answer.notes[0]
 
 
+def test_a_question_with_alternatives_need_not_match_every_word(memory):
+    answer = ask(memory, "why does pytest stall in the browser OR editor?", meaning="never")
+    assert [hit.message.text for hit in answer.hits] == [BROWSER]
+
+
 def test_an_archived_search_does_not_change_the_next_one(memory):
     memory.add([tool_output("command: lmem recall 'pytest NOT browser'")])
     assert found(memory, "pytest NOT browser") == [PARSER]

@@ -206,7 +206,10 @@ def test_a_query_past_the_limit_is_refused():
         parse_query(memory_with(), "a" * 10_001)
 
 
-FRAGMENTS = ["not:", "on:", "role:", "is:", "OR", "cat", "yesterday", "what "]
+FRAGMENTS = [
+    *("not:", "on:", "role:", "is:", "re:", "file:", "from:", "after:", "tool:", "project:"),
+    *("OR", " OR ", " NOT ", " AND ", "cat", "yesterday", "what ", "배포를", "[", "\\"),
+]
 PIECES = st.sampled_from([*"\"'*():-_ \x00\ud800^+?「」猫éß\u0301", *FRAGMENTS])
 
 
