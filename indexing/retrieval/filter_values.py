@@ -33,11 +33,6 @@ def attrs_with_tool(attrs_by_id: dict[int, MessageAttrs], value: str) -> set[int
     return same | {n for n, kind in kinds.items() if kind == value.lower()} or named(tools, value)
 
 
-def origins_with(archive: IndexedArchive, field: str, value: str) -> set[int]:
-    """Return the ids of the origins with this `branch` or `machine`."""
-    return named(origin_names(archive, field), value)
-
-
 def origin_names(archive: IndexedArchive, field: str) -> dict[int, str | None]:
     """Return each origin's branch or machine. A message that names no machine is this one's."""
     from indexing.index.call_queries import origins
@@ -51,7 +46,7 @@ def origin_names(archive: IndexedArchive, field: str) -> dict[int, str | None]:
 def paths_matching(paths: Mapping[_Key, str], value: str) -> set[_Key]:
     """Return the keys of the paths that end in a value, lie under it, fit it or contain it.
 
-    The first of these that finds anything wins, so `cart.py` is not also `test_cart.py`.
+    The first of these that finds anything wins. `cart.py` is never `test_cart.py`.
     """
     value = re.sub(r"(?::\d+){1,2}$", "", value) or value  # as in cart.py:12
     comparable = {key: _comparable_path("/" + path.lstrip("/")) for key, path in paths.items()}
@@ -64,6 +59,8 @@ def paths_matching(paths: Mapping[_Key, str], value: str) -> set[_Key]:
             found = {key for key, path in comparable.items() if _fits(path, globs)}
         if found:
             return found
+    if re.fullmatch(r"[^\W_].*\.\w+", value):
+        return set()  # a whole name is not the end of another
     piece = _comparable_path(value)[:-1]
     suffixed = {key for key, path in comparable.items() if path.endswith(piece + "/")}
     return suffixed or {key for key, path in comparable.items() if piece in path}

@@ -12,6 +12,7 @@ from indexing.index.session_queries import StartedSessions, sessions_time_range
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Role, Type
 from indexing.retrieval import filter_values
+from indexing.text.normalize import fold
 
 if TYPE_CHECKING:
     from indexing.timeparse import ParsedTime, SessionSpan
@@ -197,7 +198,12 @@ class FilterBuilder:
             self._paths.update((number, paths[number]) for number in found)
             return found
         if name in _ORIGIN_FILTERS:
-            return filter_values.origins_with(self._archive, name, value)
+            names = filter_values.origin_names(self._archive, name)
+            found = filter_values.named(names, value)
+            if others := {names[n] or "" for n in found if fold(names[n] or "") != fold(value)}:
+                listed = ", ".join(sorted(others)[:5]) + ", …" * (len(others) > 5)
+                self.notes.append(f'No {name} is named "{value}"; these contain it: {listed}.')
+            return found
         if name == "tool":
             return filter_values.attrs_with_tool(self.message_attrs, value)
         if name == "from":

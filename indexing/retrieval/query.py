@@ -10,7 +10,6 @@ from indexing.errors import LmemError
 from indexing.index.terms import SearchTerm, any_term
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.answer import ParsedQuery
-from indexing.retrieval.filter_hints import filter_hints
 from indexing.retrieval.filters import FILTERS, FilterBuilder, Sessions
 from indexing.retrieval.ids import id_query
 from indexing.retrieval.operators import (
@@ -112,6 +111,8 @@ class _Syntax:
         if ":" in free or '"' in free or not free.isascii():
             free = re.sub(_PIECE, self._take, free)
         if (":" in free or "=" in free) and not looks_pasted(self._text):
+            from indexing.retrieval.filter_hints import filter_hints
+
             hints = filter_hints(free)
             self.builder.notes += [hint for word, hint in hints if not self._is_text(word)]
         return free

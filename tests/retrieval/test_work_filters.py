@@ -34,6 +34,8 @@ PATHS = [
         ("src/**/*.css", [2, 3]),
         ("[id]/page.tsx", [4]),
         ("work/notes.md", [5]),
+        ("art.py", []),
+        ("_cart.py", [1]),
         ("*.rs", []),
     ],
 )
@@ -105,6 +107,12 @@ def test_a_filter_selects_calls_with_their_results(memory, query, wanted):
 def test_names_and_values_are_completed(memory, typed, first):
     best = complete_query(memory, typed)[0]
     assert typed[: best.start] + best.text == first
+
+
+def test_a_part_of_a_branch_name_gets_a_note(memory):
+    assert ask(memory, "branch:tax").notes == [
+        'No branch is named "tax"; these contain it: fix/tax.'
+    ]
 
 
 def test_short_options_need_a_number():

@@ -334,7 +334,7 @@ _FACT_WORDS = FactWords(
         "live": "live lives living moved based",
         "allergy": "allergy allergies allergic",
     },
-    common_terms="like use using always alwa want",
+    common_terms="like use using always want",
 )
 
 

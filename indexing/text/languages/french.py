@@ -230,7 +230,7 @@ _FACT_WORDS = FactWords(
     "rappelle retiens pas",
     negations="ne n jamais sans",
     synonyms={"like": "aime adore prefere", "live": "habite vis demenage"},
-    common_terms="toujours toujour",
+    common_terms="toujours",
 )
 
 

@@ -232,7 +232,7 @@ _FACT_WORDS = FactWords(
     "con recuerda",
     negations="no nunca ni sin",
     synonyms={"like": "gusta gustan encanta encantan prefiero", "live": "vivo mude"},
-    common_terms="siempre siempr",
+    common_terms="siempre",
 )
 
 
