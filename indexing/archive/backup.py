@@ -11,28 +11,33 @@ from typing import IO
 import msgspec
 
 from indexing.archive import files
+from indexing.archive.backup_encryption import (
+    AGE_MAGIC,
+    BackupError,
+    decrypt,
+    encrypt_with_passphrase,
+    needs_passphrase,
+)
 from indexing.archive.paths import FORMAT, ArchivePaths
 from indexing.errors import LmemError
 from indexing.records import dumps, loads
 
 _FOLDER = "lmem-backup/"
 _FORMAT_FILE, _CHECKSUM_FILE = "format.json", "SHA256SUMS"
-_AGE_MAGIC = (b"age-encryption.org/v1", b"-----BEGIN AGE ENCRYPTED FILE-----")
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK = 1 << 20
-_MEMBER_NAME = r"(?:journals|blobs|main|torn)/[^/\\:\x00-\x1f.][^/\\:\x00-\x1f]*"
+_MEMBER_NAME = (
+    r"(?:journals|blobs|main|torn|originals/\w[\w.-]*)/[^/\\:\x00-\x1f.][^/\\:\x00-\x1f]*"
+)
 MAX_UNPACKED_BYTES = 256 << 30
 
 
-class BackupError(LmemError):
-    """A backup is damaged or cannot be opened. The message does not name the file."""
-
-
 class BackupCounts(msgspec.Struct, frozen=True):
-    """The number of day files and attachments in a backup."""
+    """The number of day files, attachments and originals in a backup."""
 
     days: int
     blobs: int
+    originals: int
 
 
 def write_backup(
@@ -47,17 +52,15 @@ def write_backup(
     """
     if passphrase is None:
         return _pack(paths, output, progress)
-    from pyrage import passphrase as age
-
     packed = io.BytesIO()
     written = _pack(paths, packed, progress)
-    output.write(age.encrypt(packed.getvalue(), passphrase))
+    output.write(encrypt_with_passphrase(packed.getvalue(), passphrase))
     return written
 
 
 def is_encrypted(path: str) -> bool:
-    """Return True if the file is an age file."""
-    return _read_head(path).startswith(_AGE_MAGIC)
+    """Return True if the file is an age file that needs a passphrase."""
+    return needs_passphrase(_read_head(path))
 
 
 def is_backup(path: str) -> bool:
@@ -68,7 +71,7 @@ def is_backup(path: str) -> bool:
             head = zlib.decompressobj(wbits=31).decompress(head, 100)
         except zlib.error:
             return False
-    return head.startswith((*_AGE_MAGIC, (_FOLDER + _FORMAT_FILE).encode()))
+    return head.startswith((*AGE_MAGIC, (_FOLDER + _FORMAT_FILE).encode()))
 
 
 class VerifiedBackup:
@@ -77,12 +80,33 @@ class VerifiedBackup:
     Members are only ever read, never extracted under their own names.
     """
 
-    def __init__(self, path: str, passphrase: str | None) -> None:
-        self._path = path
-        self._plain = _decrypt(path, passphrase) if is_encrypted(path) else None
+    def __init__(
+        self,
+        path: str,
+        passphrase: str | None,
+        scratch: str,
+        progress: Callable[[str, int, int], None],
+    ) -> None:
+        """`scratch` is the folder for a decrypted copy, which has no name there."""
+        head = _read_head(path)
+        try:
+            encrypted = head.startswith(AGE_MAGIC)
+            self._file = decrypt(path, head, passphrase, scratch) if encrypted else open(path, "rb")  # noqa: SIM115
+        except OSError as error:
+            raise BackupError(f"it cannot be read ({error.strerror})") from None
         self.size = 0
         self.journals: dict[str, bytes] = {}
-        self._verify()
+        try:
+            self._verify(progress)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def __enter__(self) -> "VerifiedBackup":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
 
     def members(self) -> Iterator[tuple[str, int, IO[bytes]]]:
         """Yield each file's name, size and content."""
@@ -90,29 +114,31 @@ class VerifiedBackup:
         import tarfile
 
         try:
-            with open(self._path, "rb") if self._plain is None else io.BytesIO(self._plain) as raw:
-                zipped = raw.read(2) == _GZIP_MAGIC
-                raw.seek(0)
-                stream = gzip.GzipFile(fileobj=raw) if zipped else raw
-                with tarfile.open(fileobj=stream, mode="r:") as tar:
-                    for member in tar:
-                        name = member.name.removeprefix(_FOLDER)
-                        known = name in (_FORMAT_FILE, _CHECKSUM_FILE) or re.fullmatch(
-                            _MEMBER_NAME, name
-                        )
-                        content = tar.extractfile(member) if member.isreg() else None
-                        if name == member.name or not known or content is None:
-                            raise BackupError(f"{member.name[:80]!r} does not belong in a backup")
-                        yield name, member.size, content
-                    while stream.read(_CHUNK):  # gzip verifies its CRC at the end
-                        pass
+            (raw := self._file).seek(0)
+            zipped = raw.read(2) == _GZIP_MAGIC
+            raw.seek(0)
+            stream = gzip.GzipFile(fileobj=raw) if zipped else raw
+            with tarfile.open(fileobj=stream, mode="r:") as tar:
+                for member in tar:
+                    name = member.name.removeprefix(_FOLDER)
+                    known = name in (_FORMAT_FILE, _CHECKSUM_FILE) or re.fullmatch(
+                        _MEMBER_NAME, name
+                    )
+                    content = tar.extractfile(member) if member.isreg() else None
+                    if name == member.name or not known or content is None:
+                        raise BackupError(f"{member.name[:80]!r} does not belong in a backup")
+                    yield name, member.size, content
+                while stream.read(_CHUNK):  # gzip verifies its CRC at the end
+                    pass
         except _read_errors() as error:
             raise _damage_error(error) from None
 
-    def _verify(self) -> None:
+    def _verify(self, progress: Callable[[str, int, int], None]) -> None:
+        total = self._file.seek(0, os.SEEK_END)
         sums: list[bytes] = []
         listed = None
         for name, size, content in self.members():
+            progress("Checking the backup", self._file.tell(), total)
             self.size += size
             if self.size > MAX_UNPACKED_BYTES:
                 raise BackupError(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GB")
@@ -147,13 +173,14 @@ def _pack(
     import tarfile
 
     # In the order in which a restore needs them.
-    folders = (paths.journals, paths.blobs, paths.days, paths.torn)
+    by_source = filter(os.path.isdir, files.listed(paths.originals))
+    folders = (paths.journals, paths.blobs, paths.days, *by_source, paths.torn)
     members = {
         name: path
         for folder in folders
         for path in files.listed(folder)
         if re.fullmatch(
-            _MEMBER_NAME, name := f"{os.path.basename(folder)}/{os.path.basename(path)}"
+            _MEMBER_NAME, name := os.path.relpath(path, paths.root).replace(os.sep, "/")
         )
         and os.path.isfile(path)
         and not path.endswith(files.TEMPORARY)
@@ -190,8 +217,8 @@ def _pack(
             done += status.st_size
         add(_CHECKSUM_FILE, io.BytesIO(listing := b"".join(sums)), len(listing))
         packed.write(bytes(2 * tarfile.BLOCKSIZE))
-    days, blobs = (sum(name.startswith(kind) for name in members) for kind in ("main/", "blobs/"))
-    return BackupCounts(days, blobs)
+    kinds = ("main/", "blobs/", "originals/")
+    return BackupCounts(*(sum(name.startswith(kind) for name in members) for kind in kinds))
 
 
 def _checksum_line(digest: str, name: str) -> bytes:
@@ -206,20 +233,6 @@ def _read_head(path: str) -> bytes:
             return file.read(4096)
     except OSError:
         return b""  # the source reader reports the error
-
-
-def _decrypt(path: str, passphrase: str | None) -> bytes:
-    from pyrage import DecryptError
-    from pyrage import passphrase as age
-
-    if passphrase is None:
-        raise BackupError("it is encrypted, and no passphrase was given")
-    with open(path, "rb") as file:
-        data = file.read()
-    try:
-        return bytes(age.decrypt(data, passphrase))
-    except (DecryptError, OSError, ValueError) as error:
-        raise BackupError(f"wrong passphrase, or a damaged file ({error})") from None
 
 
 def _check_format(data: bytes) -> None:

@@ -6,23 +6,27 @@ to remove elsewhere.
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
 
 from indexing.archive import files
+from indexing.archive.alerts import clear_alert, raise_alert, read_alerts
 from indexing.archive.day_files import DayFiles
 from indexing.archive.journal import Journal, journal_names
 from indexing.archive.lock import SPOOL, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
+from indexing.forget import originals
+from indexing.forget.cut_search import mark_of
 from indexing.forget.log import ForgetLog, scrub_event
 from indexing.forget.redaction import Redactor, json_strings
-from indexing.forget.status import FORGET_JOURNAL, mark_finished
+from indexing.forget.status import FORGET_JOURNAL, mark_finished, mark_unchecked
 from indexing.index.keys import make_key
 from indexing.index.writer import IndexWriter
 from indexing.message import Message
+from indexing.originals.store import OriginalStore
 from indexing.records import dumps
 from indexing.report import Progress
 
@@ -36,6 +40,8 @@ class _ErasureScan(msgspec.Struct):
     blanked: list[Message] = []
     """The records that will lose all their text, before they do."""
     blobs_in_use: set[str] = set()
+    marks: set[bytes] = set()
+    """Finds the source lines of the records that will lose some of their text."""
 
 
 def erase(
@@ -64,6 +70,7 @@ def erase(
     # Deleted rows linger in SQLite's free pages and FTS5's segments, so the file is replaced.
     index.reset(cursors)
     _clear_state(paths)
+    mark_unchecked(paths)
     reindex()
     purge(keys)
     mark_finished(paths)
@@ -72,10 +79,10 @@ def erase(
 def _erase_from_archive(
     paths: ArchivePaths,
     forget_log: ForgetLog,
-    texts: Iterable[str],
+    texts: Sequence[str],
     progress: Progress,
 ) -> list[int]:
-    """Redact journals, torn lines, attachments and day files; return forgotten records' keys."""
+    """Redact everything but the index, and return the forgotten records' keys."""
     days = DayFiles(paths)
     scan = _scan_days(days, forget_log, progress)
     redactor = Redactor({*texts, *forget_log.removed})
@@ -97,6 +104,8 @@ def _erase_from_archive(
                 yield line if kept is record else dumps(kept) + b"\n"
 
     _remove_temporaries(paths)
+    _erase_from_originals(forget_log, scan, texts, progress)
+    _scrub_alerts(paths, redactor)
     blanked = {message.id for message in scan.blanked}
     _scrub_journals(paths, forget_log, redactor, blanked, scrub_damaged)
     for path in files.listed(paths.torn):
@@ -111,6 +120,37 @@ def _erase_from_archive(
     for day in scan.stale_days:
         days.rewrite(day, scrubbed(day))
     return scan.keys
+
+
+def _erase_from_originals(
+    forget_log: ForgetLog, scan: _ErasureScan, texts: Sequence[str], progress: Progress
+) -> None:
+    """Cut the originals, also where only the records can tell what was forgotten."""
+    paths, removed = forget_log.paths, forget_log.removed
+    store = OriginalStore(paths)
+    store.remove_torn()
+    scrub = Redactor({*texts, *removed}).scrub
+    originals.apply_log(forget_log, store, scrub, progress)
+    blobs = {name for message in scan.blanked for name in message.blobs}
+    times = [event.ts for m in scan.blanked for event in forget_log.events_of(m.id)]
+    leftovers = originals.Leftovers(
+        {word for word in removed if word not in texts},
+        scan.blanked,
+        scan.marks,
+        originals.read_attachments(paths.blobs, blobs),
+        max([*times, *removed.values()], default=""),
+    )
+    if originals.journal_leftovers(forget_log, store, leftovers, progress):
+        originals.apply_log(forget_log, store, scrub, progress)
+
+
+def _scrub_alerts(paths: ArchivePaths, redactor: Redactor) -> None:
+    """Remove the text from alerts, which can name a source's path."""
+    for alert in read_alerts(paths) if redactor else ():
+        fields = [alert.key, alert.text, alert.fix]
+        if (scrubbed := list(map(redactor.scrub, fields))) != fields:
+            clear_alert(paths, alert.key)
+            raise_alert(paths, *scrubbed)
 
 
 def _scrub_journals(
@@ -173,6 +213,8 @@ def _scan_days(days: DayFiles, forget_log: ForgetLog, progress: Progress) -> _Er
                 scan.stale_days.add(day)
                 if not kept.text:
                     scan.blanked.append(record)
+                elif record.type != "meta":
+                    scan.marks.add(mark_of(record))
     return scan
 
 

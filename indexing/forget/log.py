@@ -33,7 +33,7 @@ class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
     blobs: tuple[str, ...] = ()
     source_cuts: tuple[SourceCut, ...] = ()
     times: tuple[str, ...] = ()
-    """The times of the whole messages that `source_cuts` removes. Empty if it removes a text."""
+    """The time of message `id`, or of the whole messages that `source_cuts` removes."""
     dropped: tuple[str, ...] = ()
     """The `original_tag` of each original that could not be cut, and is not kept."""
     ts: str = ""
@@ -55,6 +55,8 @@ class ForgetLog:
         self.cuts = SourceCuts()
         """The cuts to apply to every byte of an original that is stored."""
         self.cut_events: dict[SourceCut, ForgetEvent] = {}
+        self.times: set[str] = set()
+        """The times of the forgotten messages."""
         self._dropped: set[str] = set()
         self._events: dict[str | None, list[tuple[JournalEvent, ForgetEvent]]] = {}
         for event in self._journal.read():
@@ -153,6 +155,7 @@ class ForgetLog:
             self.blobs.update(parsed.blobs)
             self.cuts.add(parsed.source_cuts)
             self.cut_events.update(dict.fromkeys(parsed.source_cuts, parsed))
+            self.times.update(parsed.times)
             self._dropped.update(parsed.dropped)
 
 

@@ -5,12 +5,21 @@ from typing import Protocol
 
 from indexing.archive.day_files import DayFiles
 from indexing.archive.paths import ArchivePaths
+from indexing.forget.log import ForgetLog
 from indexing.report import Progress
 from indexing.settings import Settings
 
 
+class _LogHolder(Protocol):
+    forget_log: ForgetLog
+
+
 class ErasingWriter(Protocol):
     """A holder of the writer's lock. Implemented by `WriteSession`."""
+
+    @property
+    def store(self) -> _LogHolder:
+        """The writer of the archive, with the log that it applies."""
 
     def flush(self) -> None:
         """Bring the archive and the index up to date."""

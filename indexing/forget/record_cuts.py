@@ -83,7 +83,7 @@ def cut_words(message: Message, cuts: Iterable[TextCut]) -> set[str]:
 
 def is_filler(text: str) -> bool:
     """Return True for what a cut leaves in an original, in place of text or of Base64."""
-    return bool(FILLER.fullmatch(text)) or not text.strip("A~")
+    return not FILLER.sub("", text).strip("A~ \t\r\n")
 
 
 def apply_cuts(message: Message, cuts: Sequence[TextCut]) -> Message:

@@ -27,10 +27,18 @@ _CHUNK = 32 << 20
 
 def screen_replay(log: ForgetLog, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
     """Mark the records of a stored original as cut, since the original has been."""
+    recognised: set[str] = set()
     for event in events:
         if isinstance(event, Message) and event.id in log:
-            event = _apply(log, event, None)
-        yield event
+            recognised.add(event.ts)
+            yield _apply(log, event, None)
+        elif not (
+            isinstance(event, Message) and event.ts in log.times and FILLER.search(event.text)
+        ):
+            yield event
+        elif event.ts in recognised:  # a newer reader split it off
+            yield record_cuts.without_padding(event)
+        # Otherwise its id is a hash of its text, and it is stored under the id of the uncut text.
 
 
 def screen_source(

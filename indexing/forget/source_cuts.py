@@ -32,6 +32,7 @@ _JSON = re.compile(
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+[\[{][\[{ ]*\r?\n\s")
 _ID_KEYS = {b"uuid", b"id", b"hash", b"leafUuid", b"messageId", b"call_id", b"tool_use_id"}
 _TIME_KEYS = {b"timestamp", b"ts", b"create_time", b"created_at"}
+_HINT_KEYS = _ID_KEYS | _TIME_KEYS | {b"sessionId", b"session", b"time"}
 _PRECISE_TIME = re.compile(rb"[0-9]\.[0-9]|[0-9]{13}")
 _SHORTER = (
     *(("n]~", "n]"), ('n]" ', 'n]"'), ("[forgotten]", "[~~~~~~~~]")),
@@ -120,7 +121,7 @@ class SourceLine:
 
     @cached_property
     def _identity(self) -> object:
-        """The line's first two ids, or else its file's name and its offset."""
+        """The line's first two ids, or else its offset with whatever tells its file from others."""
         ids = [
             value.raw
             for value in self.values
@@ -130,7 +131,12 @@ class SourceLine:
                 or (value.key in _TIME_KEYS and _PRECISE_TIME.search(value.raw))
             )
         ][:2]
-        return ids if sum(map(len, ids)) >= 10 else (self._name, self.offset)
+        if sum(map(len, ids)) >= 10:
+            return ids
+        hints = [v.raw for v in self.values if v.position[1] == 1 and v.key in _HINT_KEYS][:2]
+        # A copy of a file may have another name, so the name counts only if little else does.
+        is_distinct = self.is_json and (self.offset or hints)
+        return self.offset, (len(self.data.rstrip()), hints) if is_distinct else self._name
 
     def place(self, value: SourceValue) -> str:
         """Return the hash that names one of this line's values."""

@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from io import BytesIO
+from typing import IO
 
-from indexing.archive.backup import BackupError, VerifiedBackup
+from indexing.archive.backup import VerifiedBackup
+from indexing.archive.backup_encryption import BackupError
 from indexing.archive.day_files import scan_lines
 from indexing.archive.journal import Journal, JournalEvent, parse_event
 from indexing.forget import erase
 from indexing.forget.log import scrub_event
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor
-from indexing.forget.status import FORGET_JOURNAL
+from indexing.forget.status import FORGET_JOURNAL, mark_unchecked
 from indexing.ingest.archive_writer import ArchiveWriter
 from indexing.ingest.write_session import WriteSession
 from indexing.message import Message
+from indexing.originals.frames import DamagedOriginalError, as_file, decompress
+from indexing.originals.store import describe
 from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceEvent
 
 _HASH_LENGTH = 64
@@ -22,13 +27,14 @@ def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
     """Merge a backup into the archive. If it is damaged, report that and return False."""
     store = writer.store
     try:
-        backup = VerifiedBackup(path, passphrase)
+        backup = VerifiedBackup(path, passphrase, store.paths.root, store.progress)
     except BackupError as error:
         writer.report.problem(ReadProblem(path, None, f"{error}; nothing was imported from it"))
         return False
     journals = dict(backup.journals)
-    merge_forgetting(writer, journals.pop(FORGET_JOURNAL, b""))
-    merge_records(writer, path, _backup_events(backup, path, store))
+    with backup:
+        merge_forgetting(writer, journals.pop(FORGET_JOURNAL, b""))
+        merge_records(writer, path, _backup_events(backup, path, writer))
     # Journals go last: applying the forget log to records reveals the text to remove from them.
     merged = sum(merge_journal(store, name, content) for name, content in journals.items())
     if merged:
@@ -56,9 +62,10 @@ def merge_records(writer: WriteSession, name: str, events: Iterable[SourceEvent]
 
 
 def _backup_events(
-    backup: VerifiedBackup, path: str, store: ArchiveWriter
+    backup: VerifiedBackup, path: str, writer: WriteSession
 ) -> Iterator[SourceEvent]:
-    done = 0
+    """Yield the backup's records and attachments, and store its originals on the way."""
+    store, done = writer.store, 0
     for name, size, content in backup.members():
         store.progress("Restoring", done, backup.size)
         done += size
@@ -71,8 +78,29 @@ def _backup_events(
                     yield record
                 elif line.strip():
                     yield ReadProblem(f"{path}/{name}", number, f"not a record: {record}")
+        elif folder.startswith("originals/"):
+            if reason := _merge_original(writer, content.read()):
+                yield ReadProblem(f"{path}/{name}", None, reason)
         elif folder == "torn":
             yield ReadNote(f"{path} also holds torn lines, which stay in it; tar can unpack them.")
+
+
+def _merge_original(writer: WriteSession, stored: bytes) -> str | None:
+    """Merge one stored file of another archive's originals. Return why that failed, if it did."""
+    if (original := describe(BytesIO(stored))) is None:
+        return "not an original"
+
+    def open_content() -> IO[bytes]:
+        return as_file(decompress(BytesIO(stored), original.size, original.crc, "the original"))
+
+    if writer.store.forget_log:
+        for session in original.sessions or ("",):
+            mark_unchecked(writer.store.paths, session)
+    try:
+        writer.originals.add(original, open_content)
+    except DamagedOriginalError as error:
+        return str(error)
+    return None
 
 
 def merge_journal(store: ArchiveWriter, name: str, content: bytes) -> int:

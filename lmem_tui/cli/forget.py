@@ -11,14 +11,16 @@ from indexing.errors import LmemError
 from indexing.message import Message
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import ask_without_echo, json_option, yes_option
-from lmem_tui.cli.output import print_json, progress_bar, say, warn_about
+from lmem_tui.cli.output import print_json, progress_bar, say, warn, warn_about
 from lmem_tui.cli.sync import warn_if_busy
 from lmem_tui.formatting import counted, one_line
 
 if TYPE_CHECKING:
     from indexing.facade.privacy import ForgetPlan
+    from indexing.memory import Memory
 
 _MAX_LISTED = 15
+_ID_LENGTH = 20
 
 
 @click.command("secrets")
@@ -31,14 +33,20 @@ def secrets_command(context: GlobalOptions, as_json: bool) -> None:
     if as_json:
         print_json(
             [
-                {"kind": x.kind, "masked": x.masked, "ts": x.first.ts, "ids": sorted(x.ids)}
+                {
+                    "kind": x.kind,
+                    "masked": x.masked,
+                    "ts": x.first.ts,
+                    "ids": sorted(x.ids),
+                    "only_in_originals": x.only_in_originals,
+                }
                 for x in found
             ]
         )
         return
     for secret in found:
         first = secret.first
-        where = counted(len(secret.ids), "message")
+        where = counted(len(secret.ids), "original" if secret.only_in_originals else "message")
         when = _when(first, context.settings.zone)
         say(f"{when}  {first.id}  {secret.kind:<18} {secret.masked:<10}  in {where}")
     if found:
@@ -52,7 +60,7 @@ def secrets_command(context: GlobalOptions, as_json: bool) -> None:
 @click.argument("more_ids", nargs=-1, metavar="")
 @click.option("--id", "ids", multiple=True, metavar="ID...", help="Blank these messages.")
 @click.option("--text", metavar="SECRET", help="Remove this text everywhere; - reads it.")
-@click.option("--secrets-in", metavar="ID", help="The same, for what `secrets` found in a message.")
+@click.option("--secrets-in", metavar="ID", help="The same, for what `secrets` found there.")
 @yes_option
 @click.pass_obj
 def forget_command(
@@ -88,10 +96,14 @@ def forget_command(
         with progress_bar() as progress:
             sync = memory.ingest.sync if context.sync else memory.maintenance.reindex
             warn_about(sync(progress=progress))
+        if secrets_in:
+            secrets_in = _whole_id(memory, secrets_in, or_original=True)
+        wanted = [_whole_id(memory, start) for start in (*ids, *more_ids)]
         texts = memory.privacy.secrets_in(secrets_in) if secrets_in else text
         if secrets_in and not texts:
             raise LmemError(f'no message with the id "{secrets_in[:80]}" holds a likely secret')
-        plan = memory.privacy.plan_forget(ids=(*ids, *more_ids), text=texts)
+        with progress_bar() as progress:
+            plan = memory.privacy.plan_forget(ids=wanted, text=texts, progress=progress)
         if plan.empty:
             say("lmem holds nothing with that text.")
         else:
@@ -100,13 +112,31 @@ def forget_command(
                 raise LmemError("nothing was forgotten; --yes goes ahead without asking")
             with progress_bar() as progress:
                 outcome = memory.privacy.forget(plan, progress)
-            facts = f" and {counted(outcome.facts, 'fact')}" if outcome.facts else ""
+            others = {"fact": outcome.facts, "original": outcome.originals}
+            also = "".join(f" and {counted(n, noun)}" for noun, n in others.items() if n)
             verb = "Removed it from" if plan.texts else "Forgot"
-            say(f"{verb} {counted(outcome.messages, 'message')}{facts}.")
+            say(f"{verb} {counted(outcome.messages, 'message')}{also}.")
+            for warning in outcome.warnings:
+                warn(warning)
     if plan.sources:
         say("lmem never changes its sources. These still hold it:")
         for path in plan.sources:
             say(f"  {path}")
+
+
+def _whole_id(memory: "Memory", start: str, *, or_original: bool = False) -> str:
+    """Return the id that begins with `start`. One that the index hides must be given whole."""
+    try:
+        found = memory.sessions.find(start)
+    except LmemError:
+        if original := or_original and memory.privacy.original_id(start):
+            return original
+        if len(start) < _ID_LENGTH:
+            raise
+        return start
+    if not isinstance(found, Message):
+        raise LmemError(f'"{start[:80]}" is a session; `lmem show` lists its messages\' ids')
+    return found.id
 
 
 def _print_plan(plan: "ForgetPlan", zone: tzinfo) -> None:
@@ -120,11 +150,13 @@ def _print_plan(plan: "ForgetPlan", zone: tzinfo) -> None:
         return one_line("…" * bool(start) + text[start:], 70)
 
     lines = [
-        f"{_when(m, zone)}  {one_line(redactor.scrub(m.actor), 20)}: {excerpt(m.text)}"
+        f"{_when(m, zone)}  {m.id}  {one_line(redactor.scrub(m.actor), 20)}: {excerpt(m.text)}"
         for m in plan.messages[:_MAX_LISTED]
     ]
     _print_changes("message", len(plan.messages), lines)
     _print_changes("fact", len(plan.facts), [excerpt(text) for text in plan.facts[:_MAX_LISTED]])
+    originals = [redactor.scrub(name) for name in plan.originals[:_MAX_LISTED]]
+    _print_changes("original", len(plan.originals), originals)
     _print_changes("other file", len(plan.traces), list(plan.traces[:_MAX_LISTED]))
     say("Past queries and the hook's log will be deleted too.")
 

@@ -9,16 +9,20 @@ import tarfile
 from hashlib import sha256
 from pathlib import Path
 
+import pyrage
 import pytest
 from msgspec.structs import replace
 
 from indexing.archive.backup import write_backup
 from indexing.archive.journal import Journal
+from indexing.archive.paths import FORMAT
 from indexing.forget.plan import forget, plan_forget
 from indexing.indexed_archive import IndexedArchive
+from indexing.originals.store import OriginalStore
 from indexing.report import no_progress
 from indexing.sources.events import Blob
 from tests.archive.histories import (
+    day_file,
     doctor_problems,
     files_holding,
     open_archive,
@@ -27,7 +31,8 @@ from tests.archive.histories import (
     stored,
     three_sources,
 )
-from tests.support import LMEM, lmem, memory_with, message
+from tests.forget.traces import originals_of
+from tests.support import LMEM, lmem, memory_with, message, transcript_line, write_transcript
 
 
 def packed(memory):
@@ -164,7 +169,9 @@ SPOILED = {
     "checksums gone": lambda data: gzip.decompress(data).partition(b"lmem-backup/SHA")[0],
     "a path that leads out": lambda data: with_member(data, "journals/../../out.jsonl"),
     "a link": lambda data: with_member(data, "main/2026-01-01.jsonl", tarfile.SYMTYPE),
-    "a newer format": lambda data: gzip.decompress(data).replace(b'"format":1', b'"format":9'),
+    "a newer format": lambda data: gzip.decompress(data).replace(
+        b'"format":%d' % FORMAT, b'"format":9'
+    ),
 }
 
 
@@ -196,3 +203,73 @@ def test_a_piped_backup_applies_its_forget_log(tmp_path):
     subprocess.run(command, input=backup, capture_output=True, check=True)
     assert speech_texts(other) == ["pin [forgotten]", "keep"]
     assert files_holding(other, "73914") == []
+
+
+def test_a_backup_holds_the_originals_and_merges_them(home, tmp_path):
+    source = write_transcript(home, "s1", transcript_line("u1", "first of a longer talk"))
+    memory, other = IndexedArchive(), open_archive(tmp_path / "other")
+    memory.sync()
+    early = packed(memory)
+    write_transcript(home, "s1", transcript_line("u2", "second"))
+    memory.sync()
+    for data in (early, packed(memory), early):
+        restore(other, data)
+    assert originals_of(other) == {"s1.jsonl": source.read_bytes()}
+    assert len(OriginalStore(other.layout).all()) == 1
+
+
+@pytest.mark.parametrize("options", [(), ("--encrypt",)])
+def test_the_last_copy_of_a_day_is_not_replaced(tmp_path, monkeypatch, options):
+    monkeypatch.setenv("LMEM_PASSPHRASE", "seven green lamps")
+    memory = memory_with(message("lost", "2026-03-02T10:00:00Z"), message("pin 73914"))
+    backup = ("backup", tmp_path / "b", *options)
+    lmem(*backup)
+    forget(memory, plan_forget(memory, text="73914"))
+    lmem(*backup)  # forgetting is no loss
+    saved = (tmp_path / "b").read_bytes()
+    day_file(memory, "2026-03-02").unlink()
+    assert "archive: 2026-03-02: 1 of" in lmem(*backup, code=1).stderr
+    assert (tmp_path / "b").read_bytes() == saved
+    lmem("import", tmp_path / "b")
+    assert "Saved 2 days" in lmem(*backup).stdout
+
+
+def test_an_empty_archive_replaces_a_backup_only_by_force(full, tmp_path):
+    (tmp_path / "b").write_bytes(packed(full))
+    backup = ("--data-dir", tmp_path / "empty", "--no-sync", "backup", tmp_path / "b")
+    refusal = lmem(*backup, code=1).stderr
+    assert all(x in refusal for x in ("2026-12-15", "journals/facts", "attachment", "original of"))
+    assert "Saved 0 days" in lmem(*backup, "--force").stdout
+
+
+def test_encrypted_for_a_public_key(full, tmp_path, monkeypatch):
+    identity, path = pyrage.x25519.Identity.generate(), tmp_path / "b.age"
+    assert "not a public key" in lmem("backup", path, "--recipient", identity, code=1).stderr
+    backup = ("backup", path, "--recipient", identity.to_public())
+    lmem(*backup)
+    assert gzip.decompress(pyrage.decrypt(path.read_bytes(), [identity])).startswith(
+        b"lmem-backup/"
+    )
+    restoring = ("--data-dir", tmp_path / "new", "import", path)
+    assert "LMEM_IDENTITY" in lmem(*restoring, code=1).stderr
+    # Without the key the backup cannot be compared, so a known loss is enough to keep it.
+    saved, before = path.read_bytes(), contents(full)
+    day_file(full, "2026-12-15").unlink()
+    assert "2026-12-15" in lmem(*backup, code=1).stderr
+    assert path.read_bytes() == saved
+    (tmp_path / "key").write_text(f"# made up\n{identity}\n")
+    monkeypatch.setenv("LMEM_IDENTITY", str(tmp_path / "key"))
+    lmem(*restoring)
+    assert contents(open_archive(tmp_path / "new")) == before
+
+
+def test_different_words_forgotten_from_one_fact_converge(tmp_path):
+    here, there = IndexedArchive(), open_archive(tmp_path / "there")
+    note(here, "Zq7one and Zq7two")
+    restore(there, packed(here))
+    forget(here, plan_forget(here, text="Zq7one"))
+    forget(there, plan_forget(there, text="Zq7two"))
+    ours, theirs = packed(here), packed(there)
+    restore(here, theirs)
+    restore(there, ours)
+    assert notes(here) == notes(there) == ["[forgotten]"]

@@ -1,0 +1,217 @@
+"""Removing what was forgotten from the stored originals. Changing them needs the writer's lock.
+
+Cuts are journalled before they are applied, so an interrupted run is finished by the next.
+"""
+
+import os
+from base64 import b64encode
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from indexing.archive.day_files import DayFiles
+from indexing.forget.cut_search import (
+    MIN_REPEAT_LENGTH,
+    FoundCuts,
+    KeptTexts,
+    mark_of,
+    message_cuts,
+    text_cuts,
+)
+from indexing.forget.encodings import from_bytes
+from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
+from indexing.forget.record_cuts import is_filler
+from indexing.forget.redaction import Redactor
+from indexing.forget.source_cuts import SourceCut, SourceLine, to_narrow, wide_encoding
+from indexing.message import THINKING, Message
+from indexing.originals.frames import DamagedOriginalError
+from indexing.originals.store import Original, OriginalStore
+from indexing.report import Progress, no_progress
+
+PROGRESS_LABEL = "Searching originals"
+
+
+class TextInOriginals(msgspec.Struct):
+    """Where a text stands in the originals."""
+
+    cuts: list[SourceCut] = []
+    changed: list[Original] = []
+    at_risk: list[Original] = []
+    """Those of `changed` whose structure is cut, so that they may become unreadable."""
+    uncuttable: list[Original] = []
+    """Those that have the text in their name, or are damaged and cannot be searched."""
+
+
+class Leftovers(msgspec.Struct):
+    """Forgotten content that records have revealed, and that originals may still hold."""
+
+    words: set[str] = set()
+    messages: list[Message] = []
+    """Messages that are forgotten whole, with their content."""
+    marks: set[bytes] = set()
+    """`mark_of` each record that revealed a word."""
+    attachments: dict[str, bytes] = {}
+    ts: str = ""
+    """When the latest of it was forgotten."""
+
+    def __bool__(self) -> bool:
+        return bool(self.words or self.messages or self.attachments)
+
+
+def contents(
+    store: OriginalStore, originals: Sequence[Original], progress: Progress, label: str
+) -> Iterator[tuple[Original, bytes | None]]:
+    """Yield each original with its content, or with None if it is damaged."""
+    total, done = sum(original.size for original in originals), 0
+    for original in originals:
+        progress(label, done, total)
+        done += original.size
+        try:
+            yield original, store.read(original)
+        except DamagedOriginalError:
+            yield original, None
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Return an original's content in the encoding that cuts are measured in."""
+    return to_narrow(data, encoding) if (encoding := wide_encoding(data)) else data
+
+
+def find_text(store: OriginalStore, redactor: Redactor, progress: Progress) -> TextInOriginals:
+    """Search every original for the redactor's texts."""
+    found = TextInOriginals()
+    for name in store.names():
+        if store.get(name) is None:
+            source, _, file_name = name.partition("/")
+            found.uncuttable.append(Original(source, file_name, name=name))
+    for original, data in contents(store, store.all(), progress, PROGRESS_LABEL):
+        names = (original.path, original.owner or "", *original.sessions)
+        if data is None or any(map(redactor.spans, names)):
+            found.uncuttable.append(original)
+            continue
+        its = text_cuts(as_utf8(data), original.path, redactor.finder)
+        if its.cuts or redactor.spans(original.project or ""):
+            found.cuts += its.cuts
+            found.changed.append(original)
+        if its.touches_structure:
+            found.at_risk.append(original)
+    return found
+
+
+def journal_leftovers(
+    log: ForgetLog, store: OriginalStore, leftovers: Leftovers, progress: Progress = no_progress
+) -> bool:
+    """Journal the cuts that remove the leftovers, and return True if there are any.
+
+    What belongs to messages that were not forgotten is spared.
+    """
+    if not (leftovers and (originals := store.all())):
+        return False
+    messages = leftovers.messages
+    long_texts = {t for m in messages if len(t := m.text.strip()) >= MIN_REPEAT_LENGTH}
+    repeated = Redactor(t for t in long_texts - leftovers.words if not is_filler(t))
+    words = Redactor(leftovers.words)
+    sessions = {message.session for message in messages}
+    kept = _kept_texts(log, sessions, Redactor(words.texts | repeated.texts), leftovers.attachments)
+    encoded = {name: b64encode(data).decode() for name, data in leftovers.attachments.items()}
+    files = Redactor(text for text in encoded.values() if len(text) >= MIN_REPEAT_LENGTH)
+    shared_files = {text for name, text in encoded.items() if name in kept.blobs}
+    marks = {*leftovers.marks, *map(mark_of, messages)}
+
+    def spare(line: SourceLine, text: str) -> bool:
+        if text.rpartition(",")[2] in shared_files:
+            return not any(mark in line.data for mark in marks)
+        return kept.holds(text) and not any(mark in line.data for mark in leftovers.marks)
+
+    word_cuts: list[SourceCut] = []
+    whole_cuts: list[SourceCut] = []
+    dropped: list[str] = []
+    for original, stored in contents(store, originals, progress, PROGRESS_LABEL):
+        data, path = as_utf8(stored or b""), original.path
+        word_cuts += text_cuts(data, path, words.finder, spare).cuts if words else ()
+        found: list[FoundCuts] = [text_cuts(data, path, files.finder, spare)] if files else []
+        if messages and (_may_hold(original, sessions) or any(mark in data for mark in marks)):
+            if original.kind == "side" and from_bytes(data).strip() in long_texts:
+                dropped.append(original_tag(original))
+                continue
+            found.append(message_cuts(data, path, messages, kept))
+            found.append(text_cuts(data, path, repeated.finder, spare))
+        whole_cuts += (cut for its in found for cut in its.cuts)
+    times = tuple(sorted({message.ts for message in messages})) or (leftovers.ts,)
+    events = (
+        ForgetEvent(source_cuts=_new(log, word_cuts), ts=leftovers.ts),
+        ForgetEvent(
+            source_cuts=_new(log, whole_cuts), times=times, dropped=tuple(dropped), ts=leftovers.ts
+        ),
+    )
+    needed = [event for event in events if event.source_cuts or event.dropped]
+    log.record(*needed)
+    return bool(needed)
+
+
+def apply_log(
+    log: ForgetLog,
+    store: OriginalStore,
+    scrub: Callable[[str], str],
+    progress: Progress = no_progress,
+) -> None:
+    """Apply the log's cuts to every original, and delete those that it drops.
+
+    `scrub` removes forgotten text from an original's metadata.
+    """
+    originals = store.all()
+    for original in filter(log.is_dropped, originals):
+        store.drop(original)
+    remaining = [original for original in originals if not log.is_dropped(original)]
+    for original, data in contents(
+        store, remaining if log.cuts else (), progress, "Cutting originals"
+    ):
+        if data is not None:
+            cut, project = log.cuts.apply(data, original.path), original.project
+            if cut != data or (project and scrub(project) != project):
+                changes = {
+                    "project": project and scrub(project),
+                    "altered": True,
+                    "checkpoint": None,
+                }
+                store.rewrite(replace(original, **changes), [cut])
+
+
+def read_attachments(folder: str, names: Iterable[str]) -> dict[str, bytes]:
+    """Return the content of those attachments that are still stored."""
+    found = {}
+    for name in names:
+        with (
+            suppress(OSError, ValueError),
+            open(os.path.join(folder, os.path.basename(name)), "rb") as file,
+        ):
+            found[name] = file.read()
+    return found
+
+
+def _may_hold(original: Original, sessions: Collection[str | None]) -> bool:
+    return original.shared or not original.sessions or any(s in sessions for s in original.sessions)
+
+
+def _new(log: ForgetLog, cuts: Iterable[SourceCut]) -> tuple[SourceCut, ...]:
+    return tuple(dict.fromkeys(cut for cut in cuts if cut not in log.cut_events))
+
+
+def _kept_texts(
+    log: ForgetLog, sessions: Collection[str | None], redactor: Redactor, blobs: Collection[str]
+) -> KeptTexts:
+    """Return what stays of these sessions, and of any record that has the texts or attachments."""
+    days, kept = DayFiles(log.paths), []
+    for day in days.stamps():
+        for line, record in days.scan(day):
+            if isinstance(record, Message) and (
+                record.session in sessions
+                or any(name in blobs for name in record.blobs)
+                or (redactor.may_be_in_line(line) and redactor.spans(record.text))
+            ):
+                record = log.apply(record)
+                if record.type != "meta" or record.kind == THINKING or record.blobs:
+                    kept.append(record)
+    return KeptTexts(kept)
