@@ -17,6 +17,7 @@ from indexing.settings import Settings, load_settings, parse_now, parse_zone
 
 if TYPE_CHECKING:
     from indexing.exchange.receiving import ExchangeReport as ExchangeReport
+    from indexing.facade.attachments import AttachmentsApi
     from indexing.facade.chat import ChatApi
     from indexing.facade.context import ContextApi
     from indexing.facade.exchange import ExchangeApi
@@ -177,3 +178,10 @@ class Memory:
         from indexing.facade.resume import ResumeApi
 
         return ResumeApi(self._archive, self._rebuild_index)
+
+    @cached_property
+    def attachments(self) -> "AttachmentsApi":
+        """Stored images and files."""
+        from indexing.facade.attachments import AttachmentsApi
+
+        return AttachmentsApi(self._archive, self._rebuild_index)
