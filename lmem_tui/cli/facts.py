@@ -194,7 +194,7 @@ def _ask_model(memory: Memory, about: Fact | None = None) -> None:
 def _judge(context: GlobalOptions, store: FactStore, fact: Fact) -> None:
     if context.settings.config.chat.base_url:
         try:
-            with context.open_memory() as memory:
+            with context.open_unsynced() as memory:
                 _ask_model(memory, fact)
         except LmemError as error:
             warn(f"the fact is stored, but the model could not compare it: {error}")
@@ -204,7 +204,7 @@ def _judge(context: GlobalOptions, store: FactStore, fact: Fact) -> None:
 
 
 def _open_store(context: GlobalOptions) -> FactStore:
-    with context.open_memory() as memory:
+    with context.open_unsynced() as memory:
         return memory.facts.store()
 
 

@@ -61,7 +61,7 @@ def topic_command(
     context: GlobalOptions, text: tuple[str, ...], priority: bool, project: str | None
 ) -> None:
     """Add a topic of your own to `lmem now`, and print its id."""
-    with context.open_memory() as memory:
+    with context.open_unsynced() as memory:
         topic = memory.topics.add(" ".join(text), project=_folder(project))
         if priority:
             memory.topics.set_mark(topic.id, "priority")
