@@ -7,7 +7,7 @@ import msgspec
 
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import LmemError
-from indexing.index.catalog import SessionRow
+from indexing.index.catalog import NO_SESSION, SessionRow
 from indexing.originals.store import IMPORTED, Original, OriginalStore
 from indexing.resume.command import ResumeCommand, command_to_resume
 from indexing.sources.filesystem import is_database_path
@@ -35,6 +35,8 @@ class ResumePlan(msgspec.Struct, frozen=True):
 def plan_resume(paths: ArchivePaths, row: SessionRow) -> ResumePlan:
     """Return how to resume a session. Changes nothing."""
     source, session, spec = row.source, row.name, spec_for(row.source)
+    if session.startswith(NO_SESSION):
+        raise LmemError("these messages belong to no session, so there is none to resume")
     instead = (
         f"`lmem show {session}` prints the session, and `lmem export session:{session} -o FILE.md` "
         "saves it to give to a new one."

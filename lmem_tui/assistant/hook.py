@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ GIVE_UP_SECONDS = 12
 # within Claude Code's default of 1.5 s, for settings that `lmem setup` did not write.
 ARCHIVE_SECONDS = {"UserPromptSubmit": 0.3, "SessionStart": 0.5, "SessionEnd": 0.7}
 DEFAULT_ARCHIVE_SECONDS = 5.0
+# The exchange gets what is left of that time, up to this, and then goes on by itself.
+EXCHANGE_SECONDS = 2.0
 CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")
 
 
@@ -51,9 +54,16 @@ class _Hook:
 
         settings = load_settings(*map(self._options.get, ("data_dir", "config", "tz", "now")))
         with Memory(settings, rebuild_index=False) as memory:
+            deadline = time.monotonic() + ARCHIVE_SECONDS.get(self._name, DEFAULT_ARCHIVE_SECONDS)
             # Context is still sent when archiving fails, as on a full disk.
             with self.guarded():
                 self._archive_transcript(memory, event)
+            if settings.config.exchange.folder and self._name != "UserPromptSubmit":
+                with self.guarded():
+                    from lmem_tui.assistant.exchange_job import start_exchange
+
+                    seconds = min(deadline - time.monotonic(), EXCHANGE_SECONDS)
+                    start_exchange(settings, self._options, seconds)
             if self._name in CONTEXT_EVENTS:
                 self._send_context(memory, event)
 

@@ -1,16 +1,20 @@
 """The `import`, `sync` and `index` commands."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
-from indexing.errors import BusyError
+from indexing.errors import BusyError, LmemError
 from indexing.facade.ingest import format_names
 from indexing.memory import Memory, SyncReport
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import ask_passphrase, json_option
 from lmem_tui.cli.output import print_json, progress_bar, say, warn, warn_about
 from lmem_tui.formatting import counted
+
+if TYPE_CHECKING:
+    from indexing.memory import ExchangeReport
 
 _WAITING = "waiting for another lmem process to finish writing"
 
@@ -45,17 +49,41 @@ def import_command(
 
 
 @click.command("sync")
+@click.option(
+    "--with",
+    "folder",
+    metavar="DIR",
+    help="Also exchange with other machines through this folder. [exchange.folder]",
+)
 @json_option
 @click.pass_obj
-def sync_command(context: GlobalOptions, as_json: bool) -> None:
+def sync_command(context: GlobalOptions, folder: str | None, as_json: bool) -> None:
     """Read what is new from every assistant and configured source."""
-    with context.open_memory() as memory, progress_bar() as progress:
+    if folder is not None and not folder.strip():
+        raise click.BadParameter("name a folder", param_hint="--with")
+    with context.open_memory() as memory:
+        with progress_bar() as progress:
+            try:
+                report = memory.ingest.sync(wait=1, progress=progress)
+            except BusyError:
+                warn(_WAITING)
+                report = memory.ingest.sync(progress=progress)
+        if not (folder or context.settings.config.exchange.folder):
+            _print_report(report, as_json)
+            return
         try:
-            report = memory.ingest.sync(wait=1, progress=progress)
-        except BusyError:
-            warn(_WAITING)
-            report = memory.ingest.sync(progress=progress)
-    _print_report(report, as_json)
+            exchanged = _exchange(memory, folder)
+        except (LmemError, OSError):
+            _print_report(report, as_json)
+            raise
+    received = exchanged.added
+    exchanged.include(report)
+    _print_report(exchanged, as_json)
+    if not as_json:
+        peers = ", ".join(exchanged.machines) or "no other machine yet"
+        say(f"Sent {counted(exchanged.sent, 'message')} and received {received:,}; with {peers}.")
+    if exchanged.behind:
+        warn(f"not everything is forgotten yet on {', '.join(exchanged.behind)}")
 
 
 @click.command("index")
@@ -80,6 +108,15 @@ def warn_if_busy(memory: Memory) -> None:
     """Tell the user if the command is about to wait for another writer."""
     if memory.ingest.is_writer_busy():
         warn(_WAITING)
+
+
+def _exchange(memory: Memory, folder: str | None) -> "ExchangeReport":
+    with progress_bar() as progress:
+        try:
+            return memory.exchange.sync(folder, wait=1, progress=progress, announce=warn)
+        except BusyError:
+            warn("waiting for another lmem process to finish exchanging")
+            return memory.exchange.sync(folder, wait=600, progress=progress, announce=warn)
 
 
 def _print_report(report: SyncReport, as_json: bool) -> None:
