@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from benchmarks.terminal import COLUMNS, Terminal
 
@@ -29,7 +31,7 @@ def p95(samples: Iterable[float]) -> float:
 
 
 def report(work: str, ours: float, floor: float | None = None, unit: str = "ms") -> None:
-    scale, digits = {"ms": (1000, 0), "s": (1, 1), "MB": (1, 0)}[unit]
+    scale, digits = {"ms": (1000, 0), "s": (1, 1), "MB": (1, 0), "bytes": (1, 0)}[unit]
     against = f"{floor * scale:,.{digits}f} {unit} | {ours / floor:.2f}" if floor else " | "
     print(f"| {work} | {ours * scale:,.{digits}f} {unit} | {against} |", flush=True)
 
@@ -183,21 +185,58 @@ class Bench:
             report("Browser's memory after all that", lmem.peak_megabytes(), unit="MB")
 
 
+def long_transcript(scratch: Path) -> None:
+    """Measure a sync after one line is appended to a 125 MB transcript, against a 1 MB one."""
+
+    def line(text: str) -> str:
+        fields = {"type": "user", "uuid": str(uuid4()), "sessionId": "long", "timestamp": NOW}
+        return json.dumps(fields | {"message": {"role": "user", "content": text}}) + "\n"
+
+    def prepared(megabytes: int) -> tuple[Callable[[], float], list[int]]:
+        home = scratch / f"long-{megabytes}"
+        transcript = home / ".claude" / "projects" / "-srv-long" / "long.jsonl"
+        transcript.parent.mkdir(parents=True)
+        words = [os.urandom(4).hex() for _ in range(2000)]
+        with transcript.open("w") as file:
+            while file.tell() < megabytes * 1e6:
+                file.write(line(" ".join(random.choices(words, k=2000))))
+        bench, growth = Bench(home, rounds=1), []
+        bench.run(LMEM, "sync")
+        (original,) = (bench.data / "originals").rglob("*.zst")
+
+        def append() -> float:
+            before = original.stat().st_size
+            with transcript.open("a") as file:
+                file.write(line("Now the invoice."))
+            seconds = bench.run(LMEM, "sync")[0]
+            growth.append(original.stat().st_size - before)
+            return seconds
+
+        return append, growth
+
+    (long, growth), (short, _) = prepared(125), prepared(1)
+    print("\n| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|")
+    times = Bench(scratch, rounds=1).in_turn(9, long, short)
+    report("Sync of one line appended to a 125 MB transcript; to a 1 MB one", *times)
+    report("Growth of its original; the line", max(growth), len(line("Now the invoice.")), "bytes")
+
+
 PARTS = ("first_sync", "rebuild", "recall", "hook", "first_screen", "frames")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, nargs="+", default=[125_000, 1_250_000])
-    parser.add_argument(
-        "--only", nargs="+", choices=[*PARTS, "vectors"], default=[*PARTS, "vectors"]
-    )
+    every_part = [*PARTS, "long_transcript", "vectors"]
+    parser.add_argument("--only", nargs="+", choices=every_part, default=every_part)
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="keep the histories here for reuse"
     )
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        for messages in options.messages:
+        if "long_transcript" in options.only:
+            long_transcript(Path(scratch))
+        for messages in options.messages if set(options.only) & set(PARTS) else ():
             home = (options.keep or Path(scratch)).resolve() / str(messages)
             if not (home / ".claude").exists():
                 subprocess.run(

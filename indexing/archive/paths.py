@@ -24,14 +24,15 @@ class ArchivePaths:
         self.originals = os.path.join(root, "originals")
         self.journals = os.path.join(root, "journals")
         self.torn = os.path.join(root, "torn")
+        # Not in state/, which `forget` clears.
+        self.repair_state = os.path.join(root, "repair.json")
+        self.left_out_sessions = os.path.join(root, "left-out.txt")
         # index/ and state/ can be deleted without losing messages or journals.
         self.index = os.path.join(root, "index")
         self.state = os.path.join(root, "state")
         self.pending = os.path.join(self.state, "pending")
         self.spool = os.path.join(self.state, "piped")
         self.unpacked = os.path.join(self.state, "unpacked")
-        self.repair_state = os.path.join(self.state, "repair.json")
-        self.left_out_sessions = os.path.join(self.state, "left-out")
         self.query_history = os.path.join(self.state, "queries.jsonl")
         self.hook_log = os.path.join(self.state, "hook.log")
         self.forgetting_done = os.path.join(self.state, "forgotten.done")

@@ -18,7 +18,7 @@ from indexing.sources.registry import specs
 
 
 class RepairState(msgspec.Struct):
-    """The contents of `state/repair.json`."""
+    """The contents of `repair.json`."""
 
     versions: dict[str, int] = {}
     """By source, the reader version that its records have been corrected to."""

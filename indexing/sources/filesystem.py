@@ -98,14 +98,14 @@ def _scan(
         for entry in entries:
             name = entry.name
             try:
-                if name.endswith(suffixes) and entry.is_file():
+                if name == _SIDE_FOLDER or name.endswith(META_SUFFIX):
+                    log = folder if name == _SIDE_FOLDER else prefix + name[: -len(META_SUFFIX)]
+                    side_times[log] = max(side_times.get(log, 0), entry.stat().st_mtime_ns)
+                elif name.endswith(suffixes) and entry.is_file():
                     status = entry.stat()
                     values = prefix + name, format, status.st_size, status.st_mtime_ns
                     # Skips the constructor's Python call: this runs per transcript per command.
                     found.append(tuple.__new__(SourceFile, values))
-                elif name == _SIDE_FOLDER or name.endswith(META_SUFFIX):
-                    log = folder if name == _SIDE_FOLDER else prefix + name[: -len(META_SUFFIX)]
-                    side_times[log] = max(side_times.get(log, 0), entry.stat().st_mtime_ns)
                 # Users symlink project folders; following deeper links could loop.
                 elif name not in SKIPPED_FOLDERS and entry.is_dir(follow_symlinks=depth == 0):
                     found += _scan(prefix + name, format, suffixes, depth + 1, side_times)

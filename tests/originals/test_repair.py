@@ -53,7 +53,8 @@ def upgrade(monkeypatch):
 
 def talk(home, *texts):
     lines = (
-        transcript_line(f"u{n}", text, f"2026-12-16T10:00:0{n}.000Z") for n, text in enumerate(texts)
+        transcript_line(f"u{n}", text, f"2026-12-16T10:00:0{n}.000Z")
+        for n, text in enumerate(texts)
     )
     return write_transcript(home, "s1", *lines)
 
