@@ -14,6 +14,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from indexing.clock import stamp_ms
+from indexing.forget.screening import screen_replay
 from indexing.index.catalog import MessageRef
 from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash
@@ -152,7 +153,7 @@ class Repairer:
             for original in group:
                 events = catch_reader_errors(folder.read(original, self._settings))
                 try:
-                    for event in self._writer.forget_log.screen(events, None, original=original):
+                    for event in screen_replay(self._writer.forget_log, events):
                         if isinstance(event, Message):
                             _keep_final(messages, self._importer.labelled(event, spec))
                         elif isinstance(event, Blob):

@@ -7,7 +7,7 @@ from indexing.archive import files
 from indexing.archive.lock import locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError
-from indexing.forget.status import is_unfinished
+from indexing.forget.status import has_unchecked_originals, is_unfinished
 from indexing.index.cursors import cursor_paths, cursor_state, mark_all_unread
 from indexing.ingest import repair_state, source_changes
 from indexing.ingest.archive_writer import ArchiveWriter, Purge
@@ -85,6 +85,7 @@ class WriteSession:
         known = list(source_changes.known_sources(self._settings))
         self.sync(known)
         self._reread_earlier_files({file.path for file in known})
+        self._check_originals()
         Repairer(self._settings, self.store, importer, self.originals).repair_stale_sources()
         importer.deduplicator.stale_sources.clear()
 
@@ -94,6 +95,7 @@ class WriteSession:
 
         if importer := self._ready_importer():
             self.flush()
+            self._check_originals()
             Repairer(self._settings, self.store, importer, self.originals).restore_records()
 
     def flush(self) -> None:
@@ -126,6 +128,15 @@ class WriteSession:
                 files.remove(request)
             if is_unfinished(self.store.paths):  # a duplicate of a forgotten message arrived
                 self.store.catch_up()
+            self._check_originals()
+
+    def _check_originals(self) -> None:
+        """Remove forgotten messages from originals that were gained without cuts for them."""
+        if has_unchecked_originals(self.store.paths):
+            from indexing.forget.verify import check_gained
+
+            log, originals = self.store.forget_log, self.originals.store
+            check_gained(self._settings, log, originals, self.report, self.store.progress)
 
     def _ready_importer(self) -> BatchImporter | None:
         """Return the importer once the index has caught up, or None if time ran out."""
@@ -197,9 +208,11 @@ class WriteSession:
 
         zone, day_first = self._settings.zone, self._day_first
         events = read(path, format=format, zone=zone, cursor=cursor, day_first=day_first, run=run)
-        yield from catch_reader_errors(
-            self.store.forget_log.screen(events, None if cursor else path)
-        )
+        if self.store.forget_log:
+            from indexing.forget.screening import screen_source
+
+            events = screen_source(self.store.forget_log, events, None if cursor else path)
+        yield from catch_reader_errors(events)
 
 
 @contextmanager
