@@ -75,6 +75,7 @@ class Repairer:
                     repair_state.save(paths, state)
                     saved = time.monotonic()
             self._commit()
+            self._split_records(spec)
             self._correct_records(spec)
             state.reached.pop(spec.name, None)
             state.versions[spec.name] = spec.version
@@ -202,6 +203,22 @@ class Repairer:
             if (stored.ts in times or _holds_time(content, stored.ts))
             and _holds_text(content, stored.text)
         ]
+
+    def _split_records(self, spec: SourceSpec) -> None:
+        """Add the records that the spec finds inside stored ones, unless an original gave them."""
+        if spec.split is None:
+            return
+        catalog = self._writer.index.catalog
+        found = [
+            replace(new, machine=stored.machine, revision=spec.version)
+            for stored in stored_messages(catalog, spec.name)
+            if stored.revision < spec.version and not stored.forgotten
+            for new in spec.split(stored)
+        ]
+        known = {ref.id_hash for ref in catalog.by_hashes(id_hash(new.id) for new in found)}
+        missing = [new for new in found if id_hash(new.id) not in known]
+        self._importer.add_events(spec.name, missing, as_is=True)
+        self._commit()
 
     def _correct_records(self, spec: SourceSpec) -> None:
         """Apply the spec's record-level correction, which needs no original."""

@@ -132,6 +132,8 @@ class SourceSpec(NamedTuple):
     """Whether one file has lines of many projects, which are then left out line by line."""
     correct: "Callable[[Message], Message] | None" = None
     """Given a stored record, return it as the current version would store it. Needs no original."""
+    split: "Callable[[Message], list[Message]] | None" = None
+    """Given a stored record, return those that the current version makes of parts of its text."""
 
     def tool_kind(self, tool: str | None) -> ToolKind:
         """Return the kind of one of this source's tools."""
