@@ -259,13 +259,6 @@ class MessageCatalog:
         """Scan the message table, so that damage to it raises here."""
         self._rows("SELECT count(*) FROM messages")
 
-    def stems(self, words: list[str]) -> list[str]:
-        """Return the Porter stem of each plain ASCII word, using SQLite's tokenizer."""
-        porter = self.db.fts5_tokenizer("porter", ["ascii"])
-        text, reason = " ".join(words).encode(), apsw.FTS5_TOKENIZE_QUERY
-        found = porter(text, reason, None, include_offsets=False, include_colocated=False)
-        return list(map(str, found))
-
     def archived_size(self, path: str) -> int | None:
         """Return a source file's size when it was last read, or None if it never was."""
         sql = "SELECT size FROM cursors WHERE path = ?"
