@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from indexing.message import TOOL_CALL, Message
 from indexing.sources.readers.json_values import as_list, as_object, parse_embedded_json, render
+from indexing.sources.registry import spec_for
 from indexing.sources.spec import ToolKind
 from indexing.sources.tool_input import decode_input
 from indexing.tool_calls import diffs, shell
@@ -38,7 +39,7 @@ _Arguments = dict[str, Any]
 
 
 def interpret_call(message: Message, result: Message | None = None) -> ToolCall:
-    """Return what a call did. The message may also be a reply that holds edits, as Aider's do."""
+    """Return what a call did. The message may also be a reply that holds edits."""
     call = _from_input(message) if message.kind == TOOL_CALL else _from_reply(message)
     if result is None:
         return call
@@ -66,7 +67,7 @@ def is_plain_command(text: str) -> bool:
 
 def may_hold_edits(reply: Message) -> bool:
     """Return True for a reply whose SEARCH/REPLACE blocks its assistant applies."""
-    return "<< SEARCH" in reply.text and reply.source == "aider"
+    return "<< SEARCH" in reply.text and spec_for(reply.source).edits_in_replies
 
 
 def _from_reply(message: Message) -> ToolCall:

@@ -6,6 +6,8 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from indexing.sources import registry
+from indexing.sources.spec import SourceSpec
 from indexing.sources.tool_input import decode_input, encode_input
 from indexing.tool_calls.interpret import interpret_call
 from indexing.tool_calls.types import AskedQuestion, GitCommit, TodoItem
@@ -128,10 +130,13 @@ def test_a_patch_is_an_edit_however_it_is_run(tool, value):
     assert found.diffs[0].moved_from == "/shop/src/a.py"
 
 
-def test_blocks_in_a_reply_are_edits_only_if_the_assistant_applies_them():
+def test_blocks_in_a_reply_are_edits_only_if_the_assistant_applies_them(monkeypatch):
+    applying = SourceSpec("applying", assistant=None, reader="", edits_in_replies=True)
+    known = {**registry.specs(), "applying": applying}
+    monkeypatch.setattr(registry, "specs", lambda: known)
     block = "```python\n<<<<<<< SEARCH\n{}\n=======\nnew\n>>>>>>> REPLACE\n```\n"
     text = "Like so:\n\ncart.py\n" + block.format("a") + "And also this:\n" + block.format("b")
-    reply = message(text, role="assistant", source="aider", project="/shop")
+    reply = message(text, role="assistant", source="applying", project="/shop")
     assert changes(interpret_call(reply)) == [("/shop/cart.py", "edit", 2, 2)]
     assert interpret_call(replace(reply, source="chatgpt")).diffs == ()
 
