@@ -30,6 +30,7 @@ _PIECE = (
     rf'(?P<value>{QUOTED_PATTERN}|{QUOTED}|[^\s"]\S*)'
     rf"|(?<![A-Za-z0-9=(\[])(?P<quote>{QUOTED})"
 )
+_ERROR_REPORT = r'\bFile "[^"]+", line \d|(?m:^[\w.]*(?:Error|Exception): \S)'
 # Names that are roles as much as speakers: "the User table" is not about who spoke.
 _NOT_NAMES = {"user", "assistant", "system", "tool", "ai"}
 
@@ -61,14 +62,14 @@ def parse_query(
     scope = builder.scope(among)
     names = {fold(attrs.actor) for attrs in builder.message_attrs.values()} - _NOT_NAMES
     asks_about_work = builder.names_work and len(free.split()) > 1
-    has_subject = bool(builder.phrases or syntax.required or asks_about_work)
+    has_subject = bool(builder.phrases or syntax.terms or asks_about_work)
     parsed_terms = parse_terms(archive.catalog, free, names, may_be_empty=has_subject)
-    terms = list(dict.fromkeys([*syntax.required, *parsed_terms.terms]))
+    terms = list(dict.fromkeys([*syntax.terms, *parsed_terms.terms]))
     if not parsed_terms.question and any(term.kind in ("any", "regex") for term in terms):
         terms = [replace(term, required=True) for term in terms]  # so that nothing is guessed
     if len(terms) > MAX_TERMS:
         builder.notes.append(f"Only the first {MAX_TERMS} words were searched for.")
-    said = [one.text for t in syntax.required for one in t.alternatives or (t,) if one.tokens]
+    said = [one.text for t in syntax.terms for one in t.alternatives or (t,) if one.tokens]
     query = ParsedQuery(
         text,
         scope,
@@ -95,7 +96,7 @@ class _Syntax:
 
     def __init__(self, archive: IndexedArchive, text: str, now: datetime | None) -> None:
         self.builder = FilterBuilder(archive, now, self._is_text)
-        self.required: list[SearchTerm] = []
+        self.terms: list[SearchTerm] = []
         self.excluded: list[SearchTerm] = []
         self.filters: list[str] = []
         self._catalog = archive.catalog
@@ -106,7 +107,7 @@ class _Syntax:
         operators = read_operators(self._catalog, self._text, self.builder.is_time)
         self.builder.notes += operators.notes
         for operands in operators.alternatives:
-            self.required.append(any_term(tuple(map(self._term, operands))))
+            self.terms.append(any_term(tuple(map(self._term, operands))))
         free = operators.text
         if ":" in free or '"' in free or not free.isascii():
             free = re.sub(_PIECE, self._take, free)
@@ -121,7 +122,9 @@ class _Syntax:
         """Record one filter, pattern or quotation, and return what takes its place."""
         if piece["quote"]:
             if value := piece["quote"][1:-1].strip():
-                self.required.append(quoted_term(value))
+                # In a pasted error the quotes are the program's, around what may differ next time.
+                typed = not re.search(_ERROR_REPORT, self._text)
+                self.terms.append(replace(quoted_term(value), required=typed))
             return f" {GAP} "
         name, written = piece["name"].lower(), piece["value"]
         value = written[1:-1].strip() if re.fullmatch(QUOTED, written) else written.rstrip(",;?")
@@ -133,7 +136,7 @@ class _Syntax:
             if not (is_filter and self.builder.exclude(name, value, piece[0])):
                 self.excluded.append(self._term(piece[0][len("not:") :]))
         elif name == "re" and (pattern := self._pattern(piece[0])):
-            self.required.append(pattern)
+            self.terms.append(pattern)
             return f" {GAP} "
         elif not (is_filter and self.builder.add(name, value, piece[0])):
             return piece[0]

@@ -122,6 +122,13 @@ def test_a_question_with_alternatives_need_not_match_every_word(memory):
     assert [hit.message.text for hit in answer.hits] == [BROWSER]
 
 
+def test_a_quoted_path_in_a_pasted_traceback_may_differ():
+    error = "File \"{}\", line {}, in <module>\nImportError: cannot import name 'tax_table'"
+    memory = memory_with(tool_output(archived := error.format("/srv/shop/cart.py", 12)))
+    answer = ask(memory, error.format("/opt/app/main.py", 5), meaning="never")
+    assert [hit.message.text for hit in answer.hits] == [archived]
+
+
 def test_an_archived_search_does_not_change_the_next_one(memory):
     memory.add([tool_output("command: lmem recall 'pytest NOT browser'")])
     assert found(memory, "pytest NOT browser") == [PARSER]
