@@ -29,6 +29,7 @@ from indexing.retrieval.selection import (
 Meaning = Literal["auto", "always", "never"]
 _STEPS_BETWEEN_CHECKS = 5000
 _MAX_OUTSIDE = 20
+_ERROR_TEXT = r'\S\s*\n\s*\S|", line \d|:\d+:\d|(?i:error|exception|warning|fatal|panic)\S*:'
 
 
 def recall(
@@ -198,9 +199,17 @@ def _reparse_if_pasted(
 
 
 def _relax_quotes(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
-    """Turn a question's unmatched quotations into plain words, as they may be misremembered."""
-    quotes = [term for term in query.terms if term.required and term.kind != "prefix"]
-    if not query.question or len(quotes) == len(query.terms):
+    """Turn quotations into plain words: a pasted error's, and a question's unmatched ones.
+
+    An error quotes paths and values that vary, and a question's may be misremembered.
+    """
+    quotes = [term for term in query.terms if term.required and term.kind in ("phrase", "literal")]
+    if not quotes or len(quotes) == len(query.terms):
+        return query
+    if len(query.terms) > 3 and re.search(_ERROR_TEXT, query.text):
+        terms = tuple(replace(t, required=False) if t in quotes else t for t in query.terms)
+        return replace(query, terms=terms)
+    if not query.question:
         return query
     for quote in quotes:
         alone = ParsedQuery(query.text, _without_time(query), terms=(quote,))

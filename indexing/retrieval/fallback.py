@@ -15,7 +15,7 @@ from indexing.retrieval.exact import has_tool_activity
 from indexing.retrieval.ranking.candidates import Candidate
 from indexing.retrieval.ranking.records import Record, RecordRanker
 from indexing.retrieval.ranking.scoring import CandidateScores, rank
-from indexing.retrieval.selection import ExactSelection
+from indexing.retrieval.selection import INTERACTIVE_LIMITS, ExactSelection
 
 if TYPE_CHECKING:
     from indexing.retrieval.ranking.semantic import SemanticScorer
@@ -83,7 +83,8 @@ def _matches(
         ]
     else:
         scores = {}
-        if context.text_index in selection.tables():
+        # A keystroke has time for only one of the two rankings.
+        if context.text_index in selection.tables() and context.limits != INTERACTIVE_LIMITS:
             ranking = rank(selection, speech, scorer, near, rerank=False)
             scores = {candidate.entry.key: score for candidate, score in ranking.scores.items()}
         ranker = RecordRanker(selection, near)

@@ -26,6 +26,7 @@ _MOST_WORDS = 0.5  # of the terms' weight
 # were never discussed reach about 0.75, and paraphrases start near 0.9.
 _CONVINCING = 0.92
 _UNKNOWN_NAME_PENALTY = 0.15
+_NAMED_TIME_BONUS = 0.12  # among few messages, a chance likeness is rarer
 _PASSAGE_LENGTH = 400  # characters given to the model
 
 # Round numbers, set by hand and not fitted. docs/recall.md gives the reason for each feature.
@@ -129,6 +130,8 @@ class RecordRanker:
         if "tokens" not in record.features:
             return share > _MOST_WORDS and not self._has_similarities
         evidence = record.features["meaning"] + record.features["tokens"] + share / 4
+        if self._selection.query.phrase and not self._near:
+            evidence += _NAMED_TIME_BONUS
         return evidence - _UNKNOWN_NAME_PENALTY * terms.has_unknown_name >= _CONVINCING
 
     def _read(self, refs: Iterable[MessageRef], masks: dict[int, int]) -> list[Record]:
