@@ -13,13 +13,14 @@ from indexing.archive.day_files import DayFiles, day_of, scan_lines
 from indexing.archive.journal import Journal, parse_event
 from indexing.archive.paths import ArchivePaths
 from indexing.forget.log import ForgetLog
+from indexing.ingest import audit
 from indexing.ingest.leave_out import LeaveOut
 from indexing.message import SHARED, Message
 from indexing.originals.store import OriginalStore, describe
 from indexing.report import Progress
 from indexing.settings import Settings
 
-_LOSS_ALERTS = ("day", "journal", "blob", "original")
+_LOSS_ALERTS = (audit.DAY, audit.JOURNAL, audit.MISSING, audit.ALTERED)
 
 
 def find_losses(

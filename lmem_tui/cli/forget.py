@@ -118,6 +118,11 @@ def forget_command(
             say(f"{verb} {counted(outcome.messages, 'message')}{also}.")
             for warning in outcome.warnings:
                 warn(warning)
+        # Also when nothing is left here, so that running it again tells who has yet to comply.
+        with progress_bar() as progress:
+            pending = memory.exchange.spread_forgetting(progress)
+        for warning in pending:
+            warn(warning)
     if plan.sources:
         say("lmem never changes its sources. These still hold it:")
         for path in plan.sources:

@@ -33,7 +33,7 @@ from tests.archive.histories import (
     write_lines,
 )
 from tests.forget.traces import files_with, originals_of
-from tests.support import lmem, memory_with, message, transcript_line, write_transcript
+from tests.support import facade, lmem, memory_with, message, transcript_line, write_transcript
 from tests.test_released_formats import FORMAT_1
 
 WORD = "Zq7hunterX"
@@ -170,6 +170,28 @@ def test_a_text_in_any_encoding_and_copy_is_gone_for_good(home, tmp_path, monkey
         assert files_with(root, WORD) == []
         assert speech_texts(memory) == after
         assert originals_of(memory)["s1.jsonl"] == cut
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_peer_brings_it_back_and_two_forgets_in_one_value_both_hold(home, tmp_path, seed):
+    rng, folder = random.Random(seed), tmp_path / "shared"
+    folder.mkdir()
+    both = f"{rng.choice(ENCODINGS)(WORD, rng)} and Zq7other"
+    lines = line(1, "stays"), rng.choice(PLACES)(2, both), PLACES[2](3, both)
+    source = write_transcript(tmp_path / "old", "s1", *lines)
+    here, there = (open_archive(tmp_path / name) for name in ("here", "there"))
+    here.import_paths([str(source)])
+    for memory in (here, there):
+        facade(memory).exchange.sync(str(folder))
+    assert originals_of(there) == originals_of(here) != {}
+    forget_now(here, text=WORD)
+    forget_now(there, text="Zq7other")
+    for memory in [*rng.sample([here, there], 2)] * 2:
+        facade(memory).exchange.sync(str(folder))
+    here.import_paths([str(source)])
+    for place in (here.layout.root, there.layout.root, folder):
+        assert files_with(place, WORD) == files_with(place, "Zq7other") == []
+    assert originals_of(here)["s1.jsonl"].startswith(lines[0].encode())
 
 
 def test_later_lines_are_kept_exactly_even_if_they_repeat_the_text(home):
