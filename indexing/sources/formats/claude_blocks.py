@@ -88,11 +88,10 @@ def question_answers(outcome: object, text: str) -> list[object]:
     fields = as_object(outcome)
     if not (answers := as_object(fields.get("answers"))):
         return re.findall(r'(?s)"="(.*?)"(?=, "|\. You can now| user notes:| selected )', text)
-    notes = as_object(fields.get("annotations"))
-    return [
-        said
-        for question, answer in answers.items()
-        for said in (*as_list(answer), as_object(notes.get(question)).get("notes"))
+    # Notes come last, so that the answers have the same numbers as when read from the text.
+    notes = as_object(fields.get("annotations")).values()
+    return [", ".join(map(render, as_list(answer))) for answer in answers.values()] + [
+        as_object(note).get("notes") for note in notes
     ]
 
 

@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from indexing.sources.filesystem import env_folder, json_setting, list_folder, scan_tree, stat_file
 from indexing.sources.formats import corrections
 from indexing.sources.spec import Retention, SourceFile, SourceSpec, has_keys
+
+if TYPE_CHECKING:
+    from indexing.message import Message
 
 REQUEST_LOG_KINDS = ("api-request", "api-request-blob", "api-request-shape")
 """The lines that repeat the system prompt and every message as they were sent to the model."""
@@ -74,6 +78,12 @@ def _hook_files(transcript: str) -> Iterator[SourceFile]:
     yield from scan_tree(subagents, SPEC.name, (".jsonl",))
 
 
+def _split(record: "Message") -> "list[Message]":
+    from indexing.sources.formats.claude_code.stored import split
+
+    return split(record)
+
+
 def _retention() -> Retention | None:
     path = os.path.join(_home(), "settings.json")
     days = json_setting(path, "cleanupPeriodDays")
@@ -115,6 +125,7 @@ SPEC: SourceSpec = SourceSpec(
         "subagent": ("Task", "Agent"),
     },
     correct=corrections(f"{__name__}.stored"),
+    split=_split,
     resume_command="claude --resume {}",
     retention=_retention,
     has_utc_timestamps=True,
