@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from indexing.errors import BusyError, LmemError
 from indexing.index import database
@@ -20,6 +20,7 @@ FULL_CHECK_SECONDS = 60.0
 RETRY_SECONDS = 5.0
 POLL_SECONDS = 2.0
 EXCHANGE_SECONDS = 8.0
+_STOP_SECONDS = 3.0
 _TICK_MS = 500
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".zst", ".db", ".db-wal")
 
@@ -55,13 +56,16 @@ def follow(
         changed.set()
         on_report(report)
 
-    with IndexedArchive(settings) as archive, suppress(_Stopped):
+    with IndexedArchive(settings) as archive, suppress(_Stopped), ExitStack() as stack:
         loop = _SyncLoop(archive, reported, stoppable)
         loop.run_once(None)
         if settings.config.exchange.folder:
-            # In a thread that is never waited for, since a call on a dead mount does not return.
+            # In a thread that can be abandoned, since a call on a dead mount does not return.
             arguments = (settings, stop, changed, on_report)
-            threading.Thread(target=_keep_exchanging, args=arguments, daemon=True).start()
+            thread = threading.Thread(target=_keep_exchanging, args=arguments, daemon=True)
+            thread.start()
+            stack.callback(thread.join, _STOP_SECONDS)
+            stack.callback(changed.set)
         while not stop.is_set():
             for changes in _watch_changes(archive, stop):
                 loop.run_once(changes)
@@ -80,14 +84,20 @@ def _keep_exchanging(
     def announce(notice: str) -> None:
         on_report(SyncReport(notes=[notice]))
 
+    def check_stop(_work: str, _done: int, _total: int) -> None:
+        if stop.is_set():
+            raise _Stopped
+
     folder, last_notes = configured_folder(settings), None
-    with IndexedArchive(settings) as archive:
+    with IndexedArchive(settings) as archive, suppress(_Stopped):
         while folder and not stop.is_set():
             changed.clear()
             report = SyncReport()
             try:
                 report = archive.with_index_recovery(
-                    lambda: exchange(archive, folder, wait=0, announce=announce)
+                    lambda: exchange(
+                        archive, folder, wait=0, announce=announce, progress=check_stop
+                    )
                 )
             except BusyError:
                 changed.set()
@@ -97,8 +107,8 @@ def _keep_exchanging(
             if report.added or report.problems or report.notes not in ([], last_notes):
                 on_report(report)
             last_notes = report.notes
-            stop.wait(POLL_SECONDS)
-            changed.wait(EXCHANGE_SECONDS)
+            if not stop.wait(POLL_SECONDS):
+                changed.wait(EXCHANGE_SECONDS)
 
 
 class _SyncLoop:

@@ -47,8 +47,9 @@ def build_server(settings: Settings, *, sync: bool = True) -> MCPServer:
         The query is a few words or a whole question, with the time phrase as the user said it:
         "budget yesterday", "last Tuesday evening", "auth bug 2 weeks ago", "last session".
         English, French, Spanish and Japanese all work. A time alone lists that time's messages.
-        Also: "exact phrase", prefix*, not:word, role:user, type:action (tool calls and results),
-        project:NAME, session:ID, since:DATE, until:DATE, is:priority. It covers all projects.
+        Also: "exact phrase", prefix*, a OR b, NOT word, re:"pattern", role:user, type:action (tool
+        calls and results), file:cart.py, tool:Bash, is:error, branch:NAME, project:NAME,
+        session:ID, after:DATE, before:DATE, is:priority, not:FILTER. It covers all projects.
         Hits come in time order, each with an id that `read` takes; … marks a cut.
         """
         return answer(lambda memory, notes: memory.context.recall(query, limit, notes))

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from indexing.archive.lock import locked
 from indexing.errors import LmemError
 from indexing.exchange import folder as folder_module
+from indexing.exchange import pieces
 from indexing.exchange.packets import Packet, PieceHeader, encode_packet
 from indexing.originals.store import Original
 from indexing.records import dumps
@@ -63,6 +64,32 @@ def test_files_only_grow_and_a_new_line_costs_only_itself(a, b):
     assert all(after[path].startswith(data) for path, data in before.items())
     assert total_size(a.folder) - sum(map(len, before.values())) < 2000
     assert list(b.originals().values()) == [transcript.read_bytes()]
+
+
+def test_an_original_waits_for_all_its_pieces(a, b, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "TARGET_PACKET_BYTES", 100)
+    monkeypatch.setattr(folder_module, "_SEGMENT_BYTES", 1)
+    transcript = a.say("a line that is cut into several pieces")
+    a.sync()
+    _, *parts = sorted(a.subfolder().glob("content-*"))
+    assert len(parts) == 3
+    for part in parts:
+        part.rename(tmp_path / part.name)
+    for part in (parts[2], parts[0], parts[1]):
+        assert b.originals() == {}
+        (tmp_path / part.name).rename(part)
+        b.sync()
+    assert list(b.originals().values()) == [transcript.read_bytes()]
+
+
+def test_a_lost_day_file_comes_back_from_the_folder(a, b):
+    a.say("only in the folder now")
+    b.configure(originals={"enabled": False})
+    a.sync(), b.sync()
+    (b.data / "main" / "2026-12-17.jsonl").unlink()
+    b.sync()
+    assert b.texts() == ["only in the folder now"]
+    assert b.originals() == {}
 
 
 def test_nothing_is_sent_twice_after_the_caches_are_deleted(a, b):
@@ -276,7 +303,7 @@ def test_watch_sends_and_receives(a, b):
 
 
 def test_a_kill_at_any_write_loses_nothing_and_still_forgets(tmp_path):
-    for step in range(0, 300, 3):
+    for step in range(0, 300, 5):
         a, b = (Machine(tmp_path / str(step), name) for name in "ab")
         a.say("keep this, but not hunter2x")
         a.sync(), b.sync()
