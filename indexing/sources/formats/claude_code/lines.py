@@ -35,6 +35,7 @@ class TranscriptLine(msgspec.Struct, rename="camel", gc=False):
     message: _Body | None = None
 
 
+_FIELDS = msgspec.structs.fields(TranscriptLine)
 decode_line = msgspec.json.Decoder(TranscriptLine).decode
 
 
@@ -42,7 +43,7 @@ def decode_loosely(raw: bytes) -> TranscriptLine:
     """Decode a line with lone surrogates, invalid bytes or wrong types. Raises ValueError."""
     fields = parse_object(raw)
     line = TranscriptLine()
-    for field in msgspec.structs.fields(TranscriptLine):
+    for field in _FIELDS:
         if field.encode_name in fields:
             try:
                 setattr(line, field.name, msgspec.convert(fields[field.encode_name], field.type))

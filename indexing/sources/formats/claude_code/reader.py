@@ -247,9 +247,10 @@ class _Transcript:
         with self.source.open() as file:
             for raw in JsonLinesReader(self.source, file):
                 try:
-                    yield decode_loosely(raw)
-                except ValueError:
-                    continue  # reported by the main pass
+                    yield decode_line(raw)
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                    with suppress(ValueError):  # reported by the main pass
+                        yield decode_loosely(raw)
 
     def _alias(self, uuid: str | None, id: str | None) -> None:
         """Record which message id stands for a line when another names it as parent."""
