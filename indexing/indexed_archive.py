@@ -12,7 +12,7 @@ from indexing.archive.files import WriteError
 from indexing.archive.lock import FOREVER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import BusyError, LmemError
-from indexing.forget.status import is_unfinished
+from indexing.forget.status import has_unchecked_originals, is_unfinished
 from indexing.index import database
 from indexing.index.catalog import MessageCatalog
 from indexing.index.day_states import indexed_stamps
@@ -113,7 +113,8 @@ class IndexedArchive:
             if self.refresh()[0] is None or is_unfinished(self.layout):
                 return True
             return (
-                indexed_stamps(self.catalog) != self.days.stamps()
+                has_unchecked_originals(self.layout)
+                or indexed_stamps(self.catalog) != self.days.stamps()
                 or upkeep.is_due(self.layout)
                 or bool(source_changes.changed_sources(self.catalog, files))
                 or (requests and bool(source_changes.pending(self.layout)))

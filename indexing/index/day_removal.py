@@ -26,6 +26,12 @@ def remove_days(catalog: MessageCatalog, files: DayFiles, days: Collection[int])
     return True
 
 
+def day_sessions(catalog: MessageCatalog, days: Collection[int]) -> set[str]:
+    """Return the names of the sessions that the index has in these days."""
+    ids = {row[1] for day in days for row in _rows(catalog, day)}
+    return {session.name for session in catalog.sessions(ids)}
+
+
 def _rows(catalog: MessageCatalog, day: int) -> list[Any]:
     """Return the key, session, id hash and kind of each of a day's indexed records."""
     select = " UNION ALL ".join(

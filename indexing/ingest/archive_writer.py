@@ -22,6 +22,7 @@ from indexing.forget.log import ForgetLog
 from indexing.forget.status import is_unfinished, mark_unfinished
 from indexing.index import database
 from indexing.index.cursors import CursorRow, read_cursors
+from indexing.index.day_removal import day_sessions
 from indexing.index.day_states import DayState
 from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash, make_key
@@ -73,6 +74,8 @@ class ArchiveWriter:
             on_forgotten=self._on_forgotten,
         )
         self.inventory = FileInventory(paths)
+        self.changed_sessions: set[str] = set()
+        """The sessions that the index had in changed days, where recovery looks first."""
         self._damaged_days = audit.damaged_days(paths)
         self._appended: dict[int, set[int]] = {}
         if deadline is None:
@@ -195,6 +198,7 @@ class ArchiveWriter:
         for day in checksummed - stamps.keys():
             self._on_scanned(day, set())
         if changed := self.index.changed_days(stamps):
+            self.changed_sessions |= day_sessions(self.index.catalog, changed)
             # Without checksums, only reading every source again can bring lost lines back.
             if not checksummed.issuperset(changed):
                 self._replace_index([])

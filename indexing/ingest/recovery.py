@@ -109,7 +109,8 @@ class Recovery:
     def _candidates(self) -> Iterator[tuple[str, Iterable[SourceEvent]]]:
         """Yield the events of each original and then each source, the likeliest first."""
         settings, screen = self._settings, self._store.forget_log.screen
-        store, sessions = self._writer.originals.store, self._machines.keys()
+        store = self._writer.originals.store
+        sessions = self._machines.keys() | self._store.changed_sessions
         start = min(self._lost, default=0) * DAY_MS * 1_000_000
         originals = store.all()
         sides = [original for original in originals if original.kind == "side"]
