@@ -160,9 +160,12 @@ class IndexedArchive:
             self.refresh()
             if source_changes.changed_sources(self.catalog, with_subagents(path)):
                 source_changes.leave_pending(self.layout, os.path.abspath(path))
-                with self.writing(wait=0, deadline=time.monotonic() + seconds):
+                with self.writing(wait=0, deadline=time.monotonic() + seconds) as writer:
                     pass
-                if not source_changes.pending(self.layout):
+                # Nobody sees a hook's report. A problem without a line concerns the whole file.
+                for problem in (failed := [p for p in writer.report.problems if p.line is None]):
+                    audit.alert_unarchived(self.layout, problem.path, problem.reason)
+                if not (failed or source_changes.pending(self.layout)):
                     clear_alert(self.layout, f"{audit.UNARCHIVED}:{os.path.abspath(path)}")
 
         try:

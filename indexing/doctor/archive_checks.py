@@ -31,7 +31,7 @@ from indexing.report import Progress, no_progress
 
 _REBUILD = "Run `lmem index --rebuild`; nothing is lost."
 _SYNC = "Run `lmem sync`."
-_EDIT = "Fix or delete the line in an editor; importing a backup restores what it held."
+_EDIT = "Run `lmem doctor --repair` or import a backup; `lmem doctor --accept` moves it to torn/."
 
 
 def check_archive(archive: IndexedArchive, progress: Progress = no_progress) -> list[DoctorFinding]:
@@ -224,7 +224,7 @@ def _check_folder(archive: IndexedArchive) -> Iterator[DoctorFinding]:
             "archive", "warning", f"{path} is not named for a day, so lmem does not read it.", fix
         )
     if torn := files.listed(paths.torn):
-        text = f"{paths.torn} keeps damaged lines that were set aside, from {len(torn):,} files."
+        text = f"{paths.torn} keeps damaged lines that were set aside (files: {len(torn):,})."
         yield DoctorFinding("archive", "ok", text)
     if sys.platform != "win32" and os.stat(paths.root).st_mode & 0o011:
         for folder in (

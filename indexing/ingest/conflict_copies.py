@@ -6,6 +6,7 @@ only once all that it held is on disk elsewhere; a merge that is interrupted is 
 
 import os
 from collections.abc import Iterable
+from typing import TypeVar
 
 from indexing.archive import files
 from indexing.archive.checksums import SUFFIX, LineChecksums, checksums_folder
@@ -24,14 +25,16 @@ from indexing.ingest.write_session import WriteSession
 from indexing.message import Message
 from indexing.records import dumps
 
+T = TypeVar("T")
+
 
 def merge_conflict_copies(writer: WriteSession) -> None:
     """Merge every conflict copy of a day file, a journal or their checksums."""
     store, paths = writer.store, writer.store.paths
-    journals = conflict_copies(paths.journals)
+    journals = _readable(writer, conflict_copies(paths.journals))
     for path in [path for path, name in journals.items() if name == FORGET_JOURNAL]:
         _merge_journal_copy(writer, path, journals.pop(path))
-    for path, day in audit.day_copies(paths).items():
+    for path, day in _readable(writer, audit.day_copies(paths)).items():
         _merge_day_copy(writer, path, day)
     # Journals follow the records, from which the forget log reveals the text to remove.
     for path, name in journals.items():
@@ -44,6 +47,14 @@ def merge_conflict_copies(writer: WriteSession) -> None:
         if (day_number := day_of(f"{name}.jsonl")) is not None:
             store.check_day(day_number)
         files.remove(path)
+
+
+def _readable(writer: WriteSession, copies: dict[str, T]) -> dict[str, T]:
+    """Return the copies that can be read, and report the others."""
+    found = {p: name for p, name in copies.items() if os.path.isfile(p) and os.access(p, os.R_OK)}
+    for path in copies.keys() - found.keys():
+        writer.report.note(f"The conflict copy {path} cannot be read, so it is not merged.")
+    return found
 
 
 def _merge_day_copy(writer: WriteSession, path: str, day: int) -> None:

@@ -14,12 +14,13 @@ from indexing.archive import files
 from indexing.archive.alerts import clear_alert, read_alerts
 from indexing.archive.day_files import DayFiles, day_name, set_aside
 from indexing.archive.inventory import ACCEPTED, REMOVED
+from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.paths import store_blob
 from indexing.clock import DAY_MS
 from indexing.errors import LmemError
 from indexing.index.keys import id_hash
 from indexing.ingest import audit, source_changes
-from indexing.ingest.archive_writer import altered_folder
+from indexing.ingest.archive_writer import ArchiveWriter, altered_folder
 from indexing.ingest.stored_files import altered_files
 from indexing.ingest.write_session import WriteSession
 from indexing.message import Message
@@ -175,15 +176,9 @@ class Recovery:
                 if (m.id in ids and (m.id in forget_log or not m.forgotten))
                 or (m.id not in ids and (m.ts, m.session, m.text) in contents)
             ]
-            self._move_to_torn(day, altered)
+            _move_to_torn(self._store, day, altered)
             for line in altered:
                 del foreign[line]
-
-    def _move_to_torn(self, day: int, lines: list[bytes]) -> None:
-        if moved := set(lines):
-            set_aside(self._paths, day_name(day), lines)
-            self._days.rewrite(day, (line for line in self._days.lines(day) if line not in moved))
-            self._store.catch_up()
 
     def _restore_blob(self, blob: Blob) -> None:
         if self._keep_altered(name := f"blobs/{blob.name}"):
@@ -199,19 +194,41 @@ class Recovery:
                 f"{lost:,} were restored. To remove text for good, use `lmem forget`."
             )
         if lost and not left:
-            scan = self._days.scan(day)
-            unreadable = [line for line, record in scan if not isinstance(record, Message)]
-            self._move_to_torn(day, [x for x in unreadable if x.strip() and x.endswith(b"\n")])
+            _move_to_torn(self._store, day, _unreadable_lines(self._days, day))
 
 
 def accept_damage(writer: WriteSession) -> None:
-    """Take the archive as it now is to be right, and clear every alert."""
+    """Take the archive as it now is to be right, and clear every alert.
+
+    Lines that are neither records nor events move to torn/.
+    """
     store, paths = writer.store, writer.store.paths
     writer.flush()
-    for day in audit.checksummed_days(paths):
+    days = DayFiles(paths)
+    for day in audit.checksummed_days(paths) | days.stamps().keys():
+        _move_to_torn(store, day, _unreadable_lines(days, day))
         store.check_day(day, {entry[0] for entry in audit.day_checksums(paths, day).read()})
+    for name in journal_names(paths):
+        journal = Journal(paths, name)
+        if damaged := [line for line in journal.lines() if line.strip() and not parse_event(line)]:
+            set_aside(paths, f"{name}.jsonl", damaged)
+            journal.edit(lambda event: event, lambda _: b"")
     audit.check_journals(paths, accept=True)
     sizes = dict.fromkeys(altered_files(paths), ACCEPTED)
     store.inventory.record(sizes | dict.fromkeys(audit.missing_files(paths), REMOVED), durable=True)
     for alert in read_alerts(paths):
         clear_alert(paths, alert.key)
+
+
+def _unreadable_lines(days: DayFiles, day: int) -> list[bytes]:
+    """Return a day's finished lines that are not records."""
+    lines = (line for line, record in days.scan(day) if not isinstance(record, Message))
+    return [line for line in lines if line.strip() and line.endswith(b"\n")]
+
+
+def _move_to_torn(store: ArchiveWriter, day: int, lines: list[bytes]) -> None:
+    if moved := set(lines):
+        days = DayFiles(store.paths)
+        set_aside(store.paths, day_name(day), lines)
+        days.rewrite(day, (line for line in days.lines(day) if line not in moved))
+        store.catch_up()

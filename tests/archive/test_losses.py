@@ -140,9 +140,14 @@ def test_a_journal_that_lost_an_event():
     assert archive.catch_up().notes == []
     Path(journal.path).write_bytes(journal.lines()[0] + b"\n")
     assert "marks.jsonl is not as it was written" in archive.catch_up().notes[0]
+    append(journal.path, "oops\n")
+    append(day_file(archive), "oops\n")
+    Memory().maintenance.accept_damage()
+    assert doctor_problems(archive) == []
+    assert len(files_holding(archive, "oops")) == 2
     os.unlink(journal.path)
     delete_derived(archive)
-    assert "marks.jsonl is gone, with 2 lines" in IndexedArchive().catch_up().notes[0]
+    assert "marks.jsonl is gone, with 1 line" in IndexedArchive().catch_up().notes[0]
     Memory().maintenance.accept_damage()
     assert doctor_problems(archive) == []
 

@@ -7,6 +7,7 @@ from threading import Event
 from msgspec.structs import replace
 from textual import events
 
+from indexing.archive.alerts import clear_alert, raise_alert
 from indexing.chat import session
 from indexing.errors import LmemError
 from indexing.index.database import index_path
@@ -157,3 +158,12 @@ async def test_a_chat_turn_is_never_lost(monkeypatch):
             await app.press("enter")
             await app.until("The disk is full")
             assert line.value == "next"
+
+
+async def test_an_alert_stays_on_screen_until_it_is_cleared():
+    async with browsing(three_days()) as app:
+        paths = IndexedArchive().layout
+        raise_alert(paths, "day:2026-12-01", "A [b]day[/b] is gone.", "Put it back.")
+        await app.until("A [b]day[/b] is gone. Put it back.")
+        clear_alert(paths, "day:2026-12-01")
+        await app.until(lambda: "is gone" not in app.text())
