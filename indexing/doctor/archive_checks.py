@@ -20,7 +20,7 @@ from indexing.errors import LmemError
 from indexing.forget.log import ForgetEvent, ForgetLog
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished
 from indexing.index import database
-from indexing.index.integrity import IndexSnapshot, StoredRecord, is_other_version
+from indexing.index.integrity import IndexSnapshot, StoredRecord
 from indexing.index.keys import id_hash, make_key
 from indexing.indexed_archive import IndexedArchive
 from indexing.ingest import audit
@@ -160,7 +160,7 @@ def _open_index(paths: ArchivePaths) -> tuple[IndexSnapshot | None, list[DoctorF
     fault = database.find_damage(paths)
     if fault is None and (snapshot := IndexSnapshot.open(paths)):
         return snapshot, []
-    if is_other_version(paths):
+    if database.is_other_version(paths):
         return None, [DoctorFinding("index", "warning", "It is of another version.", _SYNC)]
     return None, [DoctorFinding("index", "damage", f"It is damaged: {fault}.", _REBUILD)]
 

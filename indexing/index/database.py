@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 import apsw
 
@@ -70,6 +71,14 @@ def open_for_reading(paths: ArchivePaths) -> apsw.Connection | None:
         return open_current(paths)
     except UNWRITABLE:
         return open_current(paths, frozen=True)
+
+
+def is_other_version(paths: ArchivePaths) -> bool:
+    """Return True if the index file can be opened and has another schema version."""
+    for open_file in (partial(connect, create=False), _connect_frozen):
+        with suppress(apsw.Error), closing(open_file(index_path(paths))) as db:
+            return bool(db.pragma("user_version") != schema.VERSION)
+    return False
 
 
 def find_damage(paths: ArchivePaths) -> str | None:

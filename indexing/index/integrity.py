@@ -1,8 +1,5 @@
 """Comparing the index with the day files, for `lmem doctor`."""
 
-from contextlib import closing, suppress
-
-import apsw
 import msgspec
 
 from indexing.archive.day_files import DayFiles
@@ -67,11 +64,3 @@ class IndexSnapshot:
             ):
                 return False
         return not rows
-
-
-def is_other_version(paths: ArchivePaths) -> bool:
-    """Return True if the index file can be opened and has another schema version."""
-    path = database.index_path(paths)
-    with suppress(apsw.Error), closing(database.connect(path, create=False)) as db:
-        return bool(db.pragma("user_version") != schema.VERSION)
-    return False

@@ -18,6 +18,8 @@ from indexing.archive.journal import Journal, journal_names, parse_event
 from indexing.archive.paths import store_blob
 from indexing.clock import DAY_MS
 from indexing.errors import LmemError
+from indexing.forget.screening import screen_replay, screen_source
+from indexing.forget.status import FORGET_JOURNAL
 from indexing.index.keys import id_hash
 from indexing.ingest import audit, source_changes
 from indexing.ingest.archive_writer import ArchiveWriter, altered_folder
@@ -109,9 +111,9 @@ class Recovery:
 
     def _candidates(self) -> Iterator[tuple[str, Iterable[SourceEvent]]]:
         """Yield the events of each original and then each source, the likeliest first."""
-        settings, screen = self._settings, self._store.forget_log.screen
         store = self._writer.originals.store
         sessions = self._machines.keys() | self._store.changed_sessions
+        settings, log = self._settings, self._store.forget_log
         start = min(self._lost, default=0) * DAY_MS * 1_000_000
         originals = store.all()
         sides = [original for original in originals if original.kind == "side"]
@@ -120,12 +122,14 @@ class Recovery:
             key=lambda o: (sessions.isdisjoint(o.sessions), o.mtime_ns < start, o.mtime_ns),
         ):
             events = replay(store, self._paths, original, sides_of([original], sides), settings)
-            yield original.path, screen(events, None, original=original)
+            yield original.path, screen_replay(log, events)
+        if any(a.key == f"{audit.JOURNAL}:{FORGET_JOURNAL}" for a in read_alerts(self._paths)):
+            return  # sources still hold what the damaged forget log can no longer remove
         order = settings.config.date_order
         day_first = order == "day-first" if order else None
         for file in sorted(self._source_files(), key=lambda f: (f.mtime_ns < start, f.mtime_ns)):
             events = read(file.path, format=file.format, zone=settings.zone, day_first=day_first)
-            yield file.path, screen(events, file.path)
+            yield file.path, screen_source(log, events, file.path)
 
     def _survey(self, day: int) -> None:
         """Note a damaged day's sessions, and its records that lmem did not write."""

@@ -29,7 +29,9 @@ async def confirm_and_forget(
     status.show_message("Forgetting…")
     outcome = await tasks.database.run(lambda memory: memory.privacy.forget(plan))
     kept = f"; still in {counted(len(outcome.sources), 'source file')}" if outcome.sources else ""
-    return f"Forgot {'it in ' if text else ''}{counted(outcome.messages, 'message')}{kept}"
+    pending = await tasks.database.run(lambda memory: memory.exchange.spread_forgetting())
+    summary = f"Forgot {'it in ' if text else ''}{counted(outcome.messages, 'message')}{kept}"
+    return ". ".join([summary, *(line.rstrip(".") for line in (*outcome.warnings, *pending))])
 
 
 def _describe(plan: ForgetPlan, zone: tzinfo) -> str:
@@ -45,6 +47,7 @@ def _describe(plan: ForgetPlan, zone: tzinfo) -> str:
         lines.append(f"and {len(plan.messages) - _MAX_LISTED:,} more")
     for title, entries in (
         ("These facts and topics change too:", plan.facts),
+        ("These originals change too:", plan.originals),
         ("These lmem files change too:", plan.traces),
         ("These source files still hold it; lmem never changes them:", plan.sources),
     ):
