@@ -181,9 +181,9 @@ class OriginalIntake:
             return
         name = arriving.path.rpartition("/")[2]
         for stored in self.store.starting_like(arriving.source, content.head, _MAX_LOOKALIKES):
-            if stored.kind != arriving.kind or stored.path == arriving.path:
+            if stored.kind != arriving.kind or stored.size < _MIN_RECOGNISABLE_BYTES:
                 continue
-            if stored.size < _MIN_RECOGNISABLE_BYTES:
+            if stored.path == arriving.path:
                 continue
             # In the assistant's folder, a fork may begin as its parent does under another name.
             is_import = arriving.path.startswith(IMPORTED) or stored.path.startswith(IMPORTED)

@@ -30,7 +30,7 @@ from indexing.originals.store import Original
 from indexing.settings import Settings
 from indexing.sources.events import Blob, ReadProblem, SourceEvent
 from indexing.sources.registry import spec_for
-from indexing.sources.replay import READABLE, Unpacked, sides_of
+from indexing.sources.replay import READABLE, SideFiles, Unpacked
 from indexing.sources.spec import DuplicateRank, SourceSpec
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5
@@ -65,10 +65,10 @@ class Repairer:
             groups, saved = _groups(originals), time.monotonic()
             *attempt, done = state.reached.get(spec.name, (0, 0, 0))
             start = done if attempt == [spec.version, len(groups)] else 0
-            sides = [original for original in originals if original.kind == "side"]
+            sides = SideFiles(originals)
             for number, group in enumerate(groups[start:], start):
                 self._writer.progress("Repairing", number, len(groups))
-                self._repair_group(spec, group, sides_of(group, sides))
+                self._repair_group(spec, group, sides.of(group))
                 if time.monotonic() > saved + _SECONDS_BETWEEN_CHECKPOINTS:
                     self._commit()
                     state.reached[spec.name] = spec.version, len(groups), number + 1
@@ -87,9 +87,9 @@ class Repairer:
         """Append the records that originals yield and the archive lacks."""
         for name in self._originals.store.sources():
             spec, originals = spec_for(name), self._originals.store.all(name)
-            sides = [original for original in originals if original.kind == "side"]
+            sides = SideFiles(originals)
             for group in _groups(originals) if spec.reader else ():
-                messages, _ = self._read(spec, group, sides_of(group, sides))
+                messages, _ = self._read(spec, group, sides.of(group))
                 self._importer.add_events(group[0].path, messages.values())
         self._commit()
 

@@ -198,16 +198,15 @@ class OriginalStore:
 
     def move(self, original: Original, path: str) -> Original:
         """Record that the source file has a new path."""
-        moved = replace(original, path=path)
-        self._wait(original.name)
-        self._append_bytes(moved, b"")
         head_key = original.name.rpartition("/")[2].split("-")[1:2]
-        name = self._new_name(moved, "".join(head_key))
+        self._wait(original.name)
+        name = self._new_name(replace(original, path=path), "".join(head_key))
         self._before_removal(original)
+        # After a kill between these steps it is found by its new name, and moved again.
         with files.writing(self.location(name)):
             os.replace(self.location(original.name), self.location(name))
         self._unlist(original)
-        return self._written(replace(moved, name=name))
+        return self.append(replace(original, path=path, name=name))
 
     def drop(self, original: Original) -> None:
         """Delete one generation, durably."""

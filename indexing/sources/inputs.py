@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import tzinfo
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
@@ -81,8 +81,8 @@ class SourceInput(msgspec.Struct, frozen=True):
             return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
 
     def modified_ns(self) -> int:
-        """Return the modification time in nanoseconds; for a zip member, the current time."""
-        return time.time_ns() if self.member else os.stat(self.name).st_mtime_ns
+        """Return the modification time in nanoseconds, or 0 if it is unknown."""
+        return modified_ns(self.location) or 0
 
     def head_text(self) -> str:
         """Return the first 64 KB as text, for detection."""
@@ -134,10 +134,13 @@ def relative_path(location: SourcePath, folder: SourcePath) -> str:
 
 
 def modified_ns(location: SourcePath) -> int | None:
-    """Return a file's modification time, or None if it is gone or in a zip."""
+    """Return a file's modification time, or None if it is gone or has no valid one."""
     try:
-        return location.stat().st_mtime_ns if isinstance(location, Path) else None
-    except OSError:
+        if isinstance(location, Path):
+            return location.stat().st_mtime_ns
+        listed = location.root.getinfo(location.at).date_time
+        return int(datetime(*listed, tzinfo=UTC).timestamp()) * 10**9
+    except (OSError, KeyError, ValueError):
         return None
 
 

@@ -32,24 +32,33 @@ def of_sessions(
 
 def sides_of(owners: Iterable[Original], originals: Iterable[Original]) -> list[Original]:
     """Return the side files that a reader of `owners` may ask for."""
-    paths, folders = set(), set()
-    sessions: set[str] = set()
-    for owner in owners:
-        paths.add(owner.path)
-        sessions.update(owner.sessions)
-        folder = owner.path
-        while folder := posixpath.dirname(folder):
-            folders.add(folder)
-    return [
-        side
-        for side in originals
-        if side.kind == "side"
-        and (
-            side.owner in paths
-            or not sessions.isdisjoint(side.sessions)
-            or (side.shared and posixpath.dirname(side.path) in folders)
+    return SideFiles(originals).of(owners)
+
+
+class SideFiles:
+    """One source's side files, looked up by the originals that they belong to."""
+
+    def __init__(self, originals: Iterable[Original]) -> None:
+        self._by_key: dict[tuple[str, str | None], list[Original]] = {}
+        for side in (original for original in originals if original.kind == "side"):
+            keys = [("owner", side.owner), *(("session", name) for name in side.sessions)]
+            if side.shared:
+                keys.append(("folder", posixpath.dirname(side.path)))
+            for key in keys:
+                self._by_key.setdefault(key, []).append(side)
+
+    def of(self, owners: Iterable[Original]) -> list[Original]:
+        """Return those that came with `owners`, share a session, or serve a folder above them."""
+        keys: dict[tuple[str, str | None], None] = {}
+        for owner in owners:
+            keys["owner", owner.path] = None
+            keys.update((("session", name), None) for name in owner.sessions)
+            folder = owner.path
+            while folder := posixpath.dirname(folder):
+                keys["folder", folder] = None
+        return list(
+            {side.name: side for key in keys for side in self._by_key.get(key, ())}.values()
         )
-    ]
 
 
 def unpack(store: OriginalStore, original: Original, path: str) -> None:
