@@ -68,16 +68,18 @@ def parse_query(
     if not parsed_terms.question and any(term.kind in ("any", "regex") for term in terms):
         terms = [replace(term, required=True) for term in terms]  # so that nothing is guessed
     if len(terms) > MAX_TERMS:
-        builder.notes.append(f"Only the first {MAX_TERMS} words were searched for.")
+        half = MAX_TERMS // 2  # a traceback ends with its error
+        terms = terms[:half] + terms[-half:]
+        builder.notes.append(f"Only the first {half} and the last {half} words were searched for.")
     said = [one.text for t in syntax.terms for one in t.alternatives or (t,) if one.tokens]
     query = ParsedQuery(
         text,
         scope,
         phrase=" ".join(builder.phrases),
-        words=tuple(term.text for term in terms[:MAX_TERMS]),
+        words=tuple(term.text for term in terms),
         filters=tuple(syntax.filters),
         notes=tuple(dict.fromkeys(builder.notes)),
-        terms=tuple(terms[:MAX_TERMS]),
+        terms=tuple(terms),
         excluded=tuple(syntax.excluded),
         only=builder.only,
         question=parsed_terms.question,
