@@ -133,6 +133,32 @@ def test_forgetting_names_the_machines_that_have_not_complied(a, b):
         assert "may still hold it" in memory.exchange.spread_forgetting()[0]
 
 
+def test_the_forget_command_cleans_the_folder_and_names_who_is_behind(a, b):
+    a.say("ran the deploy", toolUseResult={"stdout": "token hunter2x"})  # only in the original
+    a.sync(), b.sync()
+    done = lmem(*a.enter(), "forget", "--text", "hunter2x", "--yes")
+    assert b.subfolder().name in done.stderr
+    assert files_holding(a.folder, "hunter2x") == []
+    b.sync(), a.sync()
+    for place in (a.folder, a.data, b.data):
+        assert files_holding(place, "hunter2x") == []
+
+
+def test_two_machines_forget_different_words_of_one_message(a, b):
+    a.say("first alpha1x then beta2x and the rest")
+    a.say("untouched", second=1)
+    a.sync(), b.sync()
+    a.forget(text="alpha1x")
+    b.forget(text="beta2x")
+    for _ in range(2):
+        a.sync(), b.sync()
+    assert a.texts() == b.texts()
+    assert "untouched" in a.texts()
+    assert a.originals() == b.originals()
+    for place in (a.folder, a.data, b.data):
+        assert files_holding(place, "alpha1x") == files_holding(place, "beta2x") == []
+
+
 def test_a_conflict_copy_of_an_own_file_is_cleaned_too(a):
     a.say("the password is hunter2x")
     a.sync()
