@@ -10,11 +10,12 @@ from indexing.index.search_queries import count_up_to, newest_keys
 from indexing.index.terms import SearchTerm, tokens_of
 from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.languages import LANGUAGES
-from indexing.retrieval.selection import ExactSelection
+from indexing.retrieval.selection import INTERACTIVE_LIMITS, ExactSelection
 from indexing.text.normalize import fold, identifier_parts
 
 _TYPED_BOOST, _SUBAGENT_BOOST, _META_BOOST, _PHRASE_BOOST = 1.15, 0.7, 0.8, 2.0
 _PASTED_TOKENS = 4
+_MOST_RANKED, _RANKED_PER_KEYSTROKE = 50_000, 1500
 
 
 class ExactMatches(msgspec.Struct):
@@ -150,28 +151,22 @@ def _table_matches(
         if exhausted := len(page) != step:
             break
         key_range = key_range.before(min(page))
-        # Matches that need their text read cannot be ranked by the index, so read on.
-        wanted = max(limit, limits.read // 10) if selection.needs_text else limit
-        if len(refs) >= wanted or len(scores) >= limits.read:
+        if len(refs) >= limit or len(scores) >= limits.read:
             break
-    if not exhausted:
-        older = [key for key in phrase_keys if key not in scores]
-        refs += selection.confirmed(selection.context.catalog.by_keys(older))
-    if exhausted or selection.needs_text:
+    if exhausted:
         found.total += len(refs)
-        found.more |= not exhausted
     else:
         cap = max(limits.counted // (5 if key_range.is_filtered else 1), len(refs))
         count = table.count(expression, selection.key_range, cap)
-        found.total += count
-        found.more |= count == cap
         if count < cap and _can_rank_all(selection, table, count):
-            best = table.best_keys(expression, key_range, limits.ranked)
-            page = table.scores(selection.indexed, expression, key_range, -1, among=best)
-            refs += selection.context.catalog.by_keys(page.keys() - phrase_keys)
-            scores |= page
-            exhausted = True
-    found.unranked |= not exhausted
+            best = table.best_keys(expression, key_range, max(limit, limits.ranked // 3))
+            scores |= table.scores(selection.indexed, expression, key_range, -1, among=best)
+        else:
+            best, found.unranked = [], True
+        older = [key for key in {*best, *phrase_keys} if key <= key_range.high]
+        refs += selection.confirmed(selection.context.catalog.by_keys(older))
+        found.total += len(refs) if selection.needs_text else count
+        found.more |= selection.needs_text or count == cap
     mean = sum(scores.values()) / max(len(scores), 1)
     return [(ref, scores.get(ref.key, mean)) for ref in refs]
 
@@ -180,7 +175,8 @@ def _can_rank_all(selection: ExactSelection, table: FtsTable, count: int) -> boo
     """Return whether FTS5 has time to rank every match, for which it reads each term's postings."""
     limits = selection.context.limits
     postings = sum(map(table.frequency, selection.indexed))
-    return count <= limits.counted // 4 and postings <= 2 * limits.counted
+    most = _RANKED_PER_KEYSTROKE if limits == INTERACTIVE_LIMITS else _MOST_RANKED
+    return count <= most and postings <= 10 * most
 
 
 def _whole_name(selection: ExactSelection) -> SearchTerm | None:
