@@ -160,6 +160,8 @@ class IndexedArchive:
             self.refresh()
             if source_changes.changed_sources(self.catalog, with_subagents(path)):
                 source_changes.leave_pending(self.layout, os.path.abspath(path))
+                import indexing.ingest.write_session  # noqa: F401 - before the clock starts
+
                 with self.writing(wait=0, deadline=time.monotonic() + seconds) as writer:
                     pass
                 # Nobody sees a hook's report. A problem without a line concerns the whole file.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from indexing.archive.paths import FORMAT
 from indexing.errors import LmemError
 from indexing.index import database
 from indexing.indexed_archive import IndexedArchive
@@ -197,6 +198,6 @@ def test_leftover_temporary_files_are_cleared():
 
 
 def test_an_archive_of_a_newer_format_is_refused():
-    Path(IndexedArchive().layout.format_file).write_text('{"format": 2}')
+    Path(IndexedArchive().layout.format_file).write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(LmemError, match="upgrade lmem"):
         IndexedArchive()
