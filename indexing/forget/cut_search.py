@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from indexing.forget.encodings import Occurrence, TextFinder, from_bytes, join_overlaps, unescape
+from indexing.forget.encodings import Occurrence, TextFinder, from_bytes, join_overlaps, to_bytes, unescape
 from indexing.forget.record_cuts import is_filler
 from indexing.forget.redaction import FILLER, FORGOTTEN_TEXT, json_strings
 from indexing.forget.source_cuts import (
@@ -62,7 +62,7 @@ class KeptTexts:
 
     @cached_property
     def _joined(self) -> str:
-        return "\0".join(self._texts)
+        return "\0".join(self._texts) + "\0"
 
     def holds(self, text: str) -> bool:
         """Return True if a value is a kept message's text, a part of one, or JSON of such parts."""
@@ -92,44 +92,64 @@ def text_cuts(
     return found
 
 
-def message_cuts(data: bytes, name: str, messages: Sequence[Message], kept: KeptTexts) -> FoundCuts:
+def message_cuts(
+    data: bytes, name: str, messages: Sequence[Message], kept: KeptTexts, *, is_own_session: bool
+) -> FoundCuts:
     """Return the cuts for the values that hold the messages' content, whole or in pieces.
 
-    Readers do not say which values a record came from, so they are recognised by their text. In a
-    message's own line, found by its call id or time, that needs less evidence.
+    Readers do not say which values a record came from, so they are recognised by their text. In
+    another session's file, only the lines that name a message or its session are looked at.
     """
-    found, document = FoundCuts(), is_document(data)
-    texts = {text for message in messages for text in _texts_of(message)}
-    joined = "\n".join(texts) + "\n"
-    marks: dict[bytes, list[Message]] = {}
-    for message in messages:
-        marks.setdefault(mark_of(message), []).append(message)
+    found, document, everything = FoundCuts(), is_document(data), _Content(messages)
+    sessions = {to_bytes(message.session) for message in messages if message.session}
+    by_mark, kept_by_mark = _by_mark(messages), _by_mark(kept.messages)
     for start, end in line_spans(data):
         line, spans = SourceLine(data[start:end], name, start), _Spans()
-        own = [] if document else [m for mark in marks if mark in line.data for m in marks[mark]]
-        siblings = {m.text.strip() for m in kept.messages if mark_of(m) in line.data} if own else ()
-        own_texts = [text for message in own for text in _texts_of(message)]
+        marks = [] if document else [mark for mark in by_mark if mark in line.data]
+        if not (is_own_session or marks or any(session in line.data for session in sessions)):
+            continue
+        own = _Content([message for mark in marks for message in by_mark[mark]])
+        beside = (mark for mark in (kept_by_mark if marks else ()) if mark in line.data)
+        siblings = {m.text.strip() for mark in beside for m in kept_by_mark[mark]}
         for value in line.values:
             if _is_structure(value) or (value.is_json and not value.is_string):
                 continue
             text = FILLER.sub(FORGOTTEN_TEXT, _text(value))
             if is_filler(text) or text in siblings:
                 continue
-            if len(text) >= MIN_REPEAT_LENGTH:
-                repeated = text in joined
-            else:
-                repeated = text in texts or f": {text}\n" in joined
             # A tool's line repeats its input or result in other shapes, such as a patch.
-            beside_tool = any(m.call_id for m in own) and not _is_data(value)
-            if any(text in t and (len(text) > 3 or repeated) for t in own_texts) or (
-                (repeated or (beside_tool and len(text) >= MIN_REPEAT_LENGTH))
-                and not kept.holds(text)
-            ):
+            beside_tool = own.has_tool and len(text) >= MIN_REPEAT_LENGTH and not _is_data(value)
+            likely = beside_tool or everything.has(text) or (len(text) > 3 and text in own.joined)
+            if own.is_exactly(text) or (likely and not kept.holds(text)):
                 spans[value] = [(*value.content, Fill.WHOLE)]
-            elif inside := [t for t in own_texts if t in text]:
+            elif inside := [t for t in own.texts if t in text]:
                 occurrences = TextFinder(inside).find(value.raw, is_json=value.is_json)
                 spans[value] = [(a, b, Fill.TEXT) for a, b, _ in occurrences]
         found.add(line, {value: its for value, its in spans.items() if its})
+    return found
+
+
+class _Content:
+    """The texts of some messages."""
+
+    def __init__(self, messages: Sequence[Message]) -> None:
+        self.texts = {text for message in messages for text in _texts_of(message)}
+        self.joined = "\n".join(self.texts) + "\n"
+        self.has_tool = any(message.call_id for message in messages)
+
+    def is_exactly(self, text: str) -> bool:
+        """Return True if the text is a whole message, or one argument of a tool call."""
+        return text in self.texts or f": {text}\n" in self.joined
+
+    def has(self, text: str) -> bool:
+        """Return True if the text is in a message, and not just by chance."""
+        return text in self.joined if len(text) >= MIN_REPEAT_LENGTH else self.is_exactly(text)
+
+
+def _by_mark(messages: Iterable[Message]) -> dict[bytes, list[Message]]:
+    found: dict[bytes, list[Message]] = {}
+    for message in messages:
+        found.setdefault(mark_of(message), []).append(message)
     return found
 
 

@@ -108,7 +108,8 @@ def _erase_from_archive(
     _scrub_alerts(paths, redactor)
     blanked = {message.id for message in scan.blanked}
     _scrub_journals(paths, forget_log, redactor, blanked, scrub_damaged)
-    for path in files.listed(paths.torn):
+    # The repair state lists the paths of imported files.
+    for path in (*files.listed(paths.torn), *filter(os.path.exists, [paths.repair_state])):
         files.edit_lines(path, scrub_damaged)
     unused = forget_log.blobs.union(*(m.blobs for m in scan.blanked)) - scan.blobs_in_use
     for path in files.listed(paths.blobs):

@@ -14,7 +14,7 @@ from indexing.archive.journal import Journal, JournalEvent
 from indexing.archive.paths import ArchivePaths
 from indexing.forget import record_cuts
 from indexing.forget.record_cuts import VersionCuts
-from indexing.forget.redaction import Redactor
+from indexing.forget.redaction import Redactor, map_strings
 from indexing.forget.source_cuts import SourceCut, SourceCuts
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished, mark_finished, mark_unchecked
 from indexing.message import Message, make_id
@@ -22,6 +22,9 @@ from indexing.sources.events import SourceEvent
 
 if TYPE_CHECKING:
     from indexing.originals.store import Original
+
+JOURNAL_TEXT_FIELDS = ("text", "project", "folder", "root", "name", "keys")
+"""The fields of other journals' events that hold free text."""
 
 
 class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -167,8 +170,8 @@ def original_tag(original: "Original") -> str:
 def scrub_event(event: JournalEvent, redactor: Redactor, blank: bool) -> JournalEvent:
     """Return another journal's event redacted, or with its text emptied if `blank`."""
     changed = {
-        name: redactor.scrub(value)
+        name: map_strings(value, redactor.scrub)
         for name, value in event.items()
-        if name in ("text", "project") and isinstance(value, str)
+        if name in JOURNAL_TEXT_FIELDS
     }
     return event | changed | ({"text": ""} if blank and event.get("text") else {})

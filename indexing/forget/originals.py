@@ -25,7 +25,7 @@ from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
 from indexing.forget.record_cuts import is_filler
 from indexing.forget.redaction import Redactor
 from indexing.forget.source_cuts import SourceCut, SourceLine, to_narrow, wide_encoding
-from indexing.message import THINKING, Message
+from indexing.message import WITHDRAWN, Message
 from indexing.originals.frames import DamagedOriginalError
 from indexing.originals.store import Original, OriginalStore
 from indexing.report import Progress, no_progress
@@ -114,11 +114,20 @@ def journal_leftovers(
     repeated = Redactor(t for t in long_texts - leftovers.words if not is_filler(t))
     words = Redactor(leftovers.words)
     sessions = {message.session for message in messages}
-    kept = _kept_texts(log, sessions, Redactor(words.texts | repeated.texts), leftovers.attachments)
+    marks = {*leftovers.marks, *map(mark_of, messages)}
+    # A fork's file has the same lines under another session.
+    related = {
+        original
+        for original, stored in contents(store, originals if messages else (), progress, PROGRESS_LABEL)
+        if original.shared
+        or not sessions.isdisjoint(original.sessions or sessions)
+        or any(mark in as_utf8(stored or b"") for mark in marks)
+    }
+    nearby = sessions.union(*(original.sessions for original in related))
+    kept = kept_texts(log, nearby, Redactor(words.texts | repeated.texts), leftovers.attachments)
     encoded = {name: b64encode(data).decode() for name, data in leftovers.attachments.items()}
     files = Redactor(text for text in encoded.values() if len(text) >= MIN_REPEAT_LENGTH)
     shared_files = {text for name, text in encoded.items() if name in kept.blobs}
-    marks = {*leftovers.marks, *map(mark_of, messages)}
 
     def spare(line: SourceLine, text: str) -> bool:
         if text.rpartition(",")[2] in shared_files:
@@ -132,11 +141,12 @@ def journal_leftovers(
         data, path = as_utf8(stored or b""), original.path
         word_cuts += text_cuts(data, path, words.finder, spare).cuts if words else ()
         found: list[FoundCuts] = [text_cuts(data, path, files.finder, spare)] if files else []
-        if messages and (_may_hold(original, sessions) or any(mark in data for mark in marks)):
+        if original in related:
             if original.kind == "side" and from_bytes(data).strip() in long_texts:
                 dropped.append(original_tag(original))
                 continue
-            found.append(message_cuts(data, path, messages, kept))
+            is_own = not (original.shared or sessions.isdisjoint(original.sessions or sessions))
+            found.append(message_cuts(data, path, messages, kept, is_own_session=is_own))
             found.append(text_cuts(data, path, repeated.finder, spare))
         whole_cuts += (cut for its in found for cut in its.cuts)
     times = tuple(sorted({message.ts for message in messages})) or (leftovers.ts,)
@@ -191,15 +201,11 @@ def read_attachments(folder: str, names: Iterable[str]) -> dict[str, bytes]:
     return found
 
 
-def _may_hold(original: Original, sessions: Collection[str | None]) -> bool:
-    return original.shared or not original.sessions or any(s in sessions for s in original.sessions)
-
-
 def _new(log: ForgetLog, cuts: Iterable[SourceCut]) -> tuple[SourceCut, ...]:
     return tuple(dict.fromkeys(cut for cut in cuts if cut not in log.cut_events))
 
 
-def _kept_texts(
+def kept_texts(
     log: ForgetLog, sessions: Collection[str | None], redactor: Redactor, blobs: Collection[str]
 ) -> KeptTexts:
     """Return what stays of these sessions, and of any record that has the texts or attachments."""
@@ -211,7 +217,5 @@ def _kept_texts(
                 or any(name in blobs for name in record.blobs)
                 or (redactor.may_be_in_line(line) and redactor.spans(record.text))
             ):
-                record = log.apply(record)
-                if record.type != "meta" or record.kind == THINKING or record.blobs:
-                    kept.append(record)
-    return KeptTexts(kept)
+                kept.append(log.apply(record))
+    return KeptTexts(record for record in kept if record.kind != WITHDRAWN)

@@ -14,7 +14,7 @@ from indexing.archive.day_files import DayFiles
 from indexing.forget import record_cuts, status
 from indexing.forget.cut_search import mark_of
 from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
-from indexing.forget.originals import Leftovers, apply_log, journal_leftovers
+from indexing.forget.originals import Leftovers, apply_log, journal_leftovers, kept_texts
 from indexing.forget.redaction import FILLER, FORGOTTEN_TEXT, Redactor
 from indexing.message import Message
 from indexing.originals.frames import DamagedOriginalError
@@ -62,9 +62,7 @@ def check_originals(
         apply_log(log, store, Redactor(leftovers.words).scrub, progress)
     if holding:
         checker = _Checker(settings, log, store)
-        failed = [
-            o for o in filter(None, map(store.get, holding)) if checker.collect(o, Leftovers())
-        ]
+        failed = [o for o in filter(None, map(store.get, holding)) if not checker.is_clean(o)]
     dropped = drop_originals(log, store, failed, leftovers.ts)
     files.remove(status.unchecked_file(log.paths))
     return dropped
@@ -153,6 +151,21 @@ class _Checker:
             if message.id in self._log
         ]
         return any(found)
+
+    def is_clean(self, original: Original) -> bool:
+        """Return True if an original that has been cut holds nothing forgotten.
+
+        A tool call or title that other messages repeat word for word cannot be told from them.
+        """
+        left = Leftovers()
+        if not self.collect(original, left):
+            return True
+        uncut = [message for message in left.messages if not _is_emptied(message)]
+        if left.words or left.attachments or any(message.is_speech for message in uncut):
+            return False
+        kept = kept_texts(self._log, original.sessions, Redactor(()), ())
+        lines = (line.strip() for message in uncut for line in message.text.split("\n"))
+        return all(kept.holds(line.partition(": ")[2] or line) for line in lines if line)
 
     def _collect_message(
         self,

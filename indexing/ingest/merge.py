@@ -10,7 +10,7 @@ from indexing.archive.backup_encryption import BackupError
 from indexing.archive.day_files import scan_lines
 from indexing.archive.journal import Journal, JournalEvent, parse_event
 from indexing.forget import erase
-from indexing.forget.log import scrub_event
+from indexing.forget.log import JOURNAL_TEXT_FIELDS, scrub_event
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor
 from indexing.forget.status import FORGET_JOURNAL, mark_unchecked
 from indexing.ingest.archive_writer import ArchiveWriter
@@ -139,7 +139,7 @@ def _most_redacted(ours: JournalEvent, theirs: JournalEvent) -> JournalEvent:
     """Return the event with only the words that neither copy of it has lost."""
     return ours | {
         name: _common_text(ours[name], theirs[name])
-        for name in ("text", "project")
+        for name in JOURNAL_TEXT_FIELDS
         if isinstance(ours.get(name), str) and isinstance(theirs.get(name), str)
     }
 

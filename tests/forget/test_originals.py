@@ -375,6 +375,15 @@ def test_a_message_whose_id_is_a_hash_of_its_text_is_not_doubled(tmp_path, by):
     assert (files_with(memory.layout.root, WORD), len(originals_of(memory))) == ([], 1)
 
 
+def test_a_folder_name_goes_from_metadata_and_journals(home, tmp_path):
+    (folder := tmp_path / WORD).mkdir()
+    write_transcript(home, "s1", line(1, "hello there", cwd=str(folder)))
+    memory = IndexedArchive()
+    memory.sync()
+    assert forget_now(memory, text=WORD).warnings == ()
+    assert (files_with(memory.layout.root, WORD), speech_texts(memory)) == ([], ["hello there"])
+
+
 def test_a_pin_is_not_cut_out_of_ids_and_times(home):
     write_transcript(home, "s1", line(1, "my pin is 8000"), other := line(2, "other"))
     memory = IndexedArchive()
