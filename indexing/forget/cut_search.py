@@ -2,11 +2,18 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from indexing.forget.encodings import Occurrence, TextFinder, from_bytes, join_overlaps, to_bytes, unescape
+from indexing.forget.encodings import (
+    Occurrence,
+    TextFinder,
+    from_bytes,
+    join_overlaps,
+    to_bytes,
+    unescape,
+)
 from indexing.forget.record_cuts import is_filler
 from indexing.forget.redaction import FILLER, FORGOTTEN_TEXT, json_strings
 from indexing.forget.source_cuts import (
@@ -63,6 +70,10 @@ class KeptTexts:
     @cached_property
     def _joined(self) -> str:
         return "\0".join(self._texts) + "\0"
+
+    def within(self, sessions: Collection[str]) -> "KeptTexts":
+        """Return those of some sessions; all of them if no session is given."""
+        return KeptTexts(m for m in self.messages if m.session in sessions) if sessions else self
 
     def holds(self, text: str) -> bool:
         """Return True if a value is a kept message's text, a part of one, or JSON of such parts."""

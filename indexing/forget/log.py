@@ -23,7 +23,7 @@ from indexing.sources.events import SourceEvent
 if TYPE_CHECKING:
     from indexing.originals.store import Original
 
-JOURNAL_TEXT_FIELDS = ("text", "project", "folder", "root", "name", "keys")
+JOURNAL_TEXT_FIELDS = ("text", "project")
 """The fields of other journals' events that hold free text."""
 
 
@@ -170,8 +170,8 @@ def original_tag(original: "Original") -> str:
 def scrub_event(event: JournalEvent, redactor: Redactor, blank: bool) -> JournalEvent:
     """Return another journal's event redacted, or with its text emptied if `blank`."""
     changed = {
-        name: map_strings(value, redactor.scrub)
+        name: redactor.scrub(value)
         for name, value in event.items()
-        if name in JOURNAL_TEXT_FIELDS
+        if name in JOURNAL_TEXT_FIELDS and isinstance(value, str)
     }
     return event | changed | ({"text": ""} if blank and event.get("text") else {})

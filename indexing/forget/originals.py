@@ -7,6 +7,7 @@ import os
 from base64 import b64encode
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -118,18 +119,20 @@ def journal_leftovers(
     # A fork's file has the same lines under another session.
     related = {
         original
-        for original, stored in contents(store, originals if messages else (), progress, PROGRESS_LABEL)
+        for original, stored in contents(
+            store, originals if messages else (), progress, PROGRESS_LABEL
+        )
         if original.shared
         or not sessions.isdisjoint(original.sessions or sessions)
         or any(mark in as_utf8(stored or b"") for mark in marks)
     }
     nearby = sessions.union(*(original.sessions for original in related))
-    kept = kept_texts(log, nearby, Redactor(words.texts | repeated.texts), leftovers.attachments)
+    everywhere = kept_texts(log, nearby, Redactor(words.texts | repeated.texts), leftovers.attachments)
     encoded = {name: b64encode(data).decode() for name, data in leftovers.attachments.items()}
     files = Redactor(text for text in encoded.values() if len(text) >= MIN_REPEAT_LENGTH)
-    shared_files = {text for name, text in encoded.items() if name in kept.blobs}
+    shared_files = {text for name, text in encoded.items() if name in everywhere.blobs}
 
-    def spare(line: SourceLine, text: str) -> bool:
+    def spared(kept: KeptTexts, line: SourceLine, text: str) -> bool:
         if text.rpartition(",")[2] in shared_files:
             return not any(mark in line.data for mark in marks)
         return kept.holds(text) and not any(mark in line.data for mark in leftovers.marks)
@@ -139,6 +142,8 @@ def journal_leftovers(
     dropped: list[str] = []
     for original, stored in contents(store, originals, progress, PROGRESS_LABEL):
         data, path = as_utf8(stored or b""), original.path
+        kept = everywhere.within(original.sessions)
+        spare = partial(spared, kept)
         word_cuts += text_cuts(data, path, words.finder, spare).cuts if words else ()
         found: list[FoundCuts] = [text_cuts(data, path, files.finder, spare)] if files else []
         if original in related:
