@@ -72,8 +72,11 @@ class KeptTexts:
         return "\0".join(self._texts) + "\0"
 
     def within(self, sessions: Collection[str]) -> "KeptTexts":
-        """Return those of some sessions; all of them if no session is given."""
-        return KeptTexts(m for m in self.messages if m.session in sessions) if sessions else self
+        """Return those that some sessions hold, or share as forks. All, if none is given."""
+        if not sessions:
+            return self
+        shared = {name for m in self.messages if m.session in sessions for name in m.shares}
+        return KeptTexts(m for m in self.messages if m.session in sessions or m.id in shared)
 
     def holds(self, text: str) -> bool:
         """Return True if a value is a kept message's text, a part of one, or JSON of such parts."""

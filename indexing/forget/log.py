@@ -4,7 +4,6 @@ This is a stored format. It holds ids, positions and lengths, never the text. Th
 redact any copy of a message or of a source line, and to finish an interrupted `forget`.
 """
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -14,11 +13,10 @@ from indexing.archive.journal import Journal, JournalEvent
 from indexing.archive.paths import ArchivePaths
 from indexing.forget import record_cuts
 from indexing.forget.record_cuts import VersionCuts
-from indexing.forget.redaction import Redactor, map_strings
+from indexing.forget.redaction import Redactor
 from indexing.forget.source_cuts import SourceCut, SourceCuts
 from indexing.forget.status import FORGET_JOURNAL, is_unfinished, mark_finished, mark_unchecked
 from indexing.message import Message, make_id
-from indexing.sources.events import SourceEvent
 
 if TYPE_CHECKING:
     from indexing.originals.store import Original
@@ -123,19 +121,6 @@ class ForgetLog:
         # A newer reader may give the message fields that it lacked when the cuts were made.
         gained = [c for c in record_cuts.find_cuts(message, Redactor(words)) if c.field != "text"]
         return record_cuts.tagged(record_cuts.apply_cuts(message, gained), version)
-
-    def screen(
-        self, events: Iterable[SourceEvent], path: str | None, original: "Original | None" = None
-    ) -> Iterator[SourceEvent]:
-        """Pass a reader's events through the log.
-
-        `path` names a source file that is read from its start; `original` one that is replayed.
-        """
-        if not self:
-            return iter(events)
-        from indexing.forget.screening import screen_replay, screen_source
-
-        return screen_replay(self, events) if original else screen_source(self, events, path)
 
     def _blanked(self, message: Message, event: ForgetEvent) -> Message:
         """Remove all content, as the text's position in an unknown version is unknown."""

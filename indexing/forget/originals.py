@@ -127,7 +127,9 @@ def journal_leftovers(
         or any(mark in as_utf8(stored or b"") for mark in marks)
     }
     nearby = sessions.union(*(original.sessions for original in related))
-    everywhere = kept_texts(log, nearby, Redactor(words.texts | repeated.texts), leftovers.attachments)
+    everywhere = kept_texts(
+        log, nearby, Redactor(words.texts | repeated.texts), leftovers.attachments
+    )
     encoded = {name: b64encode(data).decode() for name, data in leftovers.attachments.items()}
     files = Redactor(text for text in encoded.values() if len(text) >= MIN_REPEAT_LENGTH)
     shared_files = {text for name, text in encoded.items() if name in everywhere.blobs}
@@ -142,7 +144,7 @@ def journal_leftovers(
     dropped: list[str] = []
     for original, stored in contents(store, originals, progress, PROGRESS_LABEL):
         data, path = as_utf8(stored or b""), original.path
-        kept = everywhere.within(original.sessions)
+        kept = everywhere.within(() if original.kind == "side" else original.sessions)
         spare = partial(spared, kept)
         word_cuts += text_cuts(data, path, words.finder, spare).cuts if words else ()
         found: list[FoundCuts] = [text_cuts(data, path, files.finder, spare)] if files else []
@@ -223,4 +225,7 @@ def kept_texts(
                 or (redactor.may_be_in_line(line) and redactor.spans(record.text))
             ):
                 kept.append(log.apply(record))
+    if shared := {name for m in kept for name in m.shares} - {m.id for m in kept}:
+        records = (record for day in days.stamps() for _, record in days.scan(day))
+        kept += (log.apply(r) for r in records if isinstance(r, Message) and r.id in shared)
     return KeptTexts(record for record in kept if record.kind != WITHDRAWN)

@@ -12,7 +12,7 @@ from itertools import pairwise
 from indexing.archive import files
 from indexing.archive.day_files import DayFiles
 from indexing.forget import record_cuts, status
-from indexing.forget.cut_search import mark_of
+from indexing.forget.cut_search import MIN_REPEAT_LENGTH, KeptTexts, mark_of
 from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
 from indexing.forget.originals import Leftovers, apply_log, journal_leftovers, kept_texts
 from indexing.forget.redaction import FILLER, FORGOTTEN_TEXT, Redactor
@@ -58,7 +58,7 @@ def check_originals(
         if checker.collect(original, leftovers):
             holding.append(original.name)
     failed = []
-    if journal_leftovers(log, store, leftovers, progress):
+    if journal_leftovers(log, store, leftovers, progress) or holding:
         apply_log(log, store, Redactor(leftovers.words).scrub, progress)
     if holding:
         checker = _Checker(settings, log, store)
@@ -164,8 +164,7 @@ class _Checker:
         if left.words or left.attachments or any(message.is_speech for message in uncut):
             return False
         kept = kept_texts(self._log, original.sessions, Redactor(()), ())
-        lines = (line.strip() for message in uncut for line in message.text.split("\n"))
-        return all(kept.holds(line.partition(": ")[2] or line) for line in lines if line)
+        return all(_is_repeated(message, kept) for message in uncut)
 
     def _collect_message(
         self,
@@ -235,6 +234,13 @@ def _words_by_context(stored: str, messages: list[Message], lengths: Collection[
         right = re.escape(after[:_CONTEXT_LENGTH]) or "$"
         found += re.findall(f"(?s){left}({word})(?={right})", text)
     return found
+
+
+def _is_repeated(message: Message, kept: KeptTexts) -> bool:
+    """Return True if kept messages hold each of its lines that is long enough to say something."""
+    values = [(line.partition(": ")[2] or line).strip() for line in message.text.split("\n")]
+    telling = [value for value in values if len(value) >= MIN_REPEAT_LENGTH] or values
+    return all(map(kept.holds, filter(None, telling)))
 
 
 def _is_emptied(message: Message) -> bool:

@@ -243,6 +243,20 @@ def test_a_message_goes_from_its_line_and_its_copies_and_its_neighbours_stay(hom
     assert doctor_problems(memory) == []
 
 
+def test_a_fork_loses_the_message_and_keeps_the_rest(home):
+    lines = [line(1, "the plan is agreed"), line(2, f"the plan is agreed, with {WORD}")]
+    write_transcript(home, "s1", *lines)
+    fork = [x.replace('"s1"', '"s2"') for x in lines]
+    write_transcript(home, "s2", *fork, line(3, "own words", session="s2"))
+    memory = IndexedArchive()
+    memory.sync()
+    assert forget_now(memory, ids=[r.id for r in shown(memory) if WORD in r.text]).warnings == ()
+    assert files_with(memory.layout.root, WORD) == []
+    cut = originals_of(memory)
+    assert cut["s1.jsonl"].startswith(lines[0].encode())
+    assert cut["s2.jsonl"].startswith(fork[0].encode())
+
+
 def test_the_blank_picture_is_a_valid_png():
     data = base64.b64decode(BLANK_PICTURE)[8:]
     while data:
