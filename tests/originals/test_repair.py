@@ -27,7 +27,7 @@ from tests.originals.helpers import (
     sync,
 )
 from tests.sources.logs import EXAMPLES, save
-from tests.support import exported, lmem, transcript_line, write_transcript
+from tests.support import lmem, transcript_line, write_transcript
 from tests.test_released_formats import FORMAT_1
 
 RUN_READER = detect.run_reader
@@ -265,16 +265,18 @@ def test_a_migration_and_repair_killed_anywhere_are_finished(format_1, tmp_path)
     assert step > 9
 
 
-@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="needs file modes to apply")
 def test_a_read_only_format_1_archive_opens_unchanged(format_1, monkeypatch):
+    def contents():
+        return {path: path.read_bytes() for path in format_1.rglob("*") if path.is_file()}
+
     shutil.rmtree(format_1 / "index")
-    monkeypatch.setenv("LMEM_DATA_DIR", str(format_1))
-    folders = [format_1, *(path for path in format_1.iterdir() if path.is_dir())]
-    for folder in folders:
-        folder.chmod(0o500)
-    try:
-        assert len(exported()) == 15
-        assert json.loads((format_1 / "format.json").read_text()) == {"format": 1}
-    finally:
-        for folder in folders:
-            folder.chmod(0o700)
+    before, access = contents(), os.access
+    # File modes would not bind a test that runs as root.
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: access(path, mode) and path != str(format_1)
+    )
+    with open_memory(format_1) as memory:
+        memory.ingest.catch_up()
+        memory.ingest.repair()
+        assert len(memory.search.export()) == 15
+    assert contents() == before
