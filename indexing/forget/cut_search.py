@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 
 from indexing.forget.encodings import (
@@ -26,7 +25,6 @@ from indexing.forget.source_cuts import (
     line_spans,
 )
 from indexing.message import Message
-from indexing.records import loads
 
 # A shorter text, such as "ok, go on", may occur in another message by chance.
 MIN_REPEAT_LENGTH = 12
@@ -82,14 +80,8 @@ class KeptTexts:
         """Return True if a value is a kept message's text, a part of one, or JSON of such parts."""
         if len(text) < MIN_REPEAT_LENGTH:
             return text in self._texts or any(f": {text}{end}" in self._joined for end in "\n\0")
-        if text in self._joined:
-            return True
-        with suppress(ValueError):
-            if text.startswith("{"):
-                return all(
-                    part.strip() in self._joined for part in json_strings(loads(text.encode()))
-                )
-        return False
+        parts = [part for part in _nested_texts(text) if len(part) >= MIN_REPEAT_LENGTH]
+        return all(part.strip() in self._joined for part in parts or [text]) or text in self._joined
 
 
 def text_cuts(
@@ -131,10 +123,17 @@ def message_cuts(
             text = FILLER.sub(FORGOTTEN_TEXT, _text(value))
             if is_filler(text) or text in siblings:
                 continue
-            # A tool's line repeats its input or result in other shapes, such as a patch.
-            beside_tool = own.has_tool and len(text) >= MIN_REPEAT_LENGTH and not _is_data(value)
-            likely = beside_tool or everything.has(text) or (len(text) > 3 and text in own.joined)
-            if own.is_exactly(text) or (likely and not kept.holds(text)):
+            nested = _nested_texts(text) if value.is_json and not own.is_exactly(text) else []
+            beside_tool = own.has_tool and not _is_data(value)
+            gone = [
+                part
+                for part in nested or [text]
+                if part.strip() not in siblings
+                and _belongs(part.strip(), own, everything, kept, beside_tool=beside_tool)
+            ]
+            if nested:
+                spans[value] = _nested_spans(value, gone)
+            elif gone:
                 spans[value] = [(*value.content, Fill.WHOLE)]
             elif inside := [t for t in own.texts if t in text]:
                 occurrences = TextFinder(inside).find(value.raw, is_json=value.is_json)
@@ -158,6 +157,38 @@ class _Content:
     def has(self, text: str) -> bool:
         """Return True if the text is in a message, and not just by chance."""
         return text in self.joined if len(text) >= MIN_REPEAT_LENGTH else self.is_exactly(text)
+
+
+def _belongs(
+    text: str, own: _Content, everything: _Content, kept: KeptTexts, *, beside_tool: bool
+) -> bool:
+    """Return True if a value is forgotten content. `own` is that of the value's line."""
+    likely = (
+        # A tool's line repeats its input or result in other shapes, such as a patch.
+        (beside_tool and len(text) >= MIN_REPEAT_LENGTH)
+        or everything.has(text)
+        or (len(text) > 3 and text in own.joined)
+    )
+    return not is_filler(text) and (own.is_exactly(text) or (likely and not kept.holds(text)))
+
+
+def _nested_texts(text: str) -> list[str]:
+    """Return the free text in a value that is a JSON object itself, as a database's rows are."""
+    if not text.startswith('{"'):
+        return []
+    line = SourceLine(to_bytes(text), "", 0)
+    values = (v for v in line.values if v.is_string and not _is_structure(v))
+    return [from_bytes(unescape(value.raw[1:-1])) for value in values]
+
+
+def _nested_spans(value: SourceValue, texts: Iterable[str]) -> list[CutSpan]:
+    """Return the spans of whole strings in nested JSON, inside their escaped quotes."""
+    found = TextFinder(f'"{text}"' for text in texts).find(value.raw, is_json=True)
+    return [
+        (start + 2, end - 2, Fill.TEXT)
+        for start, end, _ in found
+        if value.raw[start : start + 2] == value.raw[end - 2 : end] == b'\\"' and end - start > 4
+    ]
 
 
 def _by_mark(messages: Iterable[Message]) -> dict[bytes, list[Message]]:

@@ -398,6 +398,15 @@ def test_a_folder_name_goes_from_metadata_and_journals(home, tmp_path):
     assert (files_with(memory.layout.root, WORD), speech_texts(memory)) == ([], ["hello there"])
 
 
+def test_a_short_message_goes_from_database_rows(tmp_path):
+    write_database(tmp_path / "x.db", "first", "Zq7 pin")
+    memory = IndexedArchive()
+    memory.import_paths([str(tmp_path / "x.db")])
+    assert forget_now(memory, ids=[r.id for r in shown(memory) if "Zq7" in r.text]).warnings == ()
+    (rows,) = originals_of(memory).values()
+    assert (b"first" in rows, b"Zq7" in rows) == (True, False)
+
+
 def test_a_pin_is_not_cut_out_of_ids_and_times(home):
     write_transcript(home, "s1", line(1, "my pin is 8000"), other := line(2, "other"))
     memory = IndexedArchive()
