@@ -25,6 +25,7 @@ from indexing.timeline.items import (
     TimelineItem,
     TimelinePosition,
 )
+from indexing.tool_calls.output import command_output
 from indexing.tool_calls.types import AskedQuestion, FileDiff, GitCommit, TodoItem, ToolCall
 
 __all__ = [
@@ -54,6 +55,7 @@ __all__ = [
     "TodoItem",
     "ToolCall",
     "Turn",
+    "command_output",
 ]
 
 

@@ -6,9 +6,10 @@ Items are built one page at a time. A page is a local day, or part of a very bus
 from msgspec.structs import replace
 
 from indexing.clock import day_bounds, local_day
+from indexing.index.call_queries import result_keys
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.indexed_archive import IndexedArchive
-from indexing.message import Message
+from indexing.message import TOOL_CALL, Message
 from indexing.timeline.activity import DayActivity, MessageCounter
 from indexing.timeline.items import (
     EVERYTHING,
@@ -23,6 +24,7 @@ from indexing.timeline.paged import PagedSource
 PAGE_SIZE = 4000
 _CACHED_PAGES = 12
 _TURN_GAP_MS = 30 * 60_000
+_SPOKEN_KINDS = ("plan", "question")  # addressed to the person, so never folded
 
 
 class DayTimeline(PagedSource):
@@ -91,18 +93,22 @@ class DayTimeline(PagedSource):
 
     def _build_items(self, refs: list[MessageRef]) -> list[TimelineItem]:
         items: list[TimelineItem] = []
-        session, speaker = None, None
+        session, speaker, call_of = None, None, self._result_pairs(refs)
         for turn in self._group_turns(refs):
             first = len(items)
-            for item in self._fold_turn(turn):
-                items.append(item)
+            for item in self._fold_turn(turn, call_of):
                 if item.fold:
+                    items.append(item)
                     item.open = (self.folds.detail > FOLDED) != (
                         item.ref.id_hash in self.folds.toggled
                     )
-                    items += (TimelineItem([ref], nested=True) for ref in item.refs if item.open)
+                    items += self._unfold(item, call_of) if item.open else ()
                     speaker = None if item.open else speaker
+                elif len(item.refs) > 1:
+                    items += self._unfold(item, call_of)
+                    speaker = None
                 else:
+                    items.append(item)
                     attrs = self.attrs(item.ref)
                     same = attrs == speaker and len(items) - 1 > first
                     item.continues, speaker = same and attrs.is_speech, attrs
@@ -120,24 +126,53 @@ class DayTimeline(PagedSource):
             if hidden and ref.id_hash not in self.folds.revealed:
                 continue
             turn = open_turns.get(ref.session)
-            prompt = attrs.typed and not ref.agent
+            prompt = attrs.typed and self.opens_turn(ref)
             if turn is None or prompt or ref.at - turn[-1].at > _TURN_GAP_MS:
                 open_turns[ref.session] = turn = []
                 turns.append(turn)
             turn.append(ref)
         return turns
 
-    def _fold_turn(self, turn: list[MessageRef]) -> list[TimelineItem]:
+    def _result_pairs(self, refs: list[MessageRef]) -> dict[int, int]:
+        """Return, by the key of each result, the key of its call."""
+        calls = [ref.key for ref in refs if self.attrs(ref).kind == TOOL_CALL]
+        pairs = result_keys(self.archive.catalog, calls) if calls else {}
+        return {result: call for call, result in pairs.items()}
+
+    def _fold_turn(self, turn: list[MessageRef], call_of: dict[int, int]) -> list[TimelineItem]:
         """Return a turn's items, with one fold per run of tool calls and one per subagent."""
         items: list[TimelineItem] = []
         folds: dict[int, TimelineItem] = {}  # by subagent; 0 is the session's own run of tool calls
+        holders: dict[int | None, TimelineItem] = {}  # by the key of a message that they hold
         for ref in turn:
-            if not ref.agent and self.attrs(ref).type != "action":
+            if item := holders.get(call_of.get(ref.key)):
+                item.refs.append(ref)
+            elif not ref.agent and (
+                self.attrs(ref).type != "action" or self.tool_kind(ref) in _SPOKEN_KINDS
+            ):
                 folds.pop(0, None)
-                items.append(TimelineItem([ref]))
-            elif ref.agent in folds:
-                folds[ref.agent].refs.append(ref)
+                items.append(item := TimelineItem([ref]))
+            elif item := folds.get(ref.agent):
+                item.refs.append(ref)
             else:
-                folds[ref.agent] = TimelineItem([ref], "agent" if ref.agent else "tools")
-                items.append(folds[ref.agent])
+                item = folds[ref.agent] = TimelineItem([ref], "agent" if ref.agent else "tools")
+                items.append(item)
+            holders[ref.key] = item
+        return items
+
+    def _unfold(self, item: TimelineItem, call_of: dict[int, int]) -> list[TimelineItem]:
+        """Return an item for each of an item's messages, but a result with or after its call."""
+        groups: dict[int, list[MessageRef]] = {}
+        for ref in item.refs:
+            call = call_of.get(ref.key, ref.key)
+            groups.setdefault(call if call in groups else ref.key, []).append(ref)
+        items, nested = [], item.fold is not None
+        for refs in groups.values():
+            if self.folds.raw or refs[-1].id_hash in self.folds.revealed:
+                items += [TimelineItem([ref], nested=nested) for ref in refs]
+            else:
+                items.append(TimelineItem(refs, nested=nested))
+        items[-1].ends_fold = nested
+        for later in [own for own in items if self.tool_kind(own.ref) == "todo"][1:]:
+            later.continues = not self.folds.raw
         return items

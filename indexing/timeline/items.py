@@ -10,25 +10,28 @@ from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageRef, Sessi
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message
 from indexing.retrieval.answer import SearchHit
+from indexing.sessions.types import ChangedFile
 from indexing.settings import Settings
 from indexing.timeline.activity import DayActivity
+from indexing.tool_calls.types import ToolCall
 
 # Detail levels. Level 1, between them, opens the folds but still hides meta messages.
 FOLDED, EVERYTHING = 0, 2
 
 
 class TimelineItem(msgspec.Struct):
-    """One cursor stop: a message, or a fold that groups tool calls or a subagent's messages."""
+    """One cursor stop: a message, a call with its result, or a fold of calls or of a subagent."""
 
     refs: list[MessageRef]
     fold: Literal["tools", "agent"] | None = None
     open: bool = False
     nested: bool = False
     """True for a message shown inside an open fold."""
+    ends_fold: bool = False
     new_day: date | None = None
     new_session: bool = False
     continues: bool = False
-    """True if the previous item has the same speaker, so that the name can be left out."""
+    """True if it has the previous item's speaker, or updates a task list of its fold."""
     hit: SearchHit | None = None
 
     @property
@@ -69,7 +72,9 @@ class FoldState(msgspec.Struct):
     toggled: set[int] = set()
     """Id hashes of the folds whose state is the opposite of the detail level's default."""
     revealed: set[int] = set()
-    """Id hashes of the meta messages that are shown at any detail level."""
+    """Id hashes of the meta messages and tool results that get an item of their own."""
+    raw: bool = False
+    """Show each record as it is stored, so that no result is joined to its call."""
 
 
 class SessionFilter(msgspec.Struct, frozen=True):
@@ -112,6 +117,18 @@ class ItemSource(Protocol):
     def context(self, item: TimelineItem) -> Message | None:
         """Return a message to show above an item as its context, if it needs one."""
 
+    def ending(self, item: TimelineItem) -> Message | None:
+        """Return the final reply of an item's turn, if that comes later and is not listed."""
+
+    def call(self, ref: MessageRef) -> ToolCall | None:
+        """Return a tool call with its result; None for any other message."""
+
+    def changed_files(self, fold: TimelineItem) -> tuple[ChangedFile, ...]:
+        """Return the lines that a fold's successful edits changed, by file."""
+
+    def tool_kind(self, ref: MessageRef) -> str | None:
+        """Return a tool call's kind without reading its text; None for any other message."""
+
     def activity(self) -> DayActivity:
         """Return the number of messages or hits per day."""
 
@@ -148,11 +165,17 @@ class ItemSource(Protocol):
     def next_session(self, position: TimelinePosition, *, forward: bool) -> TimelinePosition | None:
         """Return the first item of the next or the previous run of another session."""
 
+    def next_prompt(self, position: TimelinePosition, *, forward: bool) -> TimelinePosition | None:
+        """Return the next or the previous prompt that the person typed."""
+
     def reveal(self, ref: MessageRef) -> None:
-        """Make a message visible, by opening its fold or by showing it although it is meta."""
+        """Give a message an item of its own, and open its fold."""
 
     def toggle(self, fold: TimelineItem) -> None:
         """Open or close a fold."""
+
+    def toggle_raw(self) -> None:
+        """Switch between tool calls as they read and records as they are stored."""
 
     def set_detail(self, detail: int) -> None:
         """Set the detail level, and reset the folds that were toggled one by one."""

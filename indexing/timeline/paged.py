@@ -4,18 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
 from datetime import date
+from functools import cache
 from typing import Self
 
 from indexing.clock import day_bounds, local_day
 from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageRef, SessionRow
 from indexing.indexed_archive import IndexedArchive
-from indexing.message import Message
+from indexing.message import TOOL_CALL, TOOL_RESULT, Message
+from indexing.sessions.types import ChangedFile
 from indexing.settings import Settings
 from indexing.timeline.items import FoldState, TimelineItem, TimelinePage, TimelinePosition
+from indexing.tool_calls.types import ToolCall
 
 # The index can be rebuilt between two reads; these are placeholders until the next reload.
 _UNKNOWN_ATTRS = MessageAttrs("system", "meta", None, "", None, "", None, False, False)
 _UNKNOWN_SESSION = SessionRow(0, "", "", None, None, None, "")
+_CACHED_CALLS = 256
+_CACHED_CHARACTERS = 4 << 20
 
 
 class PagedSource(ABC):
@@ -28,6 +33,8 @@ class PagedSource(ABC):
         self.page_cache: dict[int, TimelinePage] = {}
         self._attrs: dict[int, MessageAttrs] = {}
         self._sessions: dict[int, SessionRow] = {}
+        self._calls: dict[int, ToolCall] = {}
+        self._cached_characters = 0
 
     @abstractmethod
     def page_at(self, moment: int) -> TimelinePage:
@@ -47,6 +54,7 @@ class PagedSource(ABC):
     def reload(self) -> None:
         # New dicts, not clear(): a copy made by `copy_for` must not share them.
         self.page_cache, self._attrs, self._sessions = {}, {}, {}
+        self._calls, self._cached_characters = {}, 0
 
     def copy_for(self, archive: IndexedArchive) -> Self:
         clone = copy(self)
@@ -56,6 +64,33 @@ class PagedSource(ABC):
 
     def message(self, ref: MessageRef) -> Message | None:
         return self.archive.catalog.message(ref)
+
+    def call(self, ref: MessageRef) -> ToolCall | None:
+        if ref.key not in self._calls and self.attrs(ref).kind == TOOL_CALL:
+            from indexing.sessions.turns import read_calls
+
+            if len(self._calls) >= _CACHED_CALLS or self._cached_characters > _CACHED_CHARACTERS:
+                self._calls, self._cached_characters = {}, 0
+            for key, call in read_calls(self.archive.catalog, [ref]).items():
+                self._calls[key] = call
+                self._cached_characters += ref.length + len(call.result.text if call.result else "")
+        return self._calls.get(ref.key)
+
+    def changed_files(self, fold: TimelineItem) -> tuple[ChangedFile, ...]:
+        from indexing.index.turn_queries import after, changed_paths, session_span
+        from indexing.sessions.turns import merge_files
+
+        keys = {ref.key for ref in fold.refs}
+        span = session_span(fold.ref.session, fold.ref.order, after(fold.refs[-1]))
+        rows = changed_paths(self.archive.catalog, span)
+        return merge_files(ChangedFile(*row[1:]) for row in rows if row[0] in keys)
+
+    def tool_kind(self, ref: MessageRef) -> str | None:
+        attrs = self.attrs(ref)
+        return _tool_kind(attrs.source, attrs.tool) if attrs.kind == TOOL_CALL else None
+
+    def ending(self, item: TimelineItem) -> Message | None:
+        return None
 
     def attrs(self, ref: MessageRef) -> MessageAttrs:
         if ref.attr_id not in self._attrs:
@@ -121,8 +156,21 @@ class PagedSource(ABC):
         found = self._session_boundary(position, forward=forward)[1]
         return found if forward or not found else self._session_boundary(found, forward=False)[0]
 
+    def next_prompt(self, position: TimelinePosition, *, forward: bool) -> TimelinePosition | None:
+        while step := self.step(position, forward=forward):
+            if self.opens_turn(step.item.ref):
+                return step
+            position = step
+        return None
+
+    def opens_turn(self, ref: MessageRef) -> bool:
+        """Return True for a prompt, as opposed to an answer within a turn."""
+        attrs = self.attrs(ref)
+        return attrs.typed and not ref.agent and attrs.kind != "answer"
+
     def reveal(self, ref: MessageRef) -> None:
-        if self.attrs(ref).type == "meta":
+        attrs = self.attrs(ref)
+        if attrs.type == "meta" or attrs.kind == TOOL_RESULT:
             self.folds.revealed.add(ref.id_hash)
             self.page_cache.clear()
         position = self.find(ref)
@@ -131,6 +179,10 @@ class PagedSource(ABC):
 
     def toggle(self, fold: TimelineItem) -> None:
         self.folds.toggled ^= {fold.ref.id_hash}
+        self.page_cache.clear()
+
+    def toggle_raw(self) -> None:
+        self.folds.raw = not self.folds.raw
         self.page_cache.clear()
 
     def set_detail(self, detail: int) -> None:
@@ -146,3 +198,10 @@ class PagedSource(ABC):
         while (step := self.step(position, forward=forward)) and step.item.ref.session == session:
             position = step
         return position, step
+
+
+@cache
+def _tool_kind(source: str, tool: str | None) -> str:
+    from indexing.tool_calls.kinds import tool_kind  # late: it loads every source's spec
+
+    return tool_kind(source, tool)

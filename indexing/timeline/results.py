@@ -15,7 +15,7 @@ _CONTEXT_LOOKBACK = 30
 
 
 class ResultsTimeline(PagedSource):
-    """An `ItemSource` with one item per listed hit, all on one page."""
+    """An `ItemSource` with one item per listed hit, on one page, by day and then by session."""
 
     lists_hits = True
 
@@ -24,7 +24,12 @@ class ResultsTimeline(PagedSource):
     ) -> None:
         """`hit_times` are the sorted times of all hits, including those that are not listed."""
         super().__init__(archive, ArchiveScope(placed=True), FoldState())
-        self._hits = hits
+        firsts: dict[tuple[date, int], int] = {}
+        groups = [
+            firsts.setdefault((self.day(hit.entry), hit.entry.session), number)
+            for number, hit in enumerate(hits)
+        ]
+        self._hits = hits = [hits[n] for n in sorted(range(len(hits)), key=groups.__getitem__)]
         self._hit_times = hit_times
         self._keys = {hit.entry.key for hit in hits}
         items: list[TimelineItem] = []
@@ -59,6 +64,14 @@ class ResultsTimeline(PagedSource):
             if earlier and other.agent == ref.agent and self.attrs(other).is_speech:
                 return None if other.key in self._keys else self.message(other)
         return None
+
+    def ending(self, item: TimelineItem) -> Message | None:
+        from indexing.index.turn_queries import final_reply
+
+        reply = final_reply(self.archive.catalog, item.ref)
+        if reply is None or reply.order <= item.ref.order or reply.key in self._keys:
+            return None
+        return self.message(reply)
 
     def page_at(self, moment: int) -> TimelinePage:
         return self._page

@@ -6,7 +6,7 @@ screen's controllers.
 
 from textual.binding import Binding
 
-CONTROLLERS = ("messages", "navigator", "search", "topics")
+CONTROLLERS = ("messages", "navigator", "search", "topics", "view")
 
 
 def bind(id: str, keys: str, action: str, description: str) -> Binding:
@@ -32,11 +32,15 @@ _MOVE = [
     bind("previous-day", "[,left", "day(False)", "Previous day"),
     bind("next-session", "}", "screen.session(True)", "Next session"),
     bind("previous-session", "{", "screen.session(False)", "Previous session"),
+    bind("next-prompt", ")", "prompt(True)", "Next prompt"),
+    bind("previous-prompt", "(", "prompt(False)", "Previous prompt"),
     bind("oldest", "g,home", "edge(False)", "Oldest message"),
     bind("newest", "G,end", "edge(True)", "Newest, and follow"),
 ]
 _READ_AND_COPY = [
     bind("choose", "enter", "screen.choose", "Open a hit; fold or unfold"),
+    bind("close-fold", "z", "close_fold", "Close the fold you are in"),
+    bind("raw", "V", "toggle_raw", "Show the stored text"),
     bind("detail", "a", "messages.cycle_detail", "More detail: tools, then meta"),
     bind("start-span", "v", "span", "Start a span"),
     bind("copy", "y", "messages.copy", "Copy the span or message"),
@@ -61,6 +65,7 @@ _FIND = [
     bind("back", "ctrl+o", "navigator.back", "Back to before the jump"),
     bind("only-session", "s", "navigator.toggle_session_filter", "Only this session"),
     bind("pick-session", "p", "pick_session", "Pick a project or session"),
+    bind("compact", "ctrl+l", "view.action_toggle_compact", "Results: one row or excerpts"),
     bind("as-words", "ctrl+t", "search.toggle_as_words", "Read the query's date as words"),
     bind("by-meaning", "ctrl+s", "search.toggle_by_meaning", "Search by meaning too"),
 ]

@@ -42,10 +42,10 @@ async def test_a_registered_renderer_draws_the_calls_of_its_tool(monkeypatch):
 
         @property
         def text(self):
-            return f"$ {self.message.text}"
+            return f"ran {self.message.text}"
 
     monkeypatch.setattr(renderers, "RENDERERS", [ShellRenderer, *renderers.RENDERERS])
     async with browsing(three_days(), size=(100, 50)) as app:
         await app.press("a")
-        assert "$ cat costs.csv" in app.text()
-        assert "hosting" in app.text() and "$ hosting" not in app.text()
+        assert "ran cat costs.csv" in app.text()
+        assert "the budget is" in app.text() and "ran the budget" not in app.text()

@@ -76,7 +76,7 @@ async def test_days_are_cut_in_the_chosen_zone(monkeypatch):
 
 async def test_tools_are_folded_and_meta_hidden_until_asked_for():
     async with browsing(three_days(), size=(100, 50)) as app:
-        assert "1 tool call · Bash" in app.text() and "zebrafish" not in app.text()
+        assert "▸ $ cat costs.csv" in app.text() and "zebrafish" not in app.text()
         await app.press("[", "j", "enter")
         assert "zebrafish" in app.text()
         await app.press("enter")

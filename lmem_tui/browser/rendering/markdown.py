@@ -105,6 +105,11 @@ def prose_spans(text: str, start: int, end: int, colours: Palette) -> list[Style
     return spans
 
 
+def inline_spans(text: str, colours: Palette) -> list[StyleSpan]:
+    """Return the styles for text that cannot be a heading, a quote or a list: a table's cell."""
+    return [(a - 1, b - 1, s) for a, b, s in prose_spans(f"|{text}", 1, len(text) + 1, colours)]
+
+
 def code_spans(
     text: str, start: int, end: int, lexer: "Lexer", colours: Palette
 ) -> list[StyleSpan]:

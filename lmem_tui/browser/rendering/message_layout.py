@@ -2,16 +2,20 @@
 
 from bisect import bisect_right
 
-from indexing.facade.search import excerpt
 from indexing.facade.timeline import ItemSource, TimelineItem
-from indexing.message import TOOL_CALL, Message
+from indexing.message import Message
 from lmem_tui.browser.rendering.renderers import renderer_for
-from lmem_tui.browser.rendering.rows import NO_TIME, LayoutRow, RenderOptions, day_row, label_row
-from lmem_tui.browser.rendering.wrapping import block_starts, wrap
-from lmem_tui.formatting import clock_label, one_line, project_label, visible
+from lmem_tui.browser.rendering.rows import (
+    NO_TIME,
+    LayoutRow,
+    RenderOptions,
+    day_row,
+    hit_group_row,
+    label_row,
+)
+from lmem_tui.browser.rendering.wrapping import block_starts
+from lmem_tui.formatting import clock_label, one_line, project_label
 
-_PREVIEW_ROWS = 4
-_EXCERPT_ROWS = 4
 _CACHED_BLOCKS = 8
 
 
@@ -25,7 +29,7 @@ class MessageLayout:
         self._renderer = renderer = renderer_for(source, item, options)
         self.attrs, self.colour, self.indent = renderer.attrs, renderer.colour, renderer.indent
         self._text = renderer.text
-        self._starts = block_starts(self._text, *self._shown_range())
+        self._starts = block_starts(self._text, *renderer.shown_range())
         self._blocks: dict[int, list[LayoutRow]] = {}
 
     @property
@@ -42,7 +46,17 @@ class MessageLayout:
 
     @property
     def is_truncated(self) -> bool:
-        return (self._starts[0], self._starts[-1]) != (0, len(self._text))
+        cut = (self._starts[0], self._starts[-1]) != (0, len(self._text))
+        return cut or self._renderer.is_abridged
+
+    @property
+    def is_verbatim(self) -> bool:
+        """True if the rows' offsets are those of the stored text."""
+        return self._renderer.is_verbatim
+
+    def first_match(self) -> int | None:
+        """Return the offset of the query's first match in the rendered text."""
+        return next((start for start, _ in self._options.highlights(self._text)), None)
 
     def block(self, number: int) -> list[LayoutRow]:
         """Return a block's rows."""
@@ -59,27 +73,6 @@ class MessageLayout:
         before = [i for i, row in enumerate(rows) if 0 <= row.offset <= offset - row.start]
         return number, before[-1] if before else 0
 
-    def _shown_range(self) -> tuple[int, int]:
-        """Return the part of the text to show: a hit's excerpt, a preview, or all of it."""
-        text, width, options = self._text, self._renderer.width, self._options
-        if self.item.hit and options.query:
-            start, end = excerpt(options.query, self.item.hit, width * (_EXCERPT_ROWS - 1))
-            return self._trim_excerpt(start, end)
-        if self._renderer.starts_expanded != (self.item.ref.id_hash in options.toggled):
-            return 0, len(text)
-        rows = wrap(visible(text[: width * (_PREVIEW_ROWS + 3)]), width)
-        return 0, len(text) if len(rows) <= _PREVIEW_ROWS + 1 else rows[_PREVIEW_ROWS - 1][1]
-
-    def _trim_excerpt(self, start: int, end: int) -> tuple[int, int]:
-        """Reduce an excerpt of many short lines to the few around its first match."""
-        rows = wrap(visible(self._text[start:end]), self._renderer.width)
-        if len(rows) <= _EXCERPT_ROWS + 1:
-            return start, end
-        match = next(iter(self._options.highlights(self._text[start:end])), (0, 0))[0]
-        row = next(i for i, (_, last) in enumerate(rows) if last >= match)
-        shown = rows[max(row - 1, 0) :][:_EXCERPT_ROWS]
-        return start + shown[0][0], start + shown[-1][1]
-
     def _lay_out(self, number: int) -> list[LayoutRow]:
         start, end = self._starts[number], self._starts[number + 1]
         rows = self._renderer.body_rows(start, end) if self._text else []
@@ -93,7 +86,11 @@ class MessageLayout:
         return rows
 
     def _headings(self) -> list[LayoutRow]:
-        rows = []
+        rows: list[LayoutRow] = []
+        if self.item.hit and self._options.compact:
+            return [
+                hit_group_row(self._source, self.item.ref, self._options)
+            ] * self.item.new_session
         if self.item.new_day:
             rows += [day_row(self._source, self.item.new_day), LayoutRow("gap", time=NO_TIME)]
         if self.item.new_session:
@@ -106,9 +103,8 @@ class MessageLayout:
 
     def _footer(self) -> list[LayoutRow]:
         rows, colours = [], self._options.colours
-        if self.is_truncated:
-            hidden = (self._starts[0], "before"), (len(self._text) - self._starts[-1], "more")
-            note = ", ".join(f"{count:,} characters {where}" for count, where in hidden if count)
+        hidden = (self._starts[0], "before"), (len(self._text) - self._starts[-1], "more")
+        if note := ", ".join(f"{count:,} characters {where}" for count, where in hidden if count):
             rows.append(label_row((f"… {note}", colours.muted + colours.italic)))
-        tight = self.item.open or (self.item.nested and self.attrs.kind == TOOL_CALL)
-        return rows if tight else [*rows, LayoutRow("gap")]
+        rows += self._renderer.footer_rows()
+        return rows if self._renderer.is_tight else [*rows, LayoutRow("gap")]

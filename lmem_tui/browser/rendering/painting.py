@@ -23,6 +23,9 @@ class RowState(NamedTuple):
 def paint_day(row: LayoutRow, width: int, colours: Palette) -> Strip:
     """Paint a day heading."""
     background = colours.panel
+    if row.spans:
+        text = segments(row.text, 0, row.end, row.spans, background)
+        return _fit([Segment(" ", background), *text], width, background)
     pieces = [
         Segment(" " + row.text[: row.end], background + colours.strong),
         Segment(row.text[row.end :], background + colours.muted),
@@ -61,21 +64,30 @@ def paint(
     elif cursor:
         background = colours.cursor
     else:
-        background = colours.prompt if typed else colours.code if row.code else page
+        background = colours.prompt if typed else page
+    margin = background
+    # A diff keeps its colours under the cursor, but a plain code background gives way.
+    if row.background and not in_span and (background is page or row.background != colours.code):
+        background = row.background
     spans = row.spans
-    if dragged and row.offset >= 0:
+    if dragged and row.source_end:
+        if dragged[0] < row.source_end and dragged[1] > row.offset:
+            spans = [*spans, (0, row.end, colours.dragged)]
+    elif dragged and row.offset >= 0:
         spans = [*spans, (dragged[0] - row.offset, dragged[1] - row.offset, colours.dragged)]
     pieces = [
         Segment("▌" if cursor else "▏" if in_span else " ", page + colours.accent),
         Segment(row.time.ljust(GUTTER - 3), page + (colours.accent if cursor else colours.muted)),
-        Segment(("┃ " if typed else "│ ") + " " * layout.indent, background + layout.colour),
-        *segments(row.text, row.start, row.end, spans, background),
+        Segment(("┃ " if typed else "│ ") + " " * layout.indent, margin + layout.colour),
     ]
+    if row.prefix:
+        pieces.append(Segment(row.prefix[0], background + row.prefix[1]))
+    pieces += segments(row.text, row.start, row.end, spans, background)
     if row.kind == "label":
         return _fit(pieces, width, background)
     shown = row.text[row.start : row.end]
     if shown.isascii() and "\t" not in shown:  # the usual case needs no measuring
-        used = GUTTER + layout.indent + len(shown)
+        used = GUTTER + layout.indent + len(row.prefix[0] if row.prefix else "") + len(shown)
         if used <= width:
             return Strip([*pieces, Segment(" " * (width - used), background)], width)
     return Strip(pieces).adjust_cell_length(width, background)

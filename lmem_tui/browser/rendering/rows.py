@@ -8,9 +8,12 @@ from rich.style import Style
 from textual.strip import Strip
 
 from indexing.facade.search import ParsedQuery, highlights
-from indexing.facade.timeline import ItemSource
+from indexing.facade.timeline import ItemSource, MessageRef
 from lmem_tui.browser.rendering.markdown import LexerCache, StyleSpan
 from lmem_tui.browser.theme import Palette
+from lmem_tui.formatting import day_label, one_line, project_label
+
+LabelPart = tuple[str, Style]
 
 GUTTER = 9
 NO_TIME = " "
@@ -27,6 +30,10 @@ class RenderOptions(msgspec.Struct):
     marks: dict[str, str] = {}
     toggled: set[int] = set()
     """Id hashes of the messages that the user has expanded or collapsed."""
+    stored: set[int] = set()
+    """Id hashes of the calls that are shown as stored, because only that text has their hit."""
+    compact: bool = True
+    """Whether search results take one row each."""
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         """Return the ranges of a text that match the query."""
@@ -42,14 +49,18 @@ class LayoutRow(msgspec.Struct):
     end: int = 0
     spans: list[StyleSpan] = []
     offset: int = -1
-    """The offset of `text` in the message, or -1 if the row shows something else."""
-    code: bool = False
+    """The offset of `text` in the renderer's text, or -1 if the row shows something else."""
+    background: Style | None = None
+    prefix: tuple[str, Style] | None = None
+    """Narrow characters drawn before the text, such as a diff's sign."""
+    source_end: int = 0
+    """For a row whose text was rearranged, as in a table: where its source line ends."""
     time: str = ""
     painted: tuple[object, Strip] | None = None
     """The cached strip, with the state that it was painted for."""
 
 
-def label_row(*parts: tuple[str, Style], kind: Literal["session", "label"] = "label") -> LayoutRow:
+def label_row(*parts: LabelPart, kind: Literal["session", "label"] = "label") -> LayoutRow:
     """Return a row of styled parts, which is truncated rather than wrapped."""
     text, spans = "", []
     for part, style in parts:
@@ -64,4 +75,19 @@ def day_row(source: ItemSource, day: date) -> LayoutRow:
     ago = (settings.now().astimezone(settings.zone).date() - day).days
     relative = {0: "today", 1: "yesterday"}.get(ago, f"{ago:,} days ago" if ago > 0 else "")
     label = f"{day:%A} {day.day} {day:%B %Y}"
-    return LayoutRow("day", f"{label}  {relative}".rstrip(), 0, len(label))
+    raw = "  Stored text; V returns" if source.folds.raw else ""
+    return LayoutRow("day", f"{label}  {relative}".rstrip() + raw, 0, len(label))
+
+
+def hit_group_row(source: ItemSource, ref: MessageRef, options: RenderOptions) -> LayoutRow:
+    """Return the heading of a session's hits on one day, for compact results."""
+    session, colours = source.session(ref), options.colours
+    day, name = day_label(source.day(ref)), project_label(session.project) or session.source
+    colour = colours.session(session.name)
+    row = label_row(
+        (day, colours.strong),
+        (f"  {one_line(name)}", colour + colours.strong),
+        (f"  {one_line(session.title)}", colour),
+    )
+    row.kind = "day"
+    return row

@@ -1,5 +1,7 @@
 """Splitting text into blocks and rows by offsets, so that no character is dropped."""
 
+from unicodedata import category
+
 from rich.cells import get_character_cell_size
 
 # Only blocks on screen are wrapped and styled; lexing this much costs about 8 ms.
@@ -30,6 +32,8 @@ def wrap(text: str, width: int) -> list[tuple[int, int]]:
             space = line.rfind(" ", start, end + 1)
             if space > start + (end - start) // 3:
                 end = space + 1
+            elif not plain and end > start + 1 and category(line[end]) == "Mc":
+                end -= 1  # a vowel sign stays with its consonant
             if end >= len(line):
                 break
             rows.append((line_start + start, line_start + end))

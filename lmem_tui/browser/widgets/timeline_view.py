@@ -13,11 +13,18 @@ from textual.message import Message
 from textual.strip import Strip
 
 from indexing.facade.search import ParsedQuery
-from indexing.facade.timeline import ItemSource, MessageRef, TimelineItem, TimelinePosition
+from indexing.facade.timeline import (
+    ItemSource,
+    MessageRef,
+    TimelineItem,
+    TimelinePosition,
+    ToolCall,
+)
 from lmem_tui.browser import bindings
-from lmem_tui.browser.rendering.markdown import LexerCache
+from lmem_tui.browser.rendering.cell_widths import use_terminal_widths
+from lmem_tui.browser.rendering.markdown import LexerCache, code_blocks
 from lmem_tui.browser.rendering.painting import RowState, paint, paint_day, with_rail
-from lmem_tui.browser.rendering.rows import GUTTER, RenderOptions, day_row
+from lmem_tui.browser.rendering.rows import GUTTER, RenderOptions, day_row, hit_group_row
 from lmem_tui.browser.rendering.viewport import RowPosition, ViewAnchor, Viewport
 from lmem_tui.browser.rendering.wrapping import offset_at
 from lmem_tui.browser.theme import palette
@@ -45,6 +52,7 @@ class TimelineView(LineWidget, can_focus=True):
 
     def __init__(self, source: ItemSource, on_move: Callable[[], None]) -> None:
         super().__init__()
+        use_terminal_widths()
         # A callback, not a Message, so that the status bar updates in the same frame.
         self._on_move = on_move
         self.viewport = Viewport(source, RenderOptions(80, palette(True), LexerCache()))
@@ -55,6 +63,7 @@ class TimelineView(LineWidget, can_focus=True):
         self._drag: tuple[MessageRef, tuple[int, int]] | None = None
         self._pressed: tuple[TimelinePosition, int] | None = None
         self._extent = (0, 0)
+        self._last_item: tuple[TimelinePosition | None, bool] = (None, False)
         self._width = 0
         self._frame: list[Strip] | None = None
 
@@ -65,6 +74,19 @@ class TimelineView(LineWidget, can_focus=True):
     @property
     def current_item(self) -> TimelineItem | None:
         return self.viewport.cursor.item if self.viewport.cursor else None
+
+    def current_calls(self) -> list[ToolCall]:
+        """Return the tool call under the cursor, or all those in its fold."""
+        refs = self.current_item.refs if self.current_item else []
+        return [call for ref in refs if (call := self.source.call(ref))]
+
+    def current_code_blocks(self) -> list[str]:
+        """Return the fenced code blocks of the message under the cursor, without their fences."""
+        item = self.current_item
+        message = self.source.message(item.ref) if item and not item.fold else None
+        text = message.text if message else ""
+        inner = (text[code.inner_start : code.inner_end] for code in code_blocks(text))
+        return [block.strip("\r\n") for block in inner if block.strip()]
 
     @property
     def selecting(self) -> bool:
@@ -102,6 +124,7 @@ class TimelineView(LineWidget, can_focus=True):
         """Switch to a source at an anchor, or at its newest item, and highlight a query."""
         self.viewport.source, self.viewport.options.query = source, query
         self.span_start = self._drag = self.pending_anchor = None
+        self.viewport.options.stored.clear()
         source.reload()
         self._extent = source.extent()
         self.viewport.restore(anchor)
@@ -143,9 +166,24 @@ class TimelineView(LineWidget, can_focus=True):
         """Unfold a message and jump to it, leaving some context above."""
         self.relayout(partial(self.source.reveal, ref))
         position = self.source.find(ref)
-        if position and not position.item.fold and self.viewport.layout(position).is_truncated:
-            self.toggle(position.item)
+        if position and not position.item.fold:
+            viewport = self.viewport
+            if viewport.layout(position).is_truncated:
+                self.toggle(position.item)
+            if offset is not None and not viewport.layout(position).is_verbatim:
+                if (match := viewport.layout(position).first_match()) is not None:
+                    offset = match
+                elif viewport.options.highlights(self._stored_text(ref)):
+                    self.relayout(partial(viewport.options.stored.add, ref.id_hash))
+                    if viewport.layout(position).is_truncated:
+                        self.toggle(position.item)
+                else:
+                    offset = None
         self.jump(position, offset=offset, above=self.viewport.height // 3)
+
+    def _stored_text(self, ref: MessageRef) -> str:
+        message = self.source.message(ref)
+        return message.text if message else ""
 
     def toggle(self, item: TimelineItem) -> None:
         """Open or close a fold, or expand or collapse a message."""
@@ -190,6 +228,32 @@ class TimelineView(LineWidget, can_focus=True):
     def action_day(self, forward: bool) -> None:
         if self.viewport.cursor:
             self.jump(self.source.next_day(self.viewport.cursor, forward=forward))
+
+    def action_prompt(self, forward: bool) -> None:
+        if self.viewport.cursor:
+            self.jump(self.source.next_prompt(self.viewport.cursor, forward=forward))
+
+    def action_close_fold(self) -> None:
+        """Close the fold that the cursor is in or on."""
+        position = self.viewport.cursor
+        while position and position.item.nested:
+            position = self.source.step(position, forward=False)
+        if position and position.item.open:
+            self.viewport.cursor = position
+            self.viewport.show_cursor()
+            self.toggle(position.item)
+
+    def action_toggle_raw(self) -> None:
+        self._drag = None
+        self.relayout(self.source.toggle_raw)
+        self.keep_cursor_in_view()
+
+    def action_toggle_compact(self) -> None:
+        viewport = self.viewport
+        if self.source.lists_hits:
+            viewport.options.compact = not viewport.options.compact
+            viewport.restore(ViewAnchor.around(viewport.cursor, viewport.height // 3))
+            self.moved()
 
     def action_edge(self, newest: bool) -> None:
         self.post_message(self.Jumping(self.viewport.anchor()))
@@ -252,10 +316,11 @@ class TimelineView(LineWidget, can_focus=True):
             self.viewport.scroll(-1 if event.y < 1 else 1)
         (position, start), (at, end) = self._pressed, self._hit_test(event)
         self.viewport.cursor = at.position
-        if at.position.order == position.order:
+        # Characters are copied from the stored text, so a rendered call is selected whole.
+        if at.position.order == position.order and self.viewport.layout(position).is_verbatim:
             ends = (min(start, end), max(start, end) + 1)
             self.span_start, self._drag = None, (position.item.ref, ends) if start != end else None
-        else:
+        elif (at.position.order, end) != (position.order, start):
             self.span_start, self._drag = position, None
         self.moved()
 
@@ -278,6 +343,9 @@ class TimelineView(LineWidget, can_focus=True):
             after = any(other.offset >= 0 for other in layout.block(at.block)[: at.row])
             return at, layout.text_length if after else 0
         cells = event.x - GUTTER - layout.indent
+        if row.source_end:
+            return at, row.offset if cells < row.end // 2 else row.source_end - 1
+        cells -= len(row.prefix[0]) if row.prefix else 0
         return at, row.offset + min(offset_at(row.text, cells, row.start), row.end)
 
     @property
@@ -308,7 +376,11 @@ class TimelineView(LineWidget, can_focus=True):
             strips.append(row.painted[1])
         # The day's heading stays at the top, until the next one reaches it.
         if not any(row.kind == "day" for _, _, row in visible_rows[:2]):
-            heading = day_row(self.source, self.source.day(visible_rows[0][0].position.item.ref))
+            top = visible_rows[0][0].position.item
+            if top.hit and viewport.options.compact:
+                heading = hit_group_row(self.source, top.ref, viewport.options)
+            else:
+                heading = day_row(self.source, self.source.day(top.ref))
             strips[0] = with_rail(paint_day(heading, width, colours), thumb == 0, colours)
         blank = Strip.blank(width, colours.page)
         strips += [
@@ -331,9 +403,15 @@ class TimelineView(LineWidget, can_focus=True):
     def progress(self) -> float:
         """Return the cursor's position in time, from 0 (oldest message) to 1 (newest)."""
         first, last = self._extent
-        if self.viewport.cursor is None or last <= first:
+        cursor = self.viewport.cursor
+        if cursor is None or last <= first:
             return 1
-        return min(max((self.viewport.cursor.item.ref.at - first) / (last - first), 0), 1)
+        # The newest record may be hidden, or lie in a fold, so the last item can be older.
+        if cursor != self._last_item[0]:
+            self._last_item = cursor, self.source.step(cursor, forward=True) is None
+        if self._last_item[1]:
+            return 1
+        return min(max((cursor.item.ref.at - first) / (last - first), 0), 0.99)
 
     def _load_lexers(self) -> None:
         lexers = self.viewport.options.lexers

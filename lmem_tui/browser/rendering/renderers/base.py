@@ -11,7 +11,10 @@ _NESTED_INDENT = 2
 
 
 class ItemRenderer(ABC):
-    """Provides one item's label and body. `MessageLayout` adds headings, previews and caching."""
+    """Provides one item's label and body. `MessageLayout` adds headings and caching."""
+
+    is_verbatim = True
+    """True if `text` is the stored text, so that an offset in one is an offset in the other."""
 
     def __init__(self, source: ItemSource, item: TimelineItem, options: RenderOptions) -> None:
         self.source = source
@@ -42,8 +45,30 @@ class ItemRenderer(ABC):
 
     @property
     def starts_expanded(self) -> bool:
-        """Whether the whole body is shown by default, rather than its first rows."""
+        """Whether the whole body is shown by default, rather than a preview."""
         return False
+
+    @property
+    def expanded(self) -> bool:
+        return self.starts_expanded != (self.item.ref.id_hash in self.options.toggled)
+
+    @property
+    def is_abridged(self) -> bool:
+        """True if expanding the item would add to `text`."""
+        return False
+
+    @property
+    def is_tight(self) -> bool:
+        """True if no blank row follows the item."""
+        return self.item.open
+
+    def shown_range(self) -> tuple[int, int]:
+        """Return the part of `text` to show."""
+        return 0, len(self.text)
+
+    def footer_rows(self) -> list[LayoutRow]:
+        """Return the rows below the body."""
+        return []
 
     def body_rows(self, start: int, end: int) -> list[LayoutRow]:
         """Return the rows for `text[start:end]`. Called only for the blocks on screen."""

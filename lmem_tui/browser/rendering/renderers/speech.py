@@ -1,21 +1,19 @@
 """Prompts and replies, with Markdown and code highlighted."""
 
-from bisect import bisect_right
 from functools import cached_property
 
-from rich.style import Style
-
 from indexing.facade.timeline import MessageAttrs, TimelineItem
-from indexing.message import Message
-from lmem_tui.browser.rendering import markdown
-from lmem_tui.browser.rendering.markdown import CodeBlock, StyleSpan
+from indexing.message import PROGRAM, Message
+from lmem_tui.browser.rendering.prose import ProseSection
 from lmem_tui.browser.rendering.renderers.message import MessageRenderer, speaker_name
-from lmem_tui.browser.rendering.rows import LayoutRow, label_row
-from lmem_tui.formatting import one_line
+from lmem_tui.browser.rendering.rows import LabelPart, LayoutRow, label_row
+from lmem_tui.formatting import counted, one_line
+
+_KIND_NOTES = {"answer": "answered", PROGRAM: "a program's prompt", "task": "the subagent's task"}
 
 
 class SpeechRenderer(MessageRenderer):
-    """Shows what the user or an assistant said, in full unless it is inside a fold."""
+    """Shows what was said, in full unless it is inside a fold or a program wrote it."""
 
     @classmethod
     def accepts(cls, item: TimelineItem, attrs: MessageAttrs) -> bool:
@@ -23,35 +21,26 @@ class SpeechRenderer(MessageRenderer):
 
     @property
     def starts_expanded(self) -> bool:
-        return not self.item.nested
+        return not self.item.nested and self.attrs.kind != PROGRAM
 
-    def title(self, message: Message, badges: list[tuple[str, Style]]) -> LayoutRow:
+    def title(self, message: Message, badges: list[LabelPart]) -> LayoutRow:
         colours = self.options.colours
         style = colours.strong + (colours.accent if message.typed else self.colour)
-        model = [(f"  {one_line(message.model, 40)}", colours.muted)] if message.model else []
-        return label_row((speaker_name(message), style), *badges, *model)
+        pasted = sum(message.text.count("\n", a, b - 1) + 1 for a, b in message.pasted)
+        notes = (
+            _KIND_NOTES.get(message.kind or ""),
+            pasted and f"{counted(pasted, 'line')} pasted",
+            message.model and one_line(message.model, 40),
+        )
+        parts = [(f"  {note}", colours.muted) for note in notes if note]
+        return label_row((speaker_name(message), style), *badges, *parts)
 
-    def style_spans(self, block: str, start: int) -> list[StyleSpan]:
-        colours = self.options.colours
-        spans: list[StyleSpan] = []
-        done = 0
-        for code in self._code_blocks:
-            if code.start >= start + len(block) or code.end <= start:
-                continue
-            spans += markdown.prose_spans(block, done, max(code.start - start, 0), colours)
-            first, last = max(code.inner_start - start, 0), code.inner_end - start
-            done = code.end - start
-            spans += [(code.start - start, first, colours.muted), (last, done, colours.muted)]
-            if last > first and (lexer := self.options.lexers.get(code.language)):
-                spans += markdown.code_spans(block, first, last, lexer, colours)
-        return spans + markdown.prose_spans(block, done, len(block), colours)
-
-    def is_code(self, offset: int) -> bool:
-        if not (blocks := self._code_blocks):
-            return False
-        after = bisect_right(blocks, offset, key=lambda code: code.start)
-        return after > 0 and offset < blocks[after - 1].end
+    def body_rows(self, start: int, end: int) -> list[LayoutRow]:
+        end -= self.text.endswith("\n", start, end)
+        return self._prose.rows(start, end, self.width, self.options)
 
     @cached_property
-    def _code_blocks(self) -> list[CodeBlock]:
-        return markdown.code_blocks(self.text)
+    def _prose(self) -> ProseSection:
+        pasted = self.message.pasted if self.message else ()
+        tables = not (self.source.folds.raw or self.item.hit)
+        return ProseSection(self.text, pasted=pasted, tables=tables)
