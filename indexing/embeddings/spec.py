@@ -67,7 +67,13 @@ _KNOWN = (
         networks=("onnx/model_quantized.onnx",),
         calibration=REFERENCE,
     ),
-    ModelSpec(MULTILINGUAL_MODEL, MULTILINGUAL_MODEL, max_tokens=128, multilingual=True),
+    ModelSpec(
+        MULTILINGUAL_MODEL,
+        MULTILINGUAL_MODEL,
+        max_tokens=128,
+        multilingual=True,
+        calibration=Calibration(Scale(0.047, 0.439), Scale(0.133, 0.478)),
+    ),
 )
 
 

@@ -101,10 +101,13 @@ class _Search:
         selection = ExactSelection(self._context, query)
         found = exact_matches(selection, self._limit)
         if not found.refs:
+            from indexing.embeddings.spec import model_spec
             from indexing.retrieval.spelling import corrected
             from indexing.retrieval.translation import translated
 
-            better = translated(self._context, _relax_quotes(self._context, query))
+            spec = model_spec(self._archive.settings.config.embedding.model)
+            better = _relax_quotes(self._context, query)
+            better = translated(self._context, better, multilingual=spec.multilingual)
             if (better := corrected(self._context, better)) is not query:
                 query, selection = better, ExactSelection(self._context, better)
                 found = exact_matches(selection, self._limit)

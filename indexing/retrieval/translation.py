@@ -53,8 +53,11 @@ _COGNATE_ENDINGS = {
 }
 
 
-def translated(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
-    """Return the query in English with a note, or unchanged if it is not foreign to the archive."""
+def translated(context: SearchContext, query: ParsedQuery, *, multilingual: bool) -> ParsedQuery:
+    """Return the query in English with a note, or unchanged if it is not foreign to the archive.
+
+    A `multilingual` model is still given the query as it was typed.
+    """
     unknown = [term for term in query.terms if not term.required and not _is_said(context, term)]
     if 2 * len(unknown) < len(query.terms) or not _is_foreign(query, unknown):
         return query
@@ -69,7 +72,10 @@ def translated(context: SearchContext, query: ParsedQuery) -> ParsedQuery:
             terms.append(term)
     gist = " ".join(dict.fromkeys(term.text for term in terms))
     note = f'No conversation has these words; searched in English for "{gist}".'
-    return replace(query.with_terms(tuple(dict.fromkeys(terms)), note), gist=gist)
+    return replace(
+        query.with_terms(tuple(dict.fromkeys(terms)), note),
+        gist=query.gist if multilingual else gist,
+    )
 
 
 def foreign_prompt_share(catalog: MessageCatalog) -> float:
