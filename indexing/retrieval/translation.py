@@ -59,7 +59,7 @@ def translated(context: SearchContext, query: ParsedQuery, *, multilingual: bool
     A `multilingual` model is still given the query as it was typed.
     """
     unknown = [term for term in query.terms if not term.required and not _is_said(context, term)]
-    if 2 * len(unknown) < len(query.terms) or not _is_foreign(query, unknown):
+    if 3 * len(unknown) <= len(query.terms) or not _is_foreign(query, unknown):
         return query
     english = {term: _english(context, term) for term in unknown}
     if not any(english.values()):

@@ -183,3 +183,11 @@ def test_the_share_of_prompts_that_are_not_english():
     ]
     memory = memory_with(*talk(*prompts, role="user"))
     assert foreign_prompt_share(memory.catalog) == 0.5
+
+
+def test_a_name_that_was_never_written_makes_a_likeness_a_guess():
+    said = "The cache is kept in one JSON file for each project"
+    memory = memory_with(*talk(said, "Noted."), command("git status"))
+    embed_pending(memory)
+    assert not all(hit.weak for hit in ask(memory, "cache kept in plain files").hits)
+    assert all(hit.weak for hit in ask(memory, "cache moved to memcached").hits)

@@ -50,13 +50,8 @@ class LooseTerms:
 
         A word may have been said in other words, but a name that was never written was not meant.
         """
-        from indexing.retrieval.spelling import is_english
-
-        return any(
-            term.text.isupper() or not is_english(term.tokens[0])
-            for bit, term in enumerate(self.terms)
-            if not self.known >> bit & 1 and term.text.isalpha() and term in self._selection.indexed
-        )
+        context = self._selection.context
+        return any(not _frequency(context, t) and _is_name(t) for t in self._selection.indexed)
 
     def weight(self, mask: int) -> float:
         """Return the total weight of the terms in a mask."""
@@ -92,6 +87,19 @@ class LooseTerms:
 
 def _frequency(context: SearchContext, term: SearchTerm) -> float:
     return context.text_index.frequency(term) + context.tool_index.frequency(term)
+
+
+def _is_name(term: SearchTerm) -> bool:
+    """Return True for the name of a product, a file or something in code."""
+    from indexing.retrieval.spelling import is_english
+    from indexing.text.technical_words import is_technical
+
+    text = term.text
+    if not (text.isascii() and text[0].isalpha()) or term.kind == "phrase" or is_hash(text):
+        return False
+    if not text.isalpha():
+        return re.search(r"[/\\:]", text) is None  # a path or a place in a file may have changed
+    return not text[1:].islower() or is_technical(text.lower()) or not is_english(text.lower())
 
 
 def _parts(

@@ -25,11 +25,11 @@ _MOST_WORDS = 0.5  # of the terms' weight
 # The sum of a passage's two similarities and a quarter of its share of the words. Subjects that
 # were never discussed reach about 0.75, and paraphrases start near 0.9.
 _CONVINCING = 0.92
-_UNKNOWN_NAME_PENALTY = 0.15
+_UNKNOWN_NAME_PENALTY = 0.2
 _NAMED_TIME_BONUS = 0.12  # among few messages, a chance likeness is rarer
 _PASSAGE_LENGTH = 400  # characters given to the model
 
-# Round numbers, set by hand and not fitted. docs/recall.md gives the reason for each feature.
+# Round numbers, chosen and not fitted. docs/recall.md gives the reason for each feature.
 WEIGHTS: dict[str, float] = {
     "words": 1.0,
     "words together": 2.0,
