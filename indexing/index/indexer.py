@@ -58,7 +58,7 @@ _COLUMNS = {
     "paths": "id, path",
     "call_paths": "key, path, added, removed",
     "usage": "key, session, at, seq, request, model, input, output, cache_read, cache_write",
-    "origins": "session, id, branch, machine",
+    "origins": "session, id, branch, machine, project",
     "replaced": "id_hash, successor",
     "shared": "session, id_hash",
     FTS_TEXT: "rowid, text",
@@ -101,7 +101,7 @@ class Indexer:
         """Build the rows for records. `may_repeat` says that some ids may be indexed already."""
         tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
         sessions: dict[str, SessionUpdate] = {}
-        origins: dict[tuple[int, str | None, str | None], int] = {}
+        origins: dict[tuple[int, str | None, str | None, str | None], int] = {}
         messages, attr_ids = tables["messages"], self._attr_ids
         for record in sorted(records, key=attrgetter("key")):
             message, at, key = record.message, record.ts, record.key
@@ -116,9 +116,9 @@ class Indexer:
                 session.add(message, at, flags)
             if message.usage and message.kind != WITHDRAWN:
                 tables["usage"].append(usage_row(message, message.usage, key, session.id, at))
-            place = session.id, message.git_branch, message.machine
+            place = session.id, message.git_branch, message.machine, message.project
             if (origin := origins.get(place)) is None:
-                row = _origin(message.git_branch, message.machine)
+                row = _origin(message.git_branch, message.machine, message.project)
                 origin = origins[place] = row[0]
                 tables["origins"] += [(session.id, *row)] if origin else []
             pair = pair_number(message, session.id) if flags & (CALL | RESULT) else None
@@ -249,8 +249,8 @@ def _timeline_position(placed: str, ts: int) -> int:
         return ts
 
 
-def _origin(branch: str | None, machine: str | None) -> tuple[int, str | None, str | None]:
-    """Return a row of `origins` without its session. The id is a hash, and 0 for neither."""
-    names = [escape_surrogates(name or "") for name in (branch, machine)]
+def _origin(*place: str | None) -> tuple[int, str | None, str | None, str | None]:
+    """Return the id of a branch, machine and project, and those. It is a hash, or 0 for none."""
+    names = [escape_surrogates(name or "") for name in place]
     number = crc32("\x1f".join(names).encode()) >> 1 | 1 if any(names) else 0
-    return number, names[0] or None, names[1] or None
+    return number, names[0] or None, names[1] or None, names[2] or None

@@ -6,7 +6,7 @@ from indexing.index.flags import EDIT, IS_FAILED, IS_LANDMARK
 from indexing.text.normalize import TOKENIZER
 
 # There are no migrations: an index of another version is built again from the archive.
-VERSION = 4
+VERSION = 5
 PAGE_SIZE = 16_384  # builds a fifth faster than with 4 kB
 FTS_TEXT, FTS_TOOLS = "said", "output"
 
@@ -26,7 +26,8 @@ TABLES = {
         PRIMARY KEY (key, path)) WITHOUT ROWID""",
     "usage": """(key INTEGER PRIMARY KEY, session INT, at INT, seq INT, request INT, model TEXT,
         input INT, output INT, cache_read INT, cache_write INT)""",
-    "origins": "(session INT, id INT, branch, machine, PRIMARY KEY (session, id)) WITHOUT ROWID",
+    "origins": "(session INT, id INT, branch, machine, project, PRIMARY KEY (session, id))"
+    " WITHOUT ROWID",
     # Versions that a later record replaced, and ids replaced by a duplicate from a fuller source.
     "retired": "(id_hash INT, digest INT, PRIMARY KEY (id_hash, digest)) WITHOUT ROWID",
     "replaced": "(id_hash INTEGER PRIMARY KEY, successor INT)",

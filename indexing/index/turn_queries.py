@@ -130,6 +130,7 @@ def usage_rows(
 def last_origin(catalog: MessageCatalog, session: int) -> tuple[str | None, str | None]:
     """Return the latest branch and machine that a session's messages name."""
     sql = "SELECT id, branch, machine FROM origins WHERE session = ?"
+    sql += " AND coalesce(branch, machine) NOT NULL"
     rows: list[Any] = catalog.db.execute(sql, (session,)).fetchall()
 
     def latest(column: int) -> str | None:
