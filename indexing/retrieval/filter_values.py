@@ -7,6 +7,7 @@ from fnmatch import translate
 from typing import TypeVar
 
 from indexing.index.catalog import MessageAttrs, MessageCatalog
+from indexing.index.filter_queries import projects_of_moved_sessions
 from indexing.index.session_queries import SessionsByProject, sessions_with_prefix
 from indexing.indexed_archive import IndexedArchive
 from indexing.text.normalize import fold
@@ -40,7 +41,7 @@ def origin_names(archive: IndexedArchive, field: str) -> dict[int, str | None]:
     if field == "branch":
         return {origin.id: origin.branch for origin in origins(archive.catalog)}
     here = archive.settings.config.exchange.machine_name
-    return {origin.id: origin.machine or here for origin in origins(archive.catalog)}
+    return {0: here} | {origin.id: origin.machine or here for origin in origins(archive.catalog)}
 
 
 def paths_matching(paths: Mapping[_Key, str], value: str) -> set[_Key]:
@@ -78,17 +79,22 @@ def _fits(path: str, globs: list[str]) -> bool:
     return True
 
 
-def sessions_in_project(archive: IndexedArchive, value: str) -> set[int]:
+def sessions_in_project(
+    archive: IndexedArchive, value: str
+) -> tuple[set[int], set[tuple[int, int]]]:
     """Return the ids of sessions matched by path prefix, else folder name, else substring.
 
-    A project's other folders, such as its worktrees, are included.
+    A project's other folders, such as its worktrees, are included. The second set has (session,
+    origin) for the parts of those sessions that were in another project.
     """
     from indexing.projects import ProjectMap
 
     value = _absolute(value)
     wanted = _comparable_path(value)
     sessions, projects = SessionsByProject(archive.catalog), ProjectMap(archive.layout)
-    paths = {project: _comparable_path(project) for project in sessions.folders if project}
+    moved = projects_of_moved_sessions(archive.catalog)
+    folders = (*sessions.folders, *(project for _, _, project in moved))
+    paths = {project: _comparable_path(project) for project in folders if project}
     found = {project for project, path in paths.items() if path.startswith(wanted)}
     if os.path.isabs(value):
         found.update(filter(projects.same_as(value), paths))
@@ -97,7 +103,9 @@ def sessions_in_project(archive: IndexedArchive, value: str) -> set[int]:
         or {project for project, path in paths.items() if f"/{wanted}" in path}
         or {project for project, path in paths.items() if wanted[:-1] in path}
     )
-    return sessions.ids(projects.with_related(found, paths).__contains__)
+    found = projects.with_related(found, paths)
+    ids = sessions.ids(found.__contains__) | {one for one, _, project in moved if project in found}
+    return ids, {(one, n) for one, n, project in moved if one in ids and project not in found}
 
 
 def sessions_named(catalog: MessageCatalog, value: str) -> set[int]:

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, get_args
 
 from indexing.clock import to_ms
 from indexing.index.catalog import ArchiveScope
-from indexing.index.filter_queries import either, id_condition, negated
+from indexing.index.filter_queries import (
+    either,
+    id_condition,
+    negated,
+    no_origin_condition,
+    parts_condition,
+)
 from indexing.index.keys import id_hash
 from indexing.index.session_queries import StartedSessions, sessions_time_range
 from indexing.indexed_archive import IndexedArchive
@@ -61,6 +67,7 @@ class FilterBuilder:
         self._is_text = is_text
         self._found: dict[str, set[int]] = {}
         self._paths: dict[int, str] = {}
+        self._elsewhere: set[tuple[int, int]] = set()
         self._states: list[str] = []
         self._times: list[tuple[str, ParsedTime]] = []
         self._exclusions: list[str] = []
@@ -98,7 +105,7 @@ class FilterBuilder:
         inner = FilterBuilder(self._archive, self._now, self._is_text)
         if added := inner.add(name, value, written):
             scope = inner.scope()
-            if name in _SESSION_FILTERS:
+            if name in _SESSION_FILTERS and not scope.conditions:
                 self._excluded_sessions.update(scope.sessions or ())
             elif inner.only is not None:
                 self._exclusions.append(negated(id_condition(inner.only)))
@@ -161,6 +168,8 @@ class FilterBuilder:
             self.notes.append("The times in this query have no moment in common.")
             end = start
         conditions = (*self._conditions(), *self._exclusions)
+        if self._elsewhere:
+            conditions += (negated(parts_condition(sorted(self._elsewhere))),)
         attr_ids = self._common(*_ATTR_FILTERS)
         return ArchiveScope(start, end, sessions, attr_ids, conditions=conditions)
 
@@ -187,7 +196,13 @@ class FilterBuilder:
     def _look_up(self, name: str, value: str) -> set[int]:
         """Return the ids of the attributes, sessions, paths or origins that a value names."""
         if name == "project":
-            return filter_values.sessions_in_project(self._archive, value)
+            found, elsewhere = filter_values.sessions_in_project(self._archive, value)
+            # A part stays out only if no value of the filter takes it in.
+            earlier = self._found.get(name, set())
+            self._elsewhere = {
+                part for part in self._elsewhere if part[0] not in found or part in elsewhere
+            } | {part for part in elsewhere if part[0] not in earlier}
+            return found
         if name == "session":
             return filter_values.sessions_named(self._archive.catalog, value)
         if name == "file":
@@ -235,7 +250,9 @@ class FilterBuilder:
         from indexing.index.call_queries import failed_condition, file_condition, origin_condition
 
         conditions = [] if paths is None else [file_condition(paths)]
-        conditions += [] if origins is None else [origin_condition(self._archive.catalog, origins)]
+        if origins is not None:
+            named = origin_condition(self._archive.catalog, origins)
+            conditions.append(either((named, no_origin_condition())) if 0 in origins else named)
         marked = None
         if marks := [state for state in self._states if state != "error"]:
             from indexing.topics.marks import marked_ids

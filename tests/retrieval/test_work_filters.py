@@ -6,7 +6,7 @@ import pytest
 
 from indexing.retrieval.filter_hints import complete_query
 from indexing.retrieval.filter_values import paths_matching
-from tests.retrieval.helpers import ask, talk
+from tests.retrieval.helpers import ask, found, talk
 from tests.support import lmem, memory_with, message
 
 PATHS = [
@@ -113,6 +113,19 @@ def test_a_part_of_a_branch_name_gets_a_note(memory):
     assert ask(memory, "branch:tax").notes == [
         'No branch is named "tax"; these contain it: fix/tax.'
     ]
+
+
+def test_a_session_that_moved_is_split_between_its_projects():
+    shop = message("shop", "2026-12-16T10:00:00Z", project="/srv/shop")
+    memory = memory_with(shop, message("blog", "2026-12-16T11:00:00Z", project="/srv/blog"))
+    assert found(memory, "project:shop") == found(memory, "not:project:blog") == ["shop"]
+    assert found(memory, "project:blog") == found(memory, "not:project:shop") == ["blog"]
+    assert found(memory, "project:blog project:shop") == ["shop", "blog"]
+
+
+def test_a_message_that_names_no_machine_is_this_one():
+    memory = memory_with(*talk("here"))
+    assert found(memory, f'machine:"{memory.settings.config.exchange.machine_name}"') == ["here"]
 
 
 def test_short_options_need_a_number():
