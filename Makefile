@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test lint test-models bench screenshots
+.PHONY: run demo test lint test-models bench wheels screenshots
 
 run: .venv/base
 	$(BIN)/lmem
@@ -28,6 +28,9 @@ test-models:
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+wheels: .venv/bench
+	$(BIN)/python -m benchmarks.wheels
 
 screenshots: .venv/dev
 	$(BIN)/python screenshots/make.py

@@ -9,6 +9,8 @@ _OPTIONS_WITH_VALUE = ("--data-dir", "--config", "--tz", "--now")
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and syncs make many objects, and few cycles
+    if sys.stdout is None:  # under pythonw, as the Windows service runs
+        sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     options, rest = _split_arguments(sys.argv[1:])
     if rest[:1] == ["hook"] and "--help" not in rest:
         # Before click, whose usage errors exit 2: to Claude Code that means "erase the prompt".

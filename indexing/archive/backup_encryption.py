@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from typing import IO, Any
 
 from indexing.errors import LmemError
@@ -19,12 +20,22 @@ class BackupError(LmemError):
     """A backup is damaged or cannot be opened. The message does not name the file."""
 
 
+def require_encryption() -> None:
+    """Raise BackupError on a platform for which the age library has no build."""
+    if not find_spec("pyrage"):
+        raise BackupError(
+            "encrypted backups need pyrage, which is not installed; "
+            "pipe `lmem backup -` or `lmem import -` through the age program instead"
+        )
+
+
 def needs_passphrase(head: bytes) -> bool:
     """Return True if a file that begins with `head` is encrypted with a passphrase."""
     return head.startswith(AGE_MAGIC) and any(mark in head[:100] for mark in _PASSPHRASE_MARKS)
 
 
 def encrypt_with_passphrase(data: bytes, passphrase: str) -> bytes:
+    require_encryption()
     from pyrage import passphrase as age
 
     return bytes(age.encrypt(data, passphrase))
@@ -32,6 +43,7 @@ def encrypt_with_passphrase(data: bytes, passphrase: str) -> bytes:
 
 def parse_recipients(keys: Sequence[str]) -> list[Any]:
     """Parse age or SSH public keys. Raises LmemError for anything else."""
+    require_encryption()
     from pyrage import RecipientError, ssh, x25519
 
     recipients = []
@@ -72,6 +84,7 @@ def encrypting(output: IO[bytes], recipients: list[Any]) -> Iterator[IO[bytes]]:
 
 def decrypt(path: str, head: bytes, passphrase: str | None, scratch: str) -> IO[bytes]:
     """Return the decrypted file: in memory for a passphrase, else a nameless one in `scratch`."""
+    require_encryption()
     from pyrage import DecryptError, decrypt_io
     from pyrage import passphrase as age
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from indexing.errors import LmemError
 
 TEMPORARY = ".tmp"
+RENAME_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1, 2) if os.name == "nt" else ()
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -83,11 +84,21 @@ def replacing(path: str) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(temporary, path)
+            rename_over(temporary, path)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(temporary)
         sync_folder(os.path.dirname(path) or ".")
+
+
+def rename_over(source: str, target: str) -> None:
+    """Rename a file onto another. Windows refuses while a reader has either open, so retry."""
+    for pause in RENAME_PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
 
 
 def edit_lines(path: str, change: Callable[[bytes], bytes]) -> None:

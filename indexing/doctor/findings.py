@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-Area = Literal["archive", "index", "sources", "model", "clipboard", "hooks"]
+Area = Literal["archive", "index", "sources", "model", "install", "clipboard", "hooks"]
 Level = Literal["ok", "warning", "damage"]
 _MAX_LISTED = 10
 

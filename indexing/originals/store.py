@@ -204,7 +204,7 @@ class OriginalStore:
         self._before_removal(original)
         # After a kill between these steps it is found by its new name, and moved again.
         with files.writing(self.location(name)):
-            os.replace(self.location(original.name), self.location(name))
+            files.rename_over(self.location(original.name), self.location(name))
         self._unlist(original)
         return self.append(replace(original, path=path, name=name))
 
@@ -349,7 +349,7 @@ def _create(path: str, data: bytes) -> None:
     temporary = path + files.TEMPORARY
     files.append(temporary, data)
     with files.writing(path):
-        os.replace(temporary, path)
+        files.rename_over(temporary, path)
 
 
 def _seek_to_committed_end(file: IO[bytes]) -> int:

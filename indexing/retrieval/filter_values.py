@@ -41,7 +41,7 @@ def origin_names(archive: IndexedArchive, field: str) -> dict[int, str | None]:
     if field == "branch":
         return {origin.id: origin.branch for origin in origins(archive.catalog)}
     here = archive.settings.config.exchange.machine_name
-    return {0: here} | {origin.id: origin.machine or here for origin in origins(archive.catalog)}
+    return {0: here, **{origin.id: origin.machine or here for origin in origins(archive.catalog)}}
 
 
 def paths_matching(paths: Mapping[_Key, str], value: str) -> set[_Key]:

@@ -54,7 +54,12 @@ def _accented(word: str, language: str) -> str:
 
 @cache
 def _snowball(language: str) -> Callable[[str], str]:
-    from Stemmer import Stemmer
+    try:
+        from Stemmer import Stemmer
+    except ImportError:  # no wheel for this Python; the same algorithms in pure Python
+        from snowballstemmer import stemmer
+
+        return lambda word: str(stemmer(language).stemWord(word))  # these keep state
 
     # Without its cache a stemmer keeps no state between calls, so threads can share it.
     stem_word: Callable[[str], str] = Stemmer(language, 0).stemWord

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import pairwise
 
 import click
@@ -43,6 +44,7 @@ def doctor_command(context: GlobalOptions, repair: bool, accept: bool, as_json: 
         hooked, hooks = _check_hooks(memory)
         findings = [
             *memory.maintenance.check(hooked=hooked, progress=progress),
+            *_check_packages(),
             _check_clipboard(),
             *hooks,
             *_check_hook_log(memory),
@@ -58,6 +60,14 @@ def doctor_command(context: GlobalOptions, repair: bool, accept: bool, as_json: 
                 say(f"{'':<18}{finding.mend}")
     if damaged:
         sys.exit(1)
+
+
+def _check_packages() -> Iterator[DoctorFinding]:
+    """Name the parts that are off because their package has no build for this platform."""
+    for package, part in (("pyrage", "Encrypted backups are"), ("mcp", "The MCP server is")):
+        if not find_spec(package):
+            fix = f"Run `pip install {package}` if it now has a build for this platform."
+            yield DoctorFinding("install", "warning", f"{part} off: {package} is missing.", fix)
 
 
 def _check_clipboard() -> DoctorFinding:

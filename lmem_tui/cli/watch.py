@@ -18,10 +18,15 @@ _RETRY_SECONDS = 600
 
 
 @click.command("watch")
+@click.option("--install", is_flag=True, help="Run it as your service, from now and every login.")
+@click.option("--uninstall", "--remove", is_flag=True, help="Stop and remove that service.")
 @click.pass_obj
-def watch_command(context: GlobalOptions) -> None:
+def watch_command(context: GlobalOptions, install: bool, uninstall: bool) -> None:
     """Keep syncing and embedding until stopped."""
     settings = context.settings
+    if install or uninstall:
+        _manage_service(settings, remove=uninstall)
+        return
     stop, synced = threading.Event(), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         # Set it from a thread: the signal may arrive while this one holds the event's lock.
@@ -46,6 +51,26 @@ def watch_command(context: GlobalOptions) -> None:
             stop.set()
             synced.set()
             embedder.join(timeout=5)  # a download cannot be interrupted
+
+
+def _manage_service(settings: Settings, *, remove: bool) -> None:
+    from lmem_tui.service import install_service, plan_service, remove_service
+
+    # pythonw opens no console window. -P keeps the working folder off the import path.
+    windowless = os.path.join(os.path.dirname(sys.executable), "pythonw.exe")
+    command = [windowless if os.path.exists(windowless) else sys.executable, "-P", "-m", "lmem_tui"]
+    command += ["--data-dir", settings.data_dir]
+    if os.path.exists(settings.config_path):
+        command += ["--config", settings.config_path]
+    plan = plan_service([*command, "watch"])
+    if remove:
+        say("The service is removed." if remove_service(plan) else "No service is installed.")
+    else:
+        install_service(plan)
+        when = (
+            f"is running, as defined in {plan.path}" if plan.path else "starts at your next login"
+        )
+        say(f"The service {when}. `lmem watch --uninstall` removes it.")
 
 
 def _embed(settings: Settings, stop: threading.Event, synced: threading.Event) -> None:
