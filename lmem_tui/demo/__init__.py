@@ -7,13 +7,22 @@ from random import Random
 
 from indexing.clock import stamp
 from indexing.memory import Memory
-from indexing.message import THINKING, TITLE, TOOL_CALL, TOOL_RESULT, Message, Role, Type, make_id
+from indexing.message import (
+    THINKING,
+    TITLE,
+    TOOL_CALL,
+    TOOL_RESULT,
+    Message,
+    Role,
+    TokenUsage,
+    Type,
+    make_id,
+)
 
 _ASSISTANTS = {"codex": "Codex", "gemini": "Gemini", "chatgpt": "ChatGPT"}
 _SPEAKERS: dict[str, tuple[Role, Type, str | None]] = {
     "you": ("user", "text", None),
     "ai": ("assistant", "text", None),
-    "agent": ("assistant", "text", None),
     "thinking": ("assistant", "meta", THINKING),
     "title": ("system", "meta", TITLE),
     "call": ("assistant", "action", TOOL_CALL),
@@ -21,15 +30,17 @@ _SPEAKERS: dict[str, tuple[Role, Type, str | None]] = {
     "failed": ("system", "action", TOOL_RESULT),
 }
 _MODULES = ("basket", "invoices", "shipping", "stock", "refunds", "accounts", "reviews", "tax")
+# Each is a prompt, a line before and after its edit, and the reply.
 _CHORES = (
-    ("Add type hints to {}.py.", "`{}.py` is typed now, and the checker is content."),
-    ("Is anything in {}.py unused?", "Two helpers in `{}.py` had no callers, so I removed them."),
-    ("Cover the empty case in {}.", "I added a test for empty input to `test_{}.py`. It passes."),
-    (
-        "Log slow queries in {}.",
-        "Queries in `{}` that take over 200 ms are logged with their plan.",
-    ),
-)
+    ("Add type hints to {}.py.", "def load(path):", "def load(path: Path) -> list[Row]:",
+     "`{}.py` is typed now, and the checker is content."),
+    ("Is anything in {}.py unused?", "import csv, json, os", "import csv",
+     "Two imports in `{}.py` were unused, so I removed them."),
+    ("Cover the empty case in {}.", "return max(rows)", "return max(rows, default=None)",
+     "`{}.py` returns None for empty input now."),
+    ("Log slow queries in {}.", "db = connect(URL)", "db = connect(URL, log_over_ms=200)",
+     "Queries in `{}` that take over 200 ms are logged with their plan."),
+)  # fmt: skip
 
 
 def fill_demo(memory: Memory) -> None:
@@ -49,25 +60,30 @@ def _chores() -> Iterator[str]:
         hour = random.randrange(8, 17)
         turns = [f"{days_ago} | {hour:02}:45 | claude-code | /srv/shop | Chores (made up)"]
         for module in random.sample(_MODULES, random.randint(1, len(_MODULES))):
-            prompt, reply = (line.format(module) for line in random.choice(_CHORES))
-            turns += [f"you\n{prompt}", f"call Edit\nshop/{module}.py", "result Edit\nSaved."]
-            turns.append(f"ai\n{reply}")
+            prompt, old, new, reply = (line.format(module) for line in random.choice(_CHORES))
+            edit = f"file_path: /srv/shop/shop/{module}.py\nold_string: {old}\nnew_string: {new}"
+            turns += [f"you\n{prompt}", f"call Edit\n{edit}", "result Edit\nSaved.", f"ai\n{reply}"]
         yield "\n@ ".join(turns)
 
 
 def _session(script: str, now: datetime) -> Iterator[Message]:
     heading, *turns = script.split("\n@ ")
-    days_ago, clock, source, project, title = (part.strip() for part in heading.split("|"))
+    days_ago, clock, source, project, title, *branch = (part.strip() for part in heading.split("|"))
     if clock.startswith("-"):  # relative to now
         moment = now - timedelta(minutes=time.fromisoformat(clock[1:]).minute)
     else:
         day = now.date() - timedelta(int(days_ago))
         moment = datetime.combine(day, time.fromisoformat(clock), now.tzinfo)
     session = make_id("demo", heading)
+    open_calls: list[str] = []
     for seq, turn in enumerate([f"title\n{title}", *turns]):
         label, _, text = turn.partition("\n")
-        speaker, _, tool = label.partition(" ")
+        speaker, _, tool = label.removeprefix("agent ").partition(" ")
         role, type, kind = _SPEAKERS[speaker]
+        call_id = open_calls.pop() if kind == TOOL_RESULT else None
+        if kind == TOOL_CALL:
+            open_calls.append(call_id := f"call-{seq}")
+        usage = TokenUsage(input=120, output=40 + len(text) // 3, cache_read=9000 + 700 * seq)
         moment += timedelta(seconds=200 if speaker == "you" else 17)
         yield Message(
             ts=stamp(moment.replace(microsecond=0)),
@@ -82,7 +98,10 @@ def _session(script: str, now: datetime) -> Iterator[Message]:
             project=project or None,
             kind=kind,
             seq=seq,
-            agent="explorer" if speaker == "agent" else None,
+            agent="explorer" if label.startswith("agent ") else None,
             tool=tool or None,
+            call_id=call_id,
             is_error=speaker == "failed",
+            git_branch=next(iter(branch), "main") if project else None,
+            usage=usage if project and role == "assistant" else None,
         )
