@@ -22,7 +22,8 @@ POLL_SECONDS = 2.0
 EXCHANGE_SECONDS = 8.0
 _STOP_SECONDS = 3.0
 _TICK_MS = 500
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".zst", ".db", ".db-wal")
+# Readers of a database touch its `-shm` file, so following that would never end.
+_IGNORED_SUFFIXES = ("-shm", "-journal", ".lock", ".log", ".tmp", ".swp", ".pid", ".sock")
 
 Changes = set[str] | None
 """The paths that changed, or None when any may have."""
@@ -173,6 +174,11 @@ class _SyncLoop:
         return found
 
 
+def may_be_source(path: str) -> bool:
+    """Return True if a change to this path, in a watched folder, calls for a sync."""
+    return not path.lower().endswith(_IGNORED_SUFFIXES)
+
+
 def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[Changes]:
     """Yield the changes at least once per tick, until the set of folders to watch changes."""
     from watchfiles import watch
@@ -180,7 +186,7 @@ def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[C
     def is_relevant(_: object, path: str) -> bool:
         if path.startswith(archive.layout.root + os.sep):
             return os.path.dirname(path) == archive.layout.days
-        return path.lower().endswith(_SUFFIXES) or os.path.isdir(path)
+        return may_be_source(path)
 
     folders, polled = _watched_folders(archive), _polled_files(archive)
     events = watch(

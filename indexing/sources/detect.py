@@ -91,7 +91,7 @@ def _read_folder(
     source: SourceInput, forced: SourceSpec | None, run: RunReader
 ) -> Iterator[SourceEvent]:
     os.scandir(source.name).close()  # raises if the folder is not readable
-    spec = forced or _most_confident(lambda spec: spec.sniff_folder, [source.name])
+    spec = forced or _most_confident(lambda spec: spec.sniff_folder, [source.name], source)
     if spec and spec.sniff_folder:
         yield from run(spec, source)
     else:
@@ -110,7 +110,7 @@ def _read_database(
     else:
         with open_database(source.name) as connection:
             schema = read_schema(connection)
-        if spec := _most_confident(lambda spec: spec.sniff_database, [schema]):
+        if spec := _most_confident(lambda spec: spec.sniff_database, [schema], source):
             yield from run(spec, source)
         else:
             tables = f" (its tables: {quote_value(', '.join(schema))})" if schema else ""
@@ -133,21 +133,25 @@ def _read_zip_member(
 def _detect_file(source: SourceInput) -> SourceSpec | None:
     shape = shape_of(source)
     if shape is FileShape.OTHER:
-        return _most_confident(lambda spec: spec.sniff_text, [source.head_text()])
+        return _most_confident(lambda spec: spec.sniff_text, [source.head_text()], source)
     objects: Iterator[JsonObject] = samples(source, shape)
-    return _most_confident(lambda spec: spec.sniff_json, objects)
+    return _most_confident(lambda spec: spec.sniff_json, objects, source)
 
 
 def _most_confident(
     sniffer_of: Callable[[SourceSpec], Callable[[Evidence], Confidence] | None],
     evidence: Iterable[Evidence],
+    source: SourceInput,
 ) -> SourceSpec | None:
     """Return the source that rates the evidence highest; of equals, the first in the registry.
 
     Only sources that recognise the first recognised item compete, so one stray line further down
     cannot hand a file to another source.
     """
-    sniffers = {name: sniff for name, spec in specs().items() if (sniff := sniffer_of(spec))}
+    path = os.path.abspath(source.name)
+    owners = [spec for spec in specs().values() if spec.owns_path and spec.owns_path(path)]
+    rivals = owners + [spec for spec in specs().values() if not spec.owns_path]
+    sniffers = {spec.name: sniff for spec in rivals if (sniff := sniffer_of(spec))}
     items = iter(evidence)
     for first in items:
         if ratings := {

@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from indexing.sources.filesystem import (
     SKIPPED_FOLDERS,
@@ -34,6 +34,15 @@ def discover() -> Iterator[SourceFile]:
     for spec in specs().values():
         if spec.discover:
             yield from spec.discover()
+    yield from in_projects([os.path.expanduser("~")])
+
+
+def in_projects(folders: Iterable[str]) -> Iterator[SourceFile]:
+    """Yield the files that assistants keep inside these projects."""
+    names = [(name, spec.name) for spec in specs().values() for name in spec.project_files]
+    for folder in folders:
+        for name, format in names:
+            yield from stat_database(os.path.join(folder, *name.split("/")), format)
 
 
 def with_subagents(transcript: str) -> Iterator[SourceFile]:
@@ -108,6 +117,9 @@ def _walk(folder: str, format: str | None, visited: set[str]) -> Iterator[Source
             return
         if spec.redundant_files:
             redundant.update(spec.redundant_files(names, is_home))
+    for file in in_projects([folder]):
+        if format in (None, file.format):
+            yield file
     skipped = SKIPPED_FOLDERS | _HOUSEKEEPING_FOLDERS if is_home else SKIPPED_FOLDERS
     # A prompt history goes after the transcripts that it repeats.
     for entry in sorted(entries, key=lambda entry: entry.name == "history.jsonl"):

@@ -44,6 +44,6 @@ def source_rank(name: str) -> DuplicateRank:
 
 def assistant_names(*, discovered: bool) -> list[str]:
     """Return the display names of the assistants that sync finds, or of those that need import."""
-    found = {spec.assistant for spec in specs().values() if spec.discover}
+    found = {spec.assistant for spec in specs().values() if spec.discover or spec.project_files}
     names = dict.fromkeys(spec.assistant for spec in specs().values() if spec.assistant)
     return [name for name in names if (name in found) == discovered]

@@ -75,6 +75,8 @@ class SourceSpec(NamedTuple):
     """The folders to watch for changes, whether or not they exist. Originals' paths start here."""
     discover: Callable[[], Iterable[SourceFile]] | None = None
     """The files in the assistant's own folders, in reading order."""
+    project_files: tuple[str, ...] = ()
+    """Paths within a project, looked for in `~`, known projects and imported folders."""
     hook_files: Callable[[str], Iterable[SourceFile]] | None = None
     """The files of the session whose transcript a hook names. None if lmem installs no hooks."""
     newest_first: bool = False
@@ -91,6 +93,8 @@ class SourceSpec(NamedTuple):
     """Given a folder's names and whether it is an assistant's home: those that only repeat."""
 
     # Detection.
+    owns_path: Callable[[str], bool] | None = None
+    """For a relative with the same content: it competes only for these paths, and wins ties."""
     sniff_json: Callable[[JsonObject], Confidence] | None = None
     """Rate one line of JSON Lines, or one top-level object of a JSON document."""
     sniff_database: Callable[[DatabaseSchema], Confidence] | None = None
@@ -126,6 +130,8 @@ class SourceSpec(NamedTuple):
     # Originals and repair. A source that writes one file for each session needs none of these.
     session_rows: Mapping[str, str] = {}
     """For a database: each table that holds a session's rows, with the column that names it."""
+    session_dump: Callable[[str, str], bytes] | None = None
+    """In place of `session_rows`: given a database and a session, its rows as `dump_rows` gives."""
     conversation_keys: tuple[str, ...] = ()
     """For an export of many conversations in one JSON file: the keys that may hold one's id."""
     mixes_projects: bool = False

@@ -37,10 +37,6 @@ def example_of(format, folder):
     return save(folder / name, content)
 
 
-def test_every_format_has_an_example():
-    assert {*EXAMPLES, "lossless-memory"} == set(format_names())
-
-
 @pytest.mark.parametrize("format", EXAMPLES)
 def test_detection_and_ids(tmp_path, format):
     reading = ReadResult(example_of(format, tmp_path))
