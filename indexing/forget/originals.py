@@ -25,7 +25,7 @@ from indexing.forget.encodings import from_bytes
 from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
 from indexing.forget.record_cuts import is_filler
 from indexing.forget.redaction import Redactor
-from indexing.forget.source_cuts import SourceCut, SourceLine, to_narrow, wide_encoding
+from indexing.forget.source_cuts import SourceCut, SourceCuts, SourceLine, to_narrow, wide_encoding
 from indexing.message import WITHDRAWN, Message
 from indexing.originals.frames import DamagedOriginalError
 from indexing.originals.store import Original, OriginalStore
@@ -156,6 +156,11 @@ def journal_leftovers(
             found.append(message_cuts(data, path, messages, kept, is_own_session=is_own))
             found.append(text_cuts(data, path, repeated.finder, spare))
         whole_cuts += (cut for its in found for cut in its.cuts)
+    spared_hashes = _hashes_of_uncut_values(store, originals, [*word_cuts, *whole_cuts], progress)
+    word_cuts, whole_cuts = (
+        [replace(cut, whole=None) if cut.whole in spared_hashes else cut for cut in cuts]
+        for cuts in (word_cuts, whole_cuts)
+    )
     times = tuple(sorted({message.ts for message in messages})) or (leftovers.ts,)
     events = (
         ForgetEvent(source_cuts=_new(log, word_cuts), ts=leftovers.ts),
@@ -166,6 +171,25 @@ def journal_leftovers(
     needed = [event for event in events if event.source_cuts or event.dropped]
     log.record(*needed)
     return bool(needed)
+
+
+def _hashes_of_uncut_values(
+    store: OriginalStore, originals: Sequence[Original], cuts: list[SourceCut], progress: Progress
+) -> set[str | None]:
+    """Return the `whole` hashes that would also cut a value that was left alone.
+
+    Such a value belongs to a kept message too, as a tool's standard reply does.
+    """
+    candidates = SourceCuts(cut for cut in cuts if cut.whole)
+    places = {(cut.place, cut.length) for cut in cuts}
+    found: set[str | None] = set()
+    for original, stored in contents(
+        store, originals if candidates else (), progress, PROGRESS_LABEL
+    ):
+        for match in candidates.matches(as_utf8(stored or b""), original.path):
+            if (match.place, len(match.value.raw)) not in places:
+                found.update(cut.whole for cut in match.cuts)
+    return found
 
 
 def apply_log(

@@ -104,7 +104,7 @@ def _revealed_words(log: ForgetLog, path: str | None) -> dict[ForgetEvent, set[s
     offset = 0
     with suppress(OSError, UnicodeError), SourceInput(path, UTC).open() as file:
         while data := file.read(_CHUNK) + file.readline():
-            for _, value, cuts in log.cuts.matches(data, path, offset):
+            for _, value, cuts, _ in log.cuts.matches(data, path, offset):
                 for cut in cuts:
                     event = log.cut_events[cut]
                     for start, end, fill in cut.spans:

@@ -158,6 +158,7 @@ class CutMatch(NamedTuple):
     start: int
     value: SourceValue
     cuts: list[SourceCut]
+    place: str
 
 
 class SourceCuts:
@@ -189,7 +190,7 @@ class SourceCuts:
             cut = self.apply(narrow, name, offset // len("a".encode(encoding)))
             return data if cut == narrow else from_narrow(cut, encoding, data)
         pieces, position = [], 0
-        for start, value, cuts in self.matches(data, name, offset):
+        for start, value, cuts, _ in self.matches(data, name, offset):
             pieces += [data[position:start], _filled(value, cuts)]
             position = start + len(value.raw)
         return b"".join([*pieces, data[position:]]) if pieces else data
@@ -205,7 +206,7 @@ class SourceCuts:
             line = SourceLine(text, name, offset + start)
             for value in line.values:
                 if len(value.raw) in self._lengths and (cuts := self._cuts_for(line, value)):
-                    yield CutMatch(start + value.start, value, cuts)
+                    yield CutMatch(start + value.start, value, cuts, line.place(value))
 
     def _cuts_for(self, line: SourceLine, value: SourceValue) -> list[SourceCut]:
         raw = value.raw

@@ -4,6 +4,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from indexing.forget.redaction import FILLER
 from indexing.message import WITHDRAWN, Message
 from indexing.records import dumps
 
@@ -18,7 +19,7 @@ def correction(stored: Message, newer: Message) -> Message | None:
     """Return the version that corrects `stored` to a newer reader's, or None if they agree."""
     if stored.forgotten:
         newer = _reclassified(stored, newer)
-    elif newer.partial and not stored.partial:
+    elif (newer.partial and not stored.partial) or is_cut_copy(newer, stored):
         return None
     replaces_another = newer.supersedes not in (None, newer.id, stored.supersedes)
     if not replaces_another and (
@@ -27,6 +28,19 @@ def correction(stored: Message, newer: Message) -> Message | None:
         return None
     supersedes = newer.supersedes or stored.id
     return replace(newer, supersedes=supersedes, machine=stored.machine or newer.machine)
+
+
+def is_cut_copy(arriving: Message, stored: Message) -> bool:
+    """Return True if a kept message arrives from an original in which `forget` cut its text too.
+
+    That happens when it repeats a forgotten message, and it must not replace the stored text.
+    """
+    return (
+        not arriving.forgotten
+        and arriving.text != stored.text
+        and len(FILLER.findall(arriving.text)) > len(FILLER.findall(stored.text))
+        and not arriving.text.startswith(stored.text)
+    )
 
 
 def withdrawal(stored: Message, revision: int) -> Message:

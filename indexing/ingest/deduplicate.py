@@ -10,7 +10,7 @@ from indexing.index.indexer import PendingRecord
 from indexing.index.keys import id_hash, text_digest
 from indexing.index.versions import Version, shared_hashes, version_history
 from indexing.ingest.archive_writer import ArchiveWriter
-from indexing.ingest.corrections import correction
+from indexing.ingest.corrections import correction, is_cut_copy
 from indexing.ingest.cross_source import find_duplicates, outranks
 from indexing.message import SHARED, USAGE, WITHDRAWN, Message, make_id
 from indexing.records import dumps, loads
@@ -239,6 +239,8 @@ def _is_later_version(message: Message, stored: Message) -> bool:
         return True
     # Two halves of a surrogate pair are one character once they are written.
     if message.partial or loads(dumps(message.text)) == stored.text:
+        return False
+    if is_cut_copy(message, stored):
         return False
     # An older export may hold a reply as it stood halfway through streaming.
     return stored.partial or not stored.text.startswith(message.text)

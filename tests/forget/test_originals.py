@@ -492,3 +492,34 @@ def test_a_forget_killed_at_any_step_is_finished_in_the_originals(home, tmp_path
         if not died:
             break
     assert finished_later > 3
+
+
+def test_forgetting_a_message_spares_those_that_say_the_same(home, monkeypatch):
+    same = "The task list was updated; carry on with the next item on it."
+
+    def said(n, session):
+        return transcript_line(f"{n:032}", same, f"2026-12-16T10:0{n}:00.000Z", session=session)
+
+    write_transcript(home, "s1", said(1, "s1"), said(2, "s1"))
+    write_transcript(home, "s2", said(3, "s2"))
+    lmem("sync")
+    lmem("forget", "--yes", "--id", make_id("claude-code", f"{1:032}", 0))
+    lmem("export", "--format", "original", "-o", home / "out")
+    kept = {path.name: path.read_text().count(same) for path in (home / "out").rglob("*.jsonl")}
+    assert kept == {"s1.jsonl": 1, "s2.jsonl": 1}
+
+
+def test_a_cut_original_never_alters_a_kept_message(home, monkeypatch):
+    same = "The task list was updated; carry on with the next item on it."
+    write_transcript(home, "s1", transcript_line("1" * 32, same))
+    lmem("sync")
+    lmem("forget", "--yes", "--id", make_id("claude-code", "1" * 32, 0))
+    later = transcript_line("2" * 32, same, "2026-12-17T10:00:00.000Z", session="s2")
+    write_transcript(home, "s2", later)
+    lmem("sync")
+    shutil.rmtree(home / ".claude")
+    with IndexedArchive() as archive:
+        raise_version(monkeypatch, archive)
+    lmem("export", "--format", "original", "-o", home / "out")
+    lmem("import", home / "out")
+    assert same in lmem("export", "session:s2").stdout
