@@ -221,13 +221,41 @@ def long_transcript(scratch: Path) -> None:
     report("Growth of its original; the line", max(growth), len(line("Now the invoice.")), "bytes")
 
 
+def long_diff(scratch: Path) -> None:
+    """Measure frames inside one expanded edit of 5,000 lines, each with a changed word."""
+    old, new = (
+        "\n".join(f"    total_{n} = {name}(prices[{n}], currency)" for n in range(2500))
+        for name in ("floor", "round")
+    )
+    edit = {"file_path": "/srv/long/totals.py", "old_string": old, "new_string": new}
+    call = {"type": "tool_use", "id": "edit", "name": "Edit", "input": edit}
+    line = {"type": "assistant", "uuid": str(uuid4()), "sessionId": "diff", "timestamp": NOW}
+    home = scratch / "long-diff"
+    transcript = home / ".claude" / "projects" / "-srv-long" / "diff.jsonl"
+    transcript.parent.mkdir(parents=True)
+    line_with_call = line | {"message": {"role": "assistant", "content": [call]}}
+    transcript.write_text(json.dumps(line_with_call) + "\n")
+    bench = Bench(home, rounds=1)
+    bench.run(LMEM, "sync")
+    print("\n| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|")
+    with Terminal([*FLOOR, "repaint"], bench.env) as floor, Terminal([LMEM], bench.env) as lmem:
+        floor.settled("ready", 1)
+        lmem.settled(_ON_SCREEN, 2)
+        for key in "\rj\r":  # open the fold, go to the call, expand it
+            lmem.press(key).settled(quiet=1)
+        for work, key in (("Scroll", "\x1b[<65;60;20M"), ("Page", " ")):
+            pairs = [(lmem.press(key).settled(), floor.press("j").settled()) for _ in range(100)]
+            times = map(p95, zip(*pairs, strict=True))
+            report(f"{work} in a 5,000-line diff, p95; a repaint of plain lines", *times)
+
+
 PARTS = ("first_sync", "rebuild", "recall", "hook", "first_screen", "frames")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, nargs="+", default=[125_000, 1_250_000])
-    every_part = [*PARTS, "long_transcript", "vectors"]
+    every_part = [*PARTS, "long_transcript", "long_diff", "vectors"]
     parser.add_argument("--only", nargs="+", choices=every_part, default=every_part)
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="keep the histories here for reuse"
@@ -236,6 +264,8 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         if "long_transcript" in options.only:
             long_transcript(Path(scratch))
+        if "long_diff" in options.only:
+            long_diff(Path(scratch))
         for messages in options.messages if set(options.only) & set(PARTS) else ():
             home = (options.keep or Path(scratch)).resolve() / str(messages)
             if not (home / ".claude").exists():
