@@ -1,4 +1,4 @@
-"""Handling one Claude Code hook event. It always exits 0, so it cannot disturb a session."""
+"""Handling an assistant's hook event. It always exits 0, so it cannot disturb a session."""
 
 import gc
 import os
@@ -7,20 +7,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from indexing.memory import Memory
+    from lmem_tui.assistant.hook_events import HookAdapter, HookEvent
 
 MAX_EVENT_BYTES = 32 << 20
 GIVE_UP_SECONDS = 12
 # How long each event may spend archiving; the rest is left to the next writer. SessionEnd keeps
 # within Claude Code's default of 1.5 s, for settings that `lmem setup` did not write.
-ARCHIVE_SECONDS = {"UserPromptSubmit": 0.3, "SessionStart": 0.5, "SessionEnd": 0.7}
+ARCHIVE_SECONDS = {"prompt": 0.3, "start": 0.5, "end": 0.7}
 DEFAULT_ARCHIVE_SECONDS = 5.0
 # The exchange gets what is left of that time, up to this, and then goes on by itself.
 EXCHANGE_SECONDS = 2.0
-CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")
 
 
 def run_hook(options: dict[str, str]) -> None:
@@ -45,27 +45,27 @@ class _Hook:
 
     def run(self) -> None:
         if sys.stdin.isatty():
-            print("lmem: hook reads an event from Claude Code; see `lmem setup`", file=sys.stderr)
+            print("lmem: hook reads an event from an assistant; see `lmem setup`", file=sys.stderr)
             return
-        event = _read_event()
-        self._name = _text(event, "hook_event_name")[:40]
-
         from indexing.memory import Memory, load_settings
+        from lmem_tui.assistant.hook_events import read_event
 
+        adapter, event = read_event(_read_input())
+        self._name = event.name
         settings = load_settings(*map(self._options.get, ("data_dir", "config", "tz", "now")))
         with Memory(settings, rebuild_index=False) as memory:
-            deadline = time.monotonic() + ARCHIVE_SECONDS.get(self._name, DEFAULT_ARCHIVE_SECONDS)
+            deadline = time.monotonic() + ARCHIVE_SECONDS.get(event.moment, DEFAULT_ARCHIVE_SECONDS)
             # Context is still sent when archiving fails, as on a full disk.
             with self.guarded():
                 self._archive_transcript(memory, event)
-            if settings.config.exchange.folder and self._name != "UserPromptSubmit":
+            if settings.config.exchange.folder and event.moment != "prompt":
                 with self.guarded():
                     from lmem_tui.assistant.exchange_job import start_exchange
 
                     seconds = min(deadline - time.monotonic(), EXCHANGE_SECONDS)
                     start_exchange(settings, self._options, seconds)
-            if self._name in CONTEXT_EVENTS:
-                self._send_context(memory, event)
+            if adapter.takes_context(event):
+                _send_context(memory, adapter, event)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -87,51 +87,35 @@ class _Hook:
 
             log_error(self._options.get("data_dir"), self._name, error)
 
-    def _archive_transcript(self, memory: "Memory", event: dict[str, Any]) -> None:
+    def _archive_transcript(self, memory: "Memory", event: "HookEvent") -> None:
         from lmem_tui.assistant.transcript_tail import only_prompt_is_new, wait_for_reply
 
-        path = os.path.expanduser(_text(event, "transcript_path"))
+        path = os.path.expanduser(event.transcript)
         if not os.path.isfile(path):  # a new session has none yet
             return
-        if self._name == "Stop" and (reply := _text(event, "last_assistant_message").strip()):
-            wait_for_reply(path, reply)
-        prompt = _text(event, "prompt")
-        if self._name == "UserPromptSubmit" and only_prompt_is_new(memory, path, prompt):
+        if event.moment == "turn_end" and event.awaited_reply:
+            wait_for_reply(path, event.awaited_reply)
+        if event.moment == "prompt" and only_prompt_is_new(memory, path, event.prompt):
             return
-        if self._name not in CONTEXT_EVENTS:
+        if event.moment not in ("start", "prompt"):
             gc.enable()  # this may be a long read
-        seconds = ARCHIVE_SECONDS.get(self._name, DEFAULT_ARCHIVE_SECONDS)
+        seconds = ARCHIVE_SECONDS.get(event.moment, DEFAULT_ARCHIVE_SECONDS)
         memory.ingest.archive_transcript(path, seconds=seconds)
 
-    def _send_context(self, memory: "Memory", event: dict[str, Any]) -> None:
-        from indexing.memory import dumps
 
-        prompt = None if self._name == "SessionStart" else _text(event, "prompt")
-        session, cwd = _text(event, "session_id"), _text(event, "cwd")
-        with memory.context.for_hook(prompt, session=session, cwd=cwd) as context:
-            output = {"hookEventName": self._name, "additionalContext": context}
-            sys.stdout.buffer.write(dumps({"hookSpecificOutput": output}) + b"\n")
-            sys.stdout.buffer.flush()
+def _send_context(memory: "Memory", adapter: "HookAdapter", event: "HookEvent") -> None:
+    prompt = event.prompt if event.moment == "prompt" else None
+    with memory.context.for_hook(prompt, session=event.session, cwd=event.cwd) as context:
+        sys.stdout.buffer.write(adapter.answer(event, context))
+        sys.stdout.buffer.flush()
 
 
-def _read_event() -> dict[str, Any]:
+def _read_input() -> bytes:
     from indexing.errors import LmemError
-    from indexing.memory import loads
 
     data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
     if len(data) > MAX_EVENT_BYTES:
         while sys.stdin.buffer.read(1 << 20):  # the sender would get a broken pipe
             pass
         raise LmemError(f"the event is over {MAX_EVENT_BYTES >> 20} MB")
-    try:
-        event = loads(data)
-    except ValueError:
-        raise LmemError("the event is not JSON") from None
-    if not (isinstance(event, dict) and _text(event, "hook_event_name")):
-        raise LmemError('the event has no "hook_event_name"')
-    return event
-
-
-def _text(event: dict[str, Any], name: str) -> str:
-    value = event.get(name)
-    return value if isinstance(value, str) else ""
+    return data
