@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
+from math import inf
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from indexing.archive.alerts import clear_alert, read_alerts
@@ -152,14 +153,20 @@ class IndexedArchive:
         kept = list(messages)
         return self.write(lambda writer: writer.take("added messages", kept), wait=wait)
 
-    def archive_transcript(self, path: str, *, seconds: float) -> None:
-        """Read a transcript for about `seconds` at most; the next writer reads the rest."""
+    def archive_transcript(self, path: str, *, seconds: float, max_bytes: float = inf) -> bool:
+        """Read a transcript for about `seconds` at most; the next writer reads the rest.
+
+        One huge line cannot be interrupted, so with more than `max_bytes` waiting nothing is read,
+        and False is returned.
+        """
         from indexing.sources.discovery import with_subagents
 
-        def work() -> None:
+        def work() -> bool:
             self.refresh()
             if source_changes.changed_sources(self.catalog, with_subagents(path)):
                 source_changes.leave_pending(self.layout, os.path.abspath(path))
+                if self._backlog_bytes() > max_bytes:
+                    return False
                 import indexing.ingest.write_session  # noqa: F401 - before the clock starts
 
                 with self.writing(wait=0, deadline=time.monotonic() + seconds) as writer:
@@ -169,16 +176,31 @@ class IndexedArchive:
                     audit.alert_unarchived(self.layout, problem.path, problem.reason)
                 if not (failed or source_changes.pending(self.layout)):
                     clear_alert(self.layout, f"{audit.UNARCHIVED}:{os.path.abspath(path)}")
+            return True
 
         try:
-            with suppress(BusyError):
-                self.with_index_recovery(work, wait=0, rebuild=False)
+            return self.with_index_recovery(work, wait=0, rebuild=False)
+        except BusyError:
+            return True
         except Exception as error:
             # Any other error's message may quote what was being read.
             known = isinstance(error, (LmemError, OSError, *database.DISK_ERRORS))
             reason = str(error) if known else f"unexpected {type(error).__name__}"
             audit.alert_unarchived(self.layout, os.path.abspath(path), reason)
             raise
+
+    def _backlog_bytes(self) -> int:
+        """Return how much of the pending transcripts and of the day files a writer would read."""
+        from indexing.sources.discovery import with_subagents
+
+        catalog, indexed = self.catalog, indexed_stamps(self.catalog)
+        paths = set(source_changes.pending(self.layout).values())
+        changed = source_changes.changed_sources(
+            catalog, (file for path in paths for file in with_subagents(path))
+        )
+        sizes = [(file.size, catalog.archived_size(file.path) or 0) for file in changed]
+        sizes += [(s[0], indexed.get(day, (0, 0))[0]) for day, s in self.days.stamps().items()]
+        return sum(size - done if size >= done else size for size, done in sizes)
 
     def reindex(self, *, rebuild: bool = False, progress: Progress = no_progress) -> SyncReport:
         """Bring the index up to date with the day files, or with `rebuild` build it anew."""

@@ -5,6 +5,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from math import inf
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -104,9 +105,12 @@ class IngestApi(MemoryArea):
             unreadable = [pipe if path == copy else path for path in unreadable]
         return report, unreadable
 
-    def archive_transcript(self, path: str, *, seconds: float) -> None:
-        """Read one transcript for about `seconds` at most; the next writer reads the rest."""
-        self._archive.archive_transcript(path, seconds=seconds)
+    def archive_transcript(self, path: str, *, seconds: float, max_bytes: float = inf) -> bool:
+        """Read one transcript for about `seconds` at most; the next writer reads the rest.
+
+        Returns False, having read nothing, if more than `max_bytes` are waiting.
+        """
+        return self._archive.archive_transcript(path, seconds=seconds, max_bytes=max_bytes)
 
     def archived_size(self, path: str) -> int | None:
         """Return a source file's size when it was last read, or None if it never was."""

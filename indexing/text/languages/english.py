@@ -306,6 +306,27 @@ _TOPIC_CUES = TopicCues(
     "you recommended|last time|the other day|earlier|previously|left off|what was that|"
     "like we did|as we did|how we did|what was the|"
     "our conversation|our discussion|our chat|previous session|previous conversation",
+    catching_up="where were we|where was i|where are we at|where are we now|where we were|"
+    "where i was|we left off|i left off|you left off|we leave off|i leave off|you leave off|"
+    "where we left|where did we leave|where did we stop|where did you stop|where did i stop|"
+    "where we stopped|where you stopped|where i stopped|where did we get to|where we got to|"
+    "how far did we get|where do we stand|were we doing|were we working|was i doing|"
+    "was i working|were you working|we were doing|we were working|catch me up|"
+    "bring me up to speed|what did we do last|what did we work on last",
+    as_before="same way we|same way you|same way i|same way as|same as we|same as you|"
+    "same thing we|same thing you|same approach we|same approach as|same fix|like we did|"
+    "like you did|like i did|as we did|as you did|how we did|how did we|how did you|the way we|"
+    "the way you did|what we did for|what we did with|what you did for|like last time|"
+    "as last time|like we fixed|how we fixed|how we solved|how we handled",
+    instruction="don't|dont|do not|never|always|must|mustn't|should|shouldn't|make sure|be sure|"
+    "instead|rather|prefer|avoid|without|only|not|no|^stop|please stop|^use|please use|^keep|"
+    "^leave|^skip|^ignore|i want|we want|has to|have to|needs to|from now on|remember to|"
+    "remember that|^remember ,|^remember we|important",
+    request="^can you|^could you|^would you|^will you|^can we|^could we|^shall we|^should we|"
+    "^should i|please",
+    unresolved="still|again|didn't|did not|doesn't|does not|isn't|not working|not fixed|no luck|"
+    "same error|same problem|same issue|revert|undo|roll back|instead|wrong|worse|broke|broken|"
+    "fails|failed|failing|^no|^nope|try",
     resuming="left off|leave off|continue|resume|pick up|carry on|were we|stop|stopped",
     conjunctions="and but",
     filler="a about above actually add after again ahead all already also an and another any "

@@ -214,6 +214,14 @@ _TOPIC_CUES = TopicCues(
     looking_back="souviens|souvenez|te rappelles|rappelles-tu|vous rappelez|rappelle-moi ce|"
     "on a dit|on avait|a-t-on|avons-nous|avait-on|on a parle|on a decide|on a discute|j'ai dit|"
     "t'ai dit|ai-je|tu as dit|m'as dit|tu avais|la derniere fois|l'autre jour|en etions",
+    catching_up="en etions|on en etait|en etait-on|en etais-je|on s'est arrete|on s'etait arrete|"
+    "nous sommes arretes",
+    as_before="comme on a fait|comme on l'a fait|comme nous avons fait|comme tu as fait|"
+    "comme la derniere fois|de la meme facon|de la meme maniere|comment on a|comment avons-nous",
+    instruction="pas|jamais|toujours|plutot|sans|seulement|uniquement|il faut|doit|^utilise|"
+    "^arrete|^evite|^garde|^non|je veux|je prefere",
+    request="^peux-tu|^tu peux|^pourrais-tu|^pouvez-vous|s'il te plait|s'il vous plait",
+    unresolved="toujours|encore|marche pas|fonctionne pas|meme erreur|annule|plutot|^non|essaie",
     resuming="reprends|reprenons|continue|continuons|en etions|en etait|arretes",
     conjunctions="mais",
     filler="alors au aussi autre aux avec avoir bien bon bonjour c'est ca ce cela ces cette comme "

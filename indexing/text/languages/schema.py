@@ -69,6 +69,16 @@ class TopicCues(Struct, frozen=True):
     """Phrases that refer to what was just said."""
     looking_back: str
     """Phrases that refer to an earlier conversation."""
+    catching_up: str
+    """Phrases that ask where the work stopped."""
+    as_before: str
+    """Phrases that ask for something to be done as it was before."""
+    instruction: str
+    """Phrases that make a sentence a rule or a refusal."""
+    request: str
+    """Phrases that make a question a polite order."""
+    unresolved: str
+    """Phrases that say that the last attempt failed."""
     resuming: str
     filler: str
     """Stop words, separated by spaces."""

@@ -218,6 +218,14 @@ _TOPIC_CUES = TopicCues(
     looking_back="recuerdas|te acuerdas|recuerdame lo|recuerdame cual|dijimos|hablamos|decidimos|"
     "acordamos|comentamos|dijiste|dije|mencione|mencionaste|sugeriste|la ultima vez|el otro dia|"
     "la otra vez|nos quedamos ayer",
+    catching_up="donde nos quedamos|donde lo dejamos|donde estabamos|por donde ibamos|"
+    "en que estabamos|ponme al dia",
+    as_before="como hicimos|como lo hicimos|como hiciste|igual que hicimos|como la ultima vez|"
+    "de la misma forma|de la misma manera",
+    instruction="no|nunca|siempre|sin|solo|en vez de|en lugar de|debe|hay que|^usa|^deja de|"
+    "^evita|quiero|prefiero",
+    request="^puedes|^podrias|^podemos|por favor",
+    unresolved="sigue|todavia|otra vez|no funciona|mismo error|revierte|deshaz|^no|prueba",
     resuming="sigue|sigamos|continua|continuemos|retoma|retomemos|dejamos|quedamos",
     conjunctions="pero",
     filler="ahora al algo aqui bien buenas bueno buenos como con cual cuando del dias donde el "
