@@ -16,8 +16,10 @@ def duration_label(ms: int) -> str:
 def path_label(path: str, project: str | None) -> str:
     """Return a path relative to the project, if it lies inside it."""
     folder = (project or "").rstrip("/\\")
-    if folder and path.startswith((folder + "/", folder + "\\")):
-        path = path[len(folder) + 1 :]
+    # On macOS, /var and /tmp are links into /private, and tools report either spelling.
+    folder, inner = (name.removeprefix("/private") for name in (folder, path))
+    if folder and inner.startswith((folder + "/", folder + "\\")):
+        path = inner[len(folder) + 1 :]
     return one_line(path, 1000)
 
 

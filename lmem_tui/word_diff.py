@@ -32,12 +32,26 @@ def compare_lines(old: str, new: str) -> tuple[WordSpans, WordSpans]:
     if max(len(old), len(new)) > _MAX_LINE_LENGTH:
         return [], []
     before, after = (re.findall(r"\w+|\s+|.", line[1:]) for line in (old, new))
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if matcher.ratio() < _MIN_SHARED:
+    # Most edits touch one place in a line, so the matcher gets only what lies between equal ends.
+    head = _equal_words(before, after)
+    tail = _equal_words(before[head:][::-1], after[head:][::-1])
+    total, start = len(before) + len(after), 1 + sum(map(len, before[:head]))
+    before, after = before[head : len(before) - tail], after[head : len(after) - tail]
+    shared, changes = head + tail, [(0, len(before), 0, len(after))]
+    if not set(before).isdisjoint(after):
+        matcher = SequenceMatcher(None, before, after, autojunk=False)
+        shared += sum(block.size for block in matcher.get_matching_blocks())
+        changes = [code[1:] for code in matcher.get_opcodes() if code[0] != "equal"]
+    if 2 * shared < _MIN_SHARED * total:
         return [], []
-    left, right = (list(accumulate(map(len, words), initial=1)) for words in (before, after))
-    changes = [code[1:] for code in matcher.get_opcodes() if code[0] != "equal"]
+    left, right = (list(accumulate(map(len, words), initial=start)) for words in (before, after))
     return (
         [(left[start], left[end]) for start, end, _, _ in changes if start < end],
         [(right[start], right[end]) for _, _, start, end in changes if start < end],
     )
+
+
+def _equal_words(old: list[str], new: list[str]) -> int:
+    """Return the number of words that both lists begin with."""
+    unequal = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(unequal, min(len(old), len(new)))

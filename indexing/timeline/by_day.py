@@ -93,10 +93,21 @@ class DayTimeline(PagedSource):
 
     def _build_items(self, refs: list[MessageRef]) -> list[TimelineItem]:
         items: list[TimelineItem] = []
-        session, speaker, call_of = None, None, self._result_pairs(refs)
+        session, speaker = None, None
+        # What depends only on a message's attributes is decided once for each set of them.
+        samples = {ref.attr_id: ref for ref in refs}
+        calls = {id for id, ref in samples.items() if self.attrs(ref).kind == TOOL_CALL}
+        unfolded = {
+            id
+            for id, ref in samples.items()
+            if self.attrs(ref).type != "action" or self.tool_kind(ref) in _SPOKEN_KINDS
+        }
+        keys = [ref.key for ref in refs if ref.attr_id in calls]
+        pairs = result_keys(self.archive.catalog, keys) if keys else {}
+        call_of = {result: call for call, result in pairs.items()}
         for turn in self._group_turns(refs):
             first = len(items)
-            for item in self._fold_turn(turn, call_of):
+            for item in _fold_turn(turn, call_of, unfolded):
                 if item.fold:
                     items.append(item)
                     item.open = (self.folds.detail > FOLDED) != (
@@ -110,6 +121,8 @@ class DayTimeline(PagedSource):
                 else:
                     items.append(item)
                     attrs = self.attrs(item.ref)
+                    if attrs.kind == "answer" and len(items) - 1 > first:
+                        items[-2].answered = True
                     same = attrs == speaker and len(items) - 1 > first
                     item.continues, speaker = same and attrs.is_speech, attrs
             items[first].new_session = turn[0].session != session
@@ -133,33 +146,6 @@ class DayTimeline(PagedSource):
             turn.append(ref)
         return turns
 
-    def _result_pairs(self, refs: list[MessageRef]) -> dict[int, int]:
-        """Return, by the key of each result, the key of its call."""
-        calls = [ref.key for ref in refs if self.attrs(ref).kind == TOOL_CALL]
-        pairs = result_keys(self.archive.catalog, calls) if calls else {}
-        return {result: call for call, result in pairs.items()}
-
-    def _fold_turn(self, turn: list[MessageRef], call_of: dict[int, int]) -> list[TimelineItem]:
-        """Return a turn's items, with one fold per run of tool calls and one per subagent."""
-        items: list[TimelineItem] = []
-        folds: dict[int, TimelineItem] = {}  # by subagent; 0 is the session's own run of tool calls
-        holders: dict[int | None, TimelineItem] = {}  # by the key of a message that they hold
-        for ref in turn:
-            if item := holders.get(call_of.get(ref.key)):
-                item.refs.append(ref)
-            elif not ref.agent and (
-                self.attrs(ref).type != "action" or self.tool_kind(ref) in _SPOKEN_KINDS
-            ):
-                folds.pop(0, None)
-                items.append(item := TimelineItem([ref]))
-            elif item := folds.get(ref.agent):
-                item.refs.append(ref)
-            else:
-                item = folds[ref.agent] = TimelineItem([ref], "agent" if ref.agent else "tools")
-                items.append(item)
-            holders[ref.key] = item
-        return items
-
     def _unfold(self, item: TimelineItem, call_of: dict[int, int]) -> list[TimelineItem]:
         """Return an item for each of an item's messages, but a result with or after its call."""
         groups: dict[int, list[MessageRef]] = {}
@@ -176,3 +162,28 @@ class DayTimeline(PagedSource):
         for later in [own for own in items if self.tool_kind(own.ref) == "todo"][1:]:
             later.continues = not self.folds.raw
         return items
+
+
+def _fold_turn(
+    turn: list[MessageRef], call_of: dict[int, int], unfolded: set[int]
+) -> list[TimelineItem]:
+    """Return a turn's items, with one fold per run of tool calls and one per subagent.
+
+    `call_of` maps results to their calls by key. `unfolded` holds the attribute ids of speech.
+    """
+    items: list[TimelineItem] = []
+    folds: dict[int, TimelineItem] = {}  # by subagent; 0 is the session's own run of tool calls
+    holders: dict[int | None, TimelineItem] = {}  # by the key of a message that they hold
+    for ref in turn:
+        if item := holders.get(call_of.get(ref.key)):
+            item.refs.append(ref)
+        elif not ref.agent and ref.attr_id in unfolded:
+            folds.pop(0, None)
+            items.append(item := TimelineItem([ref]))
+        elif item := folds.get(ref.agent):
+            item.refs.append(ref)
+        else:
+            item = folds[ref.agent] = TimelineItem([ref], "agent" if ref.agent else "tools")
+            items.append(item)
+        holders[ref.key] = item
+    return items

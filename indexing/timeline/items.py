@@ -1,6 +1,6 @@
 """Timeline items, and the protocol of the sources that provide them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Literal, Protocol, Self
 
@@ -28,6 +28,8 @@ class TimelineItem(msgspec.Struct):
     nested: bool = False
     """True for a message shown inside an open fold."""
     ends_fold: bool = False
+    answered: bool = False
+    """True for a question or a plan whose answer is the next item."""
     new_day: date | None = None
     new_session: bool = False
     continues: bool = False
@@ -122,6 +124,9 @@ class ItemSource(Protocol):
 
     def call(self, ref: MessageRef) -> ToolCall | None:
         """Return a tool call with its result; None for any other message."""
+
+    def calls(self, refs: Sequence[MessageRef]) -> list[ToolCall]:
+        """Return the tool calls among some messages, with their results."""
 
     def changed_files(self, fold: TimelineItem) -> tuple[ChangedFile, ...]:
         """Return the lines that a fold's successful edits changed, by file."""

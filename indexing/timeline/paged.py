@@ -1,7 +1,7 @@
 """The part of `ItemSource` that all sources share: moving through pages of items."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from datetime import date
 from functools import cache
@@ -66,15 +66,21 @@ class PagedSource(ABC):
         return self.archive.catalog.message(ref)
 
     def call(self, ref: MessageRef) -> ToolCall | None:
-        if ref.key not in self._calls and self.attrs(ref).kind == TOOL_CALL:
+        return next(iter(self.calls([ref])), None)
+
+    def calls(self, refs: Sequence[MessageRef]) -> list[ToolCall]:
+        if len(self._calls) >= _CACHED_CALLS or self._cached_characters > _CACHED_CHARACTERS:
+            self._calls, self._cached_characters = {}, 0
+        refs = [ref for ref in refs if self.attrs(ref).kind == TOOL_CALL]
+        if missing := [ref for ref in refs if ref.key not in self._calls]:
             from indexing.sessions.turns import read_calls
 
-            if len(self._calls) >= _CACHED_CALLS or self._cached_characters > _CACHED_CHARACTERS:
-                self._calls, self._cached_characters = {}, 0
-            for key, call in read_calls(self.archive.catalog, [ref]).items():
+            for key, call in read_calls(self.archive.catalog, missing).items():
                 self._calls[key] = call
-                self._cached_characters += ref.length + len(call.result.text if call.result else "")
-        return self._calls.get(ref.key)
+                self._cached_characters += sum(
+                    len(m.text) for m in (call.message, call.result) if m
+                )
+        return [self._calls[ref.key] for ref in refs if ref.key in self._calls]
 
     def changed_files(self, fold: TimelineItem) -> tuple[ChangedFile, ...]:
         from indexing.index.turn_queries import after, changed_paths, session_span

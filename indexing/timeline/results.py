@@ -71,6 +71,16 @@ class ResultsTimeline(PagedSource):
         reply = final_reply(self.archive.catalog, item.ref)
         if reply is None or reply.order <= item.ref.order or reply.key in self._keys:
             return None
+        # Once for a turn's hits: after the last, or after the last error.
+        failed = self.attrs(item.ref).is_error
+        later = (
+            hit
+            for hit in self._hits
+            if hit.entry.session == item.ref.session
+            and item.ref.order < hit.entry.order < reply.order
+        )
+        if any(hit.message.is_error or not failed for hit in later):
+            return None
         return self.message(reply)
 
     def page_at(self, moment: int) -> TimelinePage:

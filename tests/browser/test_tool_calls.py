@@ -16,6 +16,7 @@ from lmem_tui.browser.rendering.prose import ProseSection
 from lmem_tui.browser.rendering.rows import RenderOptions
 from lmem_tui.browser.rendering.wrapping import wrap
 from lmem_tui.browser.theme import palette
+from lmem_tui.session_labels import path_label
 from tests.browser.driver import browsing
 from tests.support import message
 
@@ -144,11 +145,39 @@ async def test_plans_and_questions_are_not_folded_and_an_answer_is_no_prompt():
     async with browsing(session.records) as app:
         for words in ("Paint the shed", "Approved", "Which colour?", "○ Teal", "answered"):
             assert words in app.text()
-        assert "▸ " not in app.text()
+        assert "▸ " not in app.text() and "They chose" not in app.text()
         await app.press("(")
         assert app.cursor() == "first"
         await app.press(")")
         assert app.cursor() == "second"
+
+
+async def test_an_answer_that_is_only_in_the_result_is_shown():
+    session = Session().say("go").call("AskUserQuestion", "question: Which colour?", "q")
+    async with browsing(session.result("AskUserQuestion", "They chose plum", "q").records) as app:
+        assert "They chose plum" in app.text()
+
+
+async def test_pasted_text_is_dimmed_and_counted():
+    records = Session().say("fix this:\nTraceback\nKeyError", pasted=((10, 28),)).records
+    async with browsing(records) as app:
+        inks = {s.text: s.style.color for strip in app.browser.view.lines() for s in strip}
+        assert inks["KeyError"] == COLOURS.muted.color != inks["fix this:"]
+        assert "2 lines pasted" in app.text()
+
+
+async def test_dragging_selects_stored_text_only(copied):
+    async with browsing(Session().say("go").call("Edit", EDIT, "a").say(TABLE).records) as app:
+        await app.press("a")
+        view = app.browser.view
+        for words, expected in (("color: teal", EDIT), ("One seat", "| Basic | 5 | One seat |")):
+            y = next(y for y, strip in enumerate(view.lines()) if words in strip.text)
+            await app.pilot.mouse_down(view, (10, y))
+            await app.pilot.hover(view, (40, y))
+            await app.pilot.mouse_up(view, (40, y))
+            await app.press("y")
+            await app.until(lambda: copied)
+            assert expected in copied.pop()
 
 
 async def test_one_key_closes_a_subagent_from_deep_inside():
@@ -192,6 +221,15 @@ async def test_a_failed_hit_says_how_its_turn_ended():
         assert "↳ It is teal now" in app.text()
 
 
+async def test_repeated_output_is_one_row_with_its_count():
+    session = Session().say("try")
+    for id in "abc":
+        session.call("Bash", "command: make", id).result("Bash", "no rule for walrus", id)
+    async with browsing(session.records) as app:
+        await app.search("walrus")
+        assert "×3" in app.text() and app.text().count("no rule") == 1
+
+
 async def test_a_long_diff_is_compared_only_where_it_is_shown(monkeypatch):
     compared, compare = [], diff_module.compare_lines
     monkeypatch.setattr(diff_module, "compare_lines", lambda *a: compared.append(a) or compare(*a))
@@ -210,6 +248,11 @@ def test_a_diff_loses_no_character(lines):
         "".join(text for _, text in lines).split()
     )
     assert {strip.cell_length for strip in diff_strips(section.text, 12, COLOURS)} == {12}
+
+
+def test_a_path_is_relative_to_its_project_in_either_macos_spelling():
+    assert path_label("/private/tmp/shop/a.py", "/tmp/shop") == "a.py"
+    assert path_label("/private/etc/hosts", "/tmp/shop") == "/private/etc/hosts"
 
 
 def test_a_preview_reaches_a_change_below_long_context():

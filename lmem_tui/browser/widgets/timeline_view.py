@@ -77,8 +77,7 @@ class TimelineView(LineWidget, can_focus=True):
 
     def current_calls(self) -> list[ToolCall]:
         """Return the tool call under the cursor, or all those in its fold."""
-        refs = self.current_item.refs if self.current_item else []
-        return [call for ref in refs if (call := self.source.call(ref))]
+        return self.source.calls(self.current_item.refs if self.current_item else [])
 
     def current_code_blocks(self) -> list[str]:
         """Return the fenced code blocks of the message under the cursor, without their fences."""

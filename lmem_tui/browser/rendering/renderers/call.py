@@ -179,13 +179,18 @@ class CallRenderer(MessageRenderer):
     def _result_sections(self, call: ToolCall, result: Message) -> list[Section]:
         colours = self.options.colours
         # A confirmation, or the file that was read, says little that the title does not.
-        quiet = call.kind == "read" or call.diffs or call.todos or call.plan or call.questions
-        if quiet and not (call.failed or self.expanded or call.plan):
+        quiet = (
+            call.kind == "read"
+            or call.diffs
+            or call.todos
+            or (call.questions and self.item.answered)
+        )
+        if quiet and not (call.failed or self.expanded):
             return []
         text = command_output(result) if call.kind == "shell" else result.text.strip()
         bar = (f"{_INDENT}▏", colours.error if call.failed else colours.faint)
         style = colours.error if call.failed and call.kind != "shell" else colours.muted
-        if call.plan and not self.expanded:
+        if call.plan and not (self.expanded or call.failed):
             return [LabelSection(bar, (one_line(text), style))] if text else []
         if call.kind == "shell":
             shown, hidden = self._preview(text, _OUTPUT_ROWS, from_end=True)

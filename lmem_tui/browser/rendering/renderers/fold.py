@@ -49,7 +49,7 @@ class FoldRenderer(ItemRenderer):
         return rows
 
     def _titles(self, refs: list[MessageRef]) -> list[list[LabelPart]]:
-        calls = filter(None, map(self.source.call, refs))
+        calls = self.source.calls(refs)
         return [call_title(call, self.options.colours, self.width - 2) for call in calls]
 
     def _highlights(self, calls: list[MessageRef]) -> list[list[LabelPart]]:

@@ -9,22 +9,25 @@ from lmem_tui.browser.rendering.renderers.message import MessageRenderer, speake
 from lmem_tui.browser.rendering.rows import LabelPart, LayoutRow, label_row
 from lmem_tui.formatting import counted, one_line
 
+_CITATION = "citation"
 _KIND_NOTES = {"answer": "answered", PROGRAM: "a program's prompt", "task": "the subagent's task"}
 
 
 class SpeechRenderer(MessageRenderer):
-    """Shows what was said, in full unless it is inside a fold or a program wrote it."""
+    """Shows what was said or cited, in full unless it is inside a fold or a program wrote it."""
 
     @classmethod
     def accepts(cls, item: TimelineItem, attrs: MessageAttrs) -> bool:
-        return attrs.is_speech
+        return attrs.is_speech or attrs.kind == _CITATION
 
     @property
     def starts_expanded(self) -> bool:
-        return not self.item.nested and self.attrs.kind != PROGRAM
+        return not self.item.nested and self.attrs.kind not in (PROGRAM, _CITATION)
 
     def title(self, message: Message, badges: list[LabelPart]) -> LayoutRow:
         colours = self.options.colours
+        if message.kind == _CITATION:
+            return label_row(("Sources cited", self.colour), *badges)
         style = colours.strong + (colours.accent if message.typed else self.colour)
         pasted = sum(message.text.count("\n", a, b - 1) + 1 for a, b in message.pasted)
         notes = (
