@@ -1,4 +1,4 @@
-"""The timeline of one session, or of all sessions of a project."""
+"""The timeline of one session, or of all sessions of a project with its worktrees and clones."""
 
 from indexing.index.catalog import ArchiveScope
 from indexing.indexed_archive import IndexedArchive
@@ -22,5 +22,12 @@ class SessionTimeline(DayTimeline):
             found = catalog.session_named(self._filter.session)
             sessions = [found] if found else []
         else:
-            sessions = [s for s in catalog.sessions() if s.project == self._filter.project]
+            from indexing.projects import ProjectMap
+
+            rows, project = catalog.sessions(), self._filter.project
+            folders = {row.project for row in rows if row.project}
+            clones = (
+                ProjectMap(self.archive.layout).with_related([project], folders) if project else ()
+            )
+            sessions = [row for row in rows if row.project == project or row.project in clones]
         self.scope = ArchiveScope(sessions=tuple(s.id for s in sessions), placed=True)

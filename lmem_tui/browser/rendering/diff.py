@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from rich.segment import Segment
-from rich.text import Text
 from textual.strip import Strip
 
 from lmem_tui.browser.rendering.markdown import LexerCache, StyleSpan, code_spans, segments
@@ -127,11 +126,22 @@ def dedented(diff: str) -> str:
     )
 
 
-def diff_strips(diff: str, width: int, colours: Palette, max_lines: int = 400) -> list[Strip]:
-    """Return a diff as finished lines of one width, for panes other than the timeline."""
+def diff_strips(
+    diff: str,
+    width: int,
+    colours: Palette,
+    max_lines: int = 400,
+    *,
+    path: str = "",
+    lexers: LexerCache | None = None,
+) -> list[Strip]:
+    """Return a diff as finished lines of one width, for panes other than the timeline.
+
+    `path` chooses the syntax colours, if `lexers` has loaded its language.
+    """
     lines = diff.split("\n")
-    section = DiffSection("\n".join(line[:2000] for line in lines[:max_lines]))
-    options, strips = RenderOptions(width, colours, LexerCache()), []
+    section = DiffSection("\n".join(line[:2000] for line in lines[:max_lines]), path)
+    options, strips = RenderOptions(width, colours, lexers or LexerCache()), []
     for row in section.rows(0, len(section.text), width, options) if diff else []:
         background = row.background or colours.code
         sign = [Segment(row.prefix[0], background + row.prefix[1])] if row.prefix else []
@@ -141,12 +151,3 @@ def diff_strips(diff: str, width: int, colours: Palette, max_lines: int = 400) -
         note = Segment(f"… {counted(len(lines) - max_lines, 'more line')}", colours.muted)
         strips.append(Strip([note]).adjust_cell_length(width))
     return strips
-
-
-def diff_text(diff: str, colours: Palette, max_lines: int = 400) -> Text:
-    """Return a diff as Rich text, for a widget that wraps it."""
-    lines = []
-    for strip in diff_strips(diff, 2010, colours, max_lines):
-        lines.append(Text.assemble(*((part.text, part.style or "") for part in strip)))
-        lines[-1].rstrip()
-    return Text("\n").join(lines)

@@ -1,6 +1,7 @@
 """Markdown tables as aligned columns, or as a list of fields when the columns do not fit."""
 
 import re
+from functools import cached_property
 from itertools import zip_longest
 
 import msgspec
@@ -22,15 +23,21 @@ _MEASURED_ROWS = 200
 _MAX_LINE_LENGTH = 4000
 
 
-class MarkdownTable(msgspec.Struct, frozen=True):
+class MarkdownTable(msgspec.Struct, dict=True):
     """A table's offsets in its message, and what all of its rows have in common."""
 
     start: int
     end: int
     headings: list[str]
     right_aligned: list[bool]
-    widths: list[int]
-    """Of the widest cell in each column."""
+    measured: list[str]
+    """Its first lines, which decide the columns' widths."""
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """The width of the widest cell in each column."""
+        body = [_cells(line, len(self.headings)) for line in self.measured]
+        return [max(1, *map(cell_len, cells)) for cells in zip(self.headings, *body, strict=True)]
 
 
 def find_tables(text: str) -> list[MarkdownTable]:
@@ -43,10 +50,8 @@ def find_tables(text: str) -> list[MarkdownTable]:
             continue
         if max(map(len, lines)) > _MAX_LINE_LENGTH:
             continue
-        body = [_cells(line, len(headings)) for line in lines[2:_MEASURED_ROWS]]
-        widths = [max(1, *map(cell_len, column)) for column in zip(headings, *body, strict=True)]
         right = [cell.endswith(":") and not cell.startswith(":") for cell in rule]
-        tables.append(MarkdownTable(*match.span(), headings, right, widths))
+        tables.append(MarkdownTable(*match.span(), headings, right, lines[2:_MEASURED_ROWS]))
     return tables
 
 
