@@ -33,6 +33,7 @@ class JobUpdate(msgspec.Struct, frozen=True):
     note: str = ""
     synced: bool = False
     gave_up: bool = False
+    welcome: str = ""
 
 
 class BackgroundJobs:
@@ -116,11 +117,31 @@ def _send_update(update: JobUpdate) -> None:
     os.write(1, msgspec.json.encode(update) + b"\n")
 
 
+def first_run_summary(memory: Memory) -> str:
+    """Return what the first sync found, and which assistants would delete their transcripts."""
+    from collections import Counter
+
+    from indexing.facade.ingest import source_spec
+    from lmem_tui.formatting import counted
+
+    sources = Counter(session.source for session in memory.timeline.sessions())
+    specs = [(source_spec(source), count) for source, count in sources.most_common()]
+    found = ", ".join(f"{spec.assistant} {count:,}" for spec, count in specs)
+    text = f"Archived {counted(sources.total(), 'session')} ({found})."
+    deleting = [
+        f"{spec.assistant} deletes transcripts after {retention.period}"
+        for spec, _ in specs
+        if spec.retention and (retention := spec.retention())
+    ]
+    risk = "; ".join(deleting) or "Assistants may delete old transcripts"
+    return f"{text} {risk}. Run `lmem setup` once to archive new ones as you work."
+
+
 def _run_job(job: str) -> None:
     """Run one job in the child process."""
     from lmem_tui.formatting import counted, one_line
 
-    last_sent = 0.0
+    last_sent, first_run = 0.0, False
 
     def progress(work: str, done: int, total: int) -> None:
         nonlocal last_sent
@@ -129,6 +150,10 @@ def _run_job(job: str) -> None:
             _send_update(JobUpdate(job, work, done, total))
 
     def report(outcome: "SyncReport") -> None:
+        nonlocal first_run
+        welcome = ""
+        if first_run and outcome.added:
+            first_run, welcome = False, first_run_summary(memory)
         sent_notes.update(memory.maintenance.alert_report().notes)  # the browser has its own bar
         notes = [note for note in outcome.notes if note not in sent_notes]
         sent_notes.update(notes)
@@ -137,11 +162,13 @@ def _run_job(job: str) -> None:
             notes.append(
                 f"{counted(outcome.unreadable, 'unreadable line')}; {place}: {problem.reason}"
             )
-        _send_update(JobUpdate(job, note=one_line(" ".join(notes), 600), synced=True))
+        note = one_line(" ".join(notes), 600)
+        _send_update(JobUpdate(job, note=note, synced=True, welcome=welcome))
 
     sent_notes: set[str] = set()
     try:
         memory = Memory()
+        first_run = job == FOLLOW and not memory.maintenance.has_day_files()
         if job == FOLLOW:
             memory.ingest.follow(stop=threading.Event(), on_report=report, progress=progress)
         elif job == CATCH_UP:

@@ -77,7 +77,9 @@ def _terminal_ignores_osc52() -> bool:
 
 
 def _copy_natively(name: str, data: bytes) -> bool:
-    return _run(_COMMANDS[name], data.decode().encode("utf-16") if name == "clip.exe" else data)
+    if name == "clip.exe":  # it recognises UTF-16 by itself, and pastes a byte-order mark as text
+        data = data.decode().encode("utf-16-le")
+    return _run(_COMMANDS[name], data)
 
 
 def _run(command: list[str], data: bytes) -> bool:

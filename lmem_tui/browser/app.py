@@ -8,6 +8,7 @@ from textual.screen import Screen
 
 from indexing.memory import Memory
 from lmem_tui.background import BackgroundJobs, JobUpdate
+from lmem_tui.browser.controllers.message_actions import ResumeRequested
 from lmem_tui.browser.key_buffer import KeyBufferingApp
 from lmem_tui.browser.rendering.viewport import ViewAnchor
 from lmem_tui.browser.screens.base import ControllerScreen
@@ -18,7 +19,7 @@ _POLL_SECONDS = 0.2
 
 
 class LmemApp(KeyBufferingApp):
-    """The browser. After it exits, `failure` is the exception that ended it, if any."""
+    """The browser. After it exits, `failure` or `resuming` says why, unless the user just quit."""
 
     TITLE = "lmem"
     CSS_PATH = "app.tcss"
@@ -42,6 +43,7 @@ class LmemApp(KeyBufferingApp):
         self.animation_level = "none"
         self.memory = memory
         self.failure: Exception | None = None
+        self.resuming: ResumeRequested | None = None
         self._background = background
         self._revision = memory.revision()
         self._index_id = memory.timeline.index_id()
@@ -90,6 +92,8 @@ class LmemApp(KeyBufferingApp):
     def _on_job_update(self, update: JobUpdate) -> None:
         if update.note:
             self.browser.tasks.show_error(update.note)
+        if update.welcome:
+            self.browser.alerts.welcome(update.welcome)
         if update.synced:
             self.browser.update_placeholder()
         running = update.work and update.done < update.total
@@ -98,8 +102,12 @@ class LmemApp(KeyBufferingApp):
         )
         self.browser.show_job_progress(" · ".join(filter(None, self._job_progress.values())))
 
+    def on_resume_requested(self, event: ResumeRequested) -> None:
+        self.resuming = event
+        self.exit()
+
     def cursor_anchor(self) -> ViewAnchor | None:
-        """Return the cursor's position, for an app that is started in anchor of this one."""
+        """Return the cursor's position, for an app that is started in place of this one."""
         viewport = self.browser.view.viewport
         return ViewAnchor.around(viewport.cursor, viewport.height // 3)
 

@@ -97,6 +97,10 @@ class TaskRunner:
 
         await self._owner.app.push_screen(dialog, closed)
 
+    def write_to_terminal(self, sequence: str) -> None:
+        if driver := self._owner.app._driver:  # Textual has no public way to do this
+            driver.write(sequence)
+
     def show_error(self, error: LmemError | str) -> None:
         text = visible(str(error))
         self._owner.notify(text[:1].upper() + text[1:], severity="warning", markup=False, timeout=8)

@@ -1,9 +1,14 @@
 """The `browse`, `demo` and `chat` commands, which open the app."""
 
 import gc
+import os
 import signal
 import sys
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +17,13 @@ from indexing.memory import Memory
 from lmem_tui.background import BackgroundJobs
 from lmem_tui.cli.context import GlobalOptions
 from lmem_tui.cli.options import TAKES_A_QUERY, query_text
+from lmem_tui.cli.output import warn
+
+if TYPE_CHECKING:
+    from lmem_tui.browser.controllers.message_actions import ResumeRequested
+
+_TERMINAL_CHECK_SECONDS = 0.25
+_EXIT_SECONDS = 3
 
 
 @click.command("browse", context_settings=TAKES_A_QUERY)
@@ -54,12 +66,21 @@ def _open(context: GlobalOptions, *, query: str = "", chat: bool = False) -> Non
             if not memory.maintenance.has_index():
                 background.start()  # so that there is something to show once Textual has loaded
             gc.disable()  # speeds up start-up; the app enables it again
-            _run(memory, background, query, chat)
+            with _ending_with_terminal():
+                resuming = _run(memory, background, query, chat)
         finally:
             background.stop()
+    if resuming:
+        from lmem_tui.resume import start_assistant
+
+        for path in resuming.restored[:1]:
+            warn(f"put back {path}")
+        sys.exit(start_assistant(resuming.plan))
 
 
-def _run(memory: Memory, background: BackgroundJobs, query: str, chat: bool) -> None:
+def _run(
+    memory: Memory, background: BackgroundJobs, query: str, chat: bool
+) -> "ResumeRequested | None":
     import asyncio
 
     from lmem_tui.browser.app import LmemApp
@@ -88,6 +109,30 @@ def _run(memory: Memory, background: BackgroundJobs, query: str, chat: bool) -> 
             raise app.failure
 
     memory.run_restartable(run)
+    return last.resuming if last else None
+
+
+@contextmanager
+def _ending_with_terminal() -> Iterator[None]:
+    """End the program if its terminal closes. No SIGHUP need arrive, and Textual would spin."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while os.isatty(0):
+            if done.wait(_TERMINAL_CHECK_SECONDS):
+                return
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for stream in (1, 2):
+            os.dup2(nowhere, stream)
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(_EXIT_SECONDS)
+        os._exit(128 + signal.SIGTERM)  # Textual waits for ever once one of its writes has failed
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _on_termination(handler: Callable[[int], object]) -> None:

@@ -56,7 +56,7 @@ async def test_a_time_alone_shows_that_part_of_the_timeline():
     async with browsing(three_days()) as app:
         await app.search("yesterday")
         assert app.cursor() == "what is the budget"
-        assert "1 tool call" in app.text() and "ship it" not in app.text()
+        assert "▸ $ cat costs.csv" in app.text() and "ship it" not in app.text()
 
 
 async def test_one_key_turns_a_date_back_into_words():

@@ -33,10 +33,10 @@ def test_a_failing_command_falls_back_to_the_next(install, monkeypatch):
     assert got.read_text(encoding="utf-8") == "é"
 
 
-def test_windows_gets_utf_16(install):
+def test_windows_gets_utf_16_without_a_byte_order_mark(install):
     got = install("clip.exe")
     clipboard.copy("東京", None)
-    assert got.read_text(encoding="utf-16") == "東京"
+    assert got.read_bytes() == "東京".encode("utf-16-le")
 
 
 def test_over_ssh_the_remote_clipboard_is_not_used(install, monkeypatch):

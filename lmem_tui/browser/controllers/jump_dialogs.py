@@ -17,8 +17,10 @@ from lmem_tui.formatting import counted, day_label, one_line
 from lmem_tui.query_labels import range_label
 
 
-async def ask_for_time(memory: Memory, tasks: TaskRunner, navigator: Navigator) -> None:
-    """Ask for a time phrase, previewing how it is parsed, and jump there."""
+async def ask_for_time(
+    memory: Memory, tasks: TaskRunner, navigator: Navigator, day: date | None = None
+) -> None:
+    """Ask for a time phrase, previewing how it is parsed, and jump there. `day` is on screen."""
     settings = memory.settings
     parsed: dict[str, ArchiveScope] = {}
 

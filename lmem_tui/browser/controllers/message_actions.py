@@ -1,10 +1,11 @@
-"""Actions on the message or span under the cursor: copy, export, mark, make a fact, forget."""
+"""Actions on the message or span under the cursor: copy, export, resume, mark, forget."""
 
-import os
+import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from indexing.archive import files
-from indexing.errors import LmemError
+from textual.message import Message as Event
+
 from indexing.facade.timeline import TimelinePosition
 from indexing.facade.topics import Mark
 from indexing.memory import Memory
@@ -13,8 +14,22 @@ from lmem_tui.browser.controllers.selected_span import SelectedSpan
 from lmem_tui.browser.controllers.status import StatusController
 from lmem_tui.browser.widgets.timeline_view import TimelineView
 from lmem_tui.browser.workers import TaskRunner
+from lmem_tui.formatting import counted, one_line
 
+if TYPE_CHECKING:
+    from indexing.memory import ResumePlan
+    from lmem_tui.browser.controllers.outgoing import TextSender
+
+_INLINE_CODE = r"(?<!`)`([^`\n]+)`(?!`)"
 _DETAIL_LABELS = ("Tools folded", "Tools shown", "Everything shown, thinking and other meta too")
+
+
+class ResumeRequested(Event):
+    """A session's files are in place, and the app should end so that its assistant can start."""
+
+    def __init__(self, plan: "ResumePlan", restored: list[str]) -> None:
+        super().__init__()
+        self.plan, self.restored = plan, restored
 
 
 class MessageActions:
@@ -48,7 +63,7 @@ class MessageActions:
     def copy(self) -> None:
         """Copy the selected characters, or else the span or the message."""
         if (text := self._selected_text()) is not None:
-            self._tasks.run(lambda: self._to_clipboard(text, "the selection"))
+            self._tasks.run(lambda: self.copy_text(text, "the selection"))
             self._view.clear_span()
         else:
             self._copy_span(self._view.span())
@@ -62,20 +77,76 @@ class MessageActions:
 
         if item := self._view.current_item:
             session = self._view.source.session(item.ref)
-            self._tasks.run(
-                lambda: self._to_clipboard(resume_command(session), "the resume command")
-            )
+            self._tasks.run(lambda: self.copy_text(resume_command(session), "the resume command"))
+
+    def copy_bare(self) -> None:
+        """Copy a code block, command or path bare, asking if there are several."""
+        from lmem_tui.browser.dialogs.generic import PickerDialog
+
+        async def copy(found: dict[str, str]) -> None:
+            text: str | None = next(iter(found))
+            if len(found) > 1:
+                choices = [(one_line(one), kind.ljust(10), one) for one, kind in found.items()]
+                text = await self._tasks.ask(PickerDialog("Copy", choices))
+            if text:
+                await self.copy_text(text, f"the {found[text]}")
+
+        if found := self._copyable():
+            self._tasks.run_with_dialog(lambda: copy(found))
+        else:
+            self._status.show_message("No code, command or path here; y copies the message")
+
+    def resume(self) -> None:
+        """Leave the browser and continue the cursor's session in its own assistant."""
+
+        def prepare(memory: Memory, message_id: str) -> ResumeRequested:
+            plan = memory.resume.plan(message_id)
+            return ResumeRequested(plan, memory.resume.prepare(plan))
+
+        async def run(message_id: str) -> None:
+            self._view.app.post_message(await self._database.run(lambda m: prepare(m, message_id)))
+
+        if message := self._current_message():
+            self._tasks.run(lambda: run(message.id))
+
+    def open_picture(self) -> None:
+        """Open an attached picture in the system's viewer, asking if there are several."""
+        from lmem_tui.browser.dialogs.generic import PickerDialog
+        from lmem_tui.picture_viewer import open_picture
+
+        async def run(names: list[str]) -> None:
+            name: str | None = names[0]
+            if len(names) > 1:
+                choices = [(one_line(one), f"{n}", one) for n, one in enumerate(names, 1)]
+                name = await self._tasks.ask(
+                    PickerDialog(counted(len(names), "attachment"), choices)
+                )
+            if name:
+                open_picture(self._memory, name)
+                self._status.show_message("Sent to the system's viewer")
+
+        item = self._view.current_item
+        messages = map(self._view.source.message, item.refs if item else ())
+        if names := [name for message in messages if message for name in message.blobs]:
+            self._tasks.run_with_dialog(lambda: run(list(dict.fromkeys(names))))
+        else:
+            self._status.show_message("No picture here")
 
     def export(self) -> None:
-        async def export_span(span: SelectedSpan) -> None:
-            if path := await self._ask_for_path("Export to a file"):
-                markdown = path.lower().endswith(".md")
-                text, amount = await self._database.run(lambda m: span.text(m, markdown=markdown))
-                self._save(path, text, amount)
+        """Export the span; without one, ask whether the message, turn, session or day."""
+        from lmem_tui.browser.controllers.export_dialogs import export_around, export_span
+
+        async def run(span: SelectedSpan, message: Message, day: SelectedSpan) -> None:
+            if not self._view.selecting:
+                await export_around(self._tasks, self._sender(), message, span, day)
+            elif await export_span(self._sender(), span):
                 self._view.clear_span()
 
-        if span := self._span(self._view.span()):
-            self._tasks.run_with_dialog(lambda: export_span(span))
+        span, message = self._span(self._view.span()), self._current_message()
+        if span and message:
+            source = self._view.source
+            day = self._span(source.day_edges(source.day(span.first.ref))) or span
+            self._tasks.run_with_dialog(lambda: run(span, message, day))
 
     def mark(self, mark: Mark) -> None:
         if message := self._current_message():
@@ -139,50 +210,37 @@ class MessageActions:
     def _span(self, ends: tuple[TimelinePosition, TimelinePosition] | None) -> SelectedSpan | None:
         return SelectedSpan(self._view.source, ends[0].item, ends[1].item) if ends else None
 
+    def _copyable(self) -> dict[str, str]:
+        """Return the code blocks, commands and paths under the cursor, each with its kind."""
+        found = dict.fromkeys(self._view.current_code_blocks(), "code block")
+        for call in self._view.current_calls():
+            if call.command and call.kind == "shell":
+                found[call.command] = "command"
+            found |= dict.fromkeys(call.paths, "path")
+        if not found and (message := self._current_message()) and message.is_speech:
+            found = dict.fromkeys(re.findall(_INLINE_CODE, message.text), "code")
+        return found
+
     def _copy_span(self, ends: tuple[TimelinePosition, TimelinePosition] | None) -> None:
+        from lmem_tui.browser.controllers.outgoing import plain_text
+
         async def copy(span: SelectedSpan) -> None:
-            text, amount = await self._database.run(lambda m: span.text(m, markdown=False))
-            await self._to_clipboard(text, amount)
+            await self._sender().copy(lambda m: plain_text(*span.text(m, markdown=False)))
 
         if span := self._span(ends):
             self._tasks.run(lambda: copy(span))
             self._status.show_message("Copying…")
             self._view.clear_span()
 
-    async def _to_clipboard(self, text: str, amount: str) -> None:
-        """Copy text, or offer to save it if there is no clipboard."""
-        from lmem_tui import clipboard
+    async def copy_text(
+        self, text: str, amount: str, report: Callable[[str], None] | None = None
+    ) -> None:
+        """Copy text from inside a task. `amount` names it, in the status bar or to `report`."""
+        from lmem_tui.browser.controllers.outgoing import plain_text
 
-        sequences: list[str] = []
-        try:
-            route = await self._database.run(lambda _: clipboard.copy(text, sequences.append))
-        except clipboard.NoClipboardError as error:
-            self._status.show_message("")
-            if path := await self._ask_for_path(f"Not copied: {error}. Save it?"):
-                self._save(path, text, amount)
-            return
-        driver = self._view.app._driver  # Textual has no public way to write to the terminal
-        if sequences and driver:
-            driver.write(sequences[0])
-        self._status.show_message(f"Copied {amount}, {route}")
+        await self._sender(report).copy(lambda _: plain_text(text, amount))
 
-    async def _ask_for_path(self, title: str) -> str | None:
-        from lmem_tui.browser.dialogs.generic import InputDialog
+    def _sender(self, report: Callable[[str], None] | None = None) -> "TextSender":
+        from lmem_tui.browser.controllers.outgoing import TextSender
 
-        now = self._settings.now().astimezone(self._settings.zone)
-        dialog = InputDialog(title, _check_new_file, f"lmem-{now:%Y-%m-%d-%H%M%S}.md")
-        name = await self._tasks.ask(dialog)
-        return os.path.abspath(os.path.expanduser(name)) if name else None
-
-    def _save(self, path: str, text: str, amount: str) -> None:
-        files.replace(path, [text.encode("utf-8", "backslashreplace")])
-        self._status.show_message(f"Saved {amount} to {path}")
-
-
-def _check_new_file(name: str) -> str:
-    path = os.path.abspath(os.path.expanduser(name))
-    if os.path.lexists(path):
-        raise LmemError(f"That file exists already; choose another name than {path}")
-    if not os.path.isdir(os.path.dirname(path)):
-        raise LmemError(f"There is no folder {os.path.dirname(path)}")
-    return f"Writes {path}"
+        return TextSender(self._memory, self._tasks, report or self._status.show_message)

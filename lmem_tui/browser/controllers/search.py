@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from indexing.facade.search import highlights
 from indexing.facade.timeline import FoldState, ItemSource, MessageRef
 from indexing.memory import Memory
+from lmem_tui.browser.controllers.completion import QueryCompleter
 from lmem_tui.browser.controllers.live_search import (
     LiveSearch,
     SearchRequest,
@@ -49,6 +50,7 @@ class SearchController:
         self._tasks = tasks
         self._status = status
         self._live = LiveSearch(memory.settings)
+        self._completer = QueryCompleter(memory.settings, self.bar, tasks, status)
         self._request = SearchRequest("")
         self._timeline_anchor: ViewAnchor | None = None  # where to return when the query is cleared
         self._submitted = False
@@ -61,6 +63,7 @@ class SearchController:
 
     def close(self) -> None:
         self._live.close()
+        self._completer.close()
 
     def focus_bar(self) -> None:
         self.bar.screen.set_focus(self.bar)
@@ -69,6 +72,11 @@ class SearchController:
         if self.state and self._navigator.in_timeline:
             self._timeline_anchor = self._view.viewport.anchor()
             self._navigator.show(_RESULTS, self._timeline_anchor)
+
+    async def complete_or_leave(self) -> None:
+        """Complete the filter that is being typed; if there is none, go to the results."""
+        if not await self._completer.complete():
+            self.leave_bar()
 
     def leave_bar(self) -> None:
         self._add_to_history()
@@ -82,6 +90,7 @@ class SearchController:
 
     def text_changed(self, text: str) -> None:
         self._request, self._submitted = SearchRequest(text.strip()), False
+        self._completer.text_changed()
         if self._request.text:
             self._search()
         else:

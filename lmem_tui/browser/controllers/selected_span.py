@@ -3,8 +3,9 @@
 import msgspec
 
 from indexing.errors import LmemError
-from indexing.facade.timeline import ItemSource, TimelineItem
+from indexing.facade.timeline import ItemSource, MessageRef, TimelineItem
 from indexing.memory import Memory
+from indexing.message import Message
 from lmem_tui.browser.rendering.renderers.fold import fold_summary
 from lmem_tui.formatting import counted
 from lmem_tui.transcript import TranscriptFormatter
@@ -36,9 +37,13 @@ class SelectedSpan(msgspec.Struct, frozen=True):
 
     def ids(self, memory: Memory) -> list[str]:
         """Return the ids of all messages in the span, including folded ones."""
+        return [message.id for _, message in self.stored(memory)]
+
+    def stored(self, memory: Memory) -> list[tuple[MessageRef, Message]]:
+        """Return all messages in the span, including folded ones."""
         items = self._items(memory)[1]
         refs = [e for item in items if not item.open or len(items) == 1 for e in item.refs]
-        return [message.id for _, message in memory.timeline.read(refs)]
+        return memory.timeline.read(refs)
 
     def _items(self, memory: Memory) -> tuple[ItemSource, list[TimelineItem]]:
         source = memory.timeline.attach(self.source)

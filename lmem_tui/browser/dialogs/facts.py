@@ -17,6 +17,7 @@ from indexing.memory import Memory
 from lmem_tui.browser import bindings
 from lmem_tui.browser.dialogs.generic import ConfirmDialog, Dialog, InputDialog
 from lmem_tui.browser.theme import palette
+from lmem_tui.browser.widgets.choice_list import ChoiceList
 from lmem_tui.browser.workers import TaskRunner
 from lmem_tui.formatting import counted, one_line
 
@@ -38,7 +39,7 @@ class FactsDialog(Dialog[str]):
         super().__init__("Memories", "Esc")
         self._tasks = tasks
         self._summary = Static()
-        self._list = OptionList()
+        self._list = ChoiceList()
         self._facts: list[Fact] = []
         self._conflicts: list[FactConflict] = []
         self._days_ahead = 0
@@ -53,9 +54,10 @@ class FactsDialog(Dialog[str]):
         self._change(lambda store: None)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if source := self._facts[event.option_index].message_id:
+        fact = self._selected()  # the list may have been reloaded since the event
+        if fact and (source := fact.message_id):
             self.finish(source)
-        else:
+        elif fact:
             self._tasks.show_error("this fact was added by hand, and has no source line")
 
     def action_move(self, forward: bool) -> None:

@@ -14,6 +14,7 @@ from textual.widgets import Input, OptionList, Static
 from indexing.errors import LmemError
 from indexing.text.normalize import fold
 from lmem_tui.browser import bindings
+from lmem_tui.browser.widgets.choice_list import ChoiceList
 from lmem_tui.browser.widgets.line_input import LineInput
 from lmem_tui.formatting import visible
 
@@ -134,7 +135,7 @@ class PickerDialog(Dialog[T]):
             (fold(f"{label} {detail}"), label, detail, v) for label, detail, v in choices
         ]
         self._listed: list[T] = []
-        self._list = OptionList()
+        self._list = ChoiceList()
         self._list.can_focus = False
 
     def content(self) -> ComposeResult:

@@ -7,6 +7,8 @@ from textual.widgets import Static
 from indexing.facade.maintenance import Alert
 from lmem_tui.formatting import one_line
 
+_WELCOME_SECONDS = 90
+
 
 class AlertBar(Static):
     """Shows the first unresolved alert and counts the rest; hidden when there is none."""
@@ -15,9 +17,15 @@ class AlertBar(Static):
         super().__init__(markup=False)
         self.display = False
         self.text = ""
+        self._welcome = ""
+
+    def welcome(self, text: str) -> None:
+        """Show the first run's summary for a while, whenever there is no alert."""
+        self._welcome = text
+        self.set_timer(_WELCOME_SECONDS, lambda: setattr(self, "_welcome", ""))
 
     def show(self, alerts: Sequence[Alert]) -> None:
-        text = ""
+        text = one_line(self._welcome, 600)
         if alerts:
             more = f" And {len(alerts) - 1:,} more: see `lmem doctor`." if alerts[1:] else ""
             text = f"! {one_line(str(alerts[0]), 600)}{more}"

@@ -13,8 +13,10 @@ StatusPart = tuple[str, str]
 class StatusBar(LineWidget):
     """Left- and right-aligned text. Unlike a Static, it updates without a layout pass."""
 
-    def __init__(self, id: str) -> None:
+    def __init__(self, id: str, *, keep_last_hint: bool = False) -> None:
+        """Hints on the right give way to the left side; `keep_last_hint` exempts the last."""
         super().__init__(id=id)
+        self._keep_last_hint = keep_last_hint
         self.left: list[StatusPart] = []
         self.right: list[StatusPart] = []
         self.below: tuple[str, ...] = ()
@@ -36,9 +38,13 @@ class StatusBar(LineWidget):
             styles: list[Style] = [getattr(colours, name) for _, name in parts]
             return Strip(Segment(p[0], background + s) for p, s in zip(parts, styles, strict=True))
 
-        left, right = strip([(" ", "text"), *self.left]), strip([*self.right, (" ", "text")])
+        left, shown = strip([(" ", "text"), *self.left]), [*self.right, (" ", "text")]
+        # Each hint is two parts. They are listed by importance, except that the last stays longest.
+        while len(shown) > 3 and left.cell_length + strip(shown).cell_length >= width:
+            del shown[-5:-3]
+        right = strip(shown)
         room = width - right.cell_length - 1
-        if left.cell_length > room:
+        if left.cell_length > room and not (self._keep_last_hint and room > width // 2):
             room, right = width, Strip([])
         if left.cell_length > room:
             left = left.crop(0, room - 1) + strip([("…", "muted")])
