@@ -7,12 +7,16 @@ from importlib import import_module
 from itertools import islice
 from typing import TypeVar
 
+import msgspec
+
+from indexing.message import Message
+from indexing.sources import formats
 from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
-from indexing.sources.inputs import SQLITE_MAGIC, SourceInput
+from indexing.sources.inputs import SQLITE_MAGIC, SourceInput, in_encoding
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, samples, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
-from indexing.sources.readers.json_values import quote_value
+from indexing.sources.readers.json_values import quote_value, utc_stamp
 from indexing.sources.registry import specs
 from indexing.sources.spec import Confidence, JsonObject, SourceSpec
 
@@ -31,6 +35,7 @@ def read(
     zone: tzinfo,
     cursor: bytes | None = None,
     day_first: bool | None = None,
+    encoding: str | None = None,
     run: RunReader | None = None,
 ) -> Iterator[SourceEvent]:
     """Yield the events of a file or folder after `cursor`, detecting the format unless it is given.
@@ -49,10 +54,13 @@ def read(
         elif (magic := _magic(path)).startswith(_ZIP_MAGIC):
             from indexing.sources.readers import zips
 
-            yield from zips.read(source, lambda member: _read_zip_member(member, forced, run))
+            yield from zips.read(
+                source, lambda member: _read_zip_member(in_encoding(member, encoding), forced, run)
+            )
         elif magic == SQLITE_MAGIC:
             yield from _read_database(source, forced, run)
         elif magic:
+            source = in_encoding(source, encoding)
             spec = forced or _detect_file(source)
             yield from run(spec, source) if spec else _explain_refusal(source)
     except (OSError, UnicodeError) as error:
@@ -65,6 +73,16 @@ def detect_source(path: str) -> SourceSpec | None:
         return _detect_file(SourceInput(path, UTC)) if os.path.isfile(path) else None
     except (OSError, UnicodeError):
         return None
+
+
+def recognises(spec: SourceSpec, path: str) -> bool:
+    """Return True if a source takes a JSON file for its own, without asking the other sources."""
+    source, sniff = SourceInput(path, UTC), spec.sniff_json
+    try:
+        found = samples(source, shape_of(source)) if os.path.isfile(path) else ()
+        return sniff is not None and any(sniff(fields) >= Confidence.LIKELY for fields in found)
+    except (OSError, UnicodeError):
+        return False
 
 
 def is_unrelated_json(path: str) -> bool:
@@ -83,8 +101,27 @@ def _magic(path: str) -> bytes:
 
 def run_reader(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
     """Return the events that a source's reader yields for an input."""
+    if not spec.reader.startswith(formats.__name__):
+        return _run_plugin(spec, source)
     events: Iterator[SourceEvent] = import_module(spec.reader).read(source)
     return events
+
+
+def _run_plugin(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield a plug-in's events, checked. Any failure becomes one that costs only this file."""
+    try:
+        for event in import_module(spec.reader).read(source):
+            if isinstance(event, Message):
+                # The constructor checks no types, and the archive keeps what it is given.
+                msgspec.convert(msgspec.structs.asdict(event), Message)
+                if not event.id or event.source != spec.name or utc_stamp(event.ts) != event.ts:
+                    raise ValueError("a message needs an id, the spec's name and a time in UTC")
+            elif not isinstance(event, SourceEvent):
+                raise TypeError(f"a reader cannot yield a {type(event).__name__}")
+            yield event
+    except (Exception, SystemExit) as error:
+        yield ReadNote(f"The source plug-in {spec.name} failed: {type(error).__name__}: {error}")
+        raise ValueError(spec.name) from error
 
 
 def _read_folder(

@@ -1,10 +1,11 @@
 """Find source files in the assistants' own folders, or under a path that the user names.
 
-`discover` runs before every command, so it opens no file and this module imports nothing heavy.
+`discover` runs before every command, so it opens no source and this module imports nothing heavy.
 """
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from indexing.sources.filesystem import (
     SKIPPED_FOLDERS,
@@ -15,6 +16,9 @@ from indexing.sources.filesystem import (
 )
 from indexing.sources.registry import spec_for, specs
 from indexing.sources.spec import DuplicateRank, SourceFile, SourceSpec
+
+if TYPE_CHECKING:
+    from indexing.archive.paths import ArchivePaths
 
 # In an assistant's home, these hold its settings, caches and copies of the user's files.
 _HOUSEKEEPING_FOLDERS = frozenset(
@@ -29,20 +33,49 @@ def source_roots() -> list[str]:
     return [root for root in dict.fromkeys(roots) if os.path.isdir(root)]
 
 
-def discover() -> Iterator[SourceFile]:
-    """Yield every source file in the assistants' own folders."""
-    for spec in specs().values():
-        if spec.discover:
-            yield from spec.discover()
-    yield from in_projects([os.path.expanduser("~")])
+def discover(paths: "ArchivePaths | None" = None, *, quick: bool = False) -> Iterator[SourceFile]:
+    """Yield every source file in the assistants' own folders and in the archive's projects.
+
+    With `quick`, sources that were not installed at the last look are not even imported.
+    """
+    known = None
+    if paths and quick:
+        from indexing.sources.presence import remembered  # imports msgspec
+
+        known = remembered(paths)
+    found: set[str] = set()
+    for name in known.installed if known else specs():
+        if find := spec_for(name).discover:
+            files = list(find())
+            found.update(file.path for file in files if file.path.endswith(".db"))
+            yield from files
+    in_known = in_projects(known_projects(paths), known.project_files if known else None)
+    yield from (file for file in in_known if file.path not in found)
 
 
-def in_projects(folders: Iterable[str]) -> Iterator[SourceFile]:
-    """Yield the files that assistants keep inside these projects."""
-    names = [(name, spec.name) for spec in specs().values() for name in spec.project_files]
+def known_projects(paths: "ArchivePaths | None") -> list[str]:
+    """Return the home folder, and each folder in which a session ran, with its repository."""
+    events = []
+    if paths:
+        from indexing.archive.journal import Journal  # imports msgspec
+
+        events = Journal(paths, "projects").read()
+    named = (event.get(key) for event in events for key in ("project", "text"))
+    folders = [folder for folder in named if isinstance(folder, str) and "\0" not in folder]
+    return list(filter(os.path.isabs, dict.fromkeys([os.path.expanduser("~"), *folders])))
+
+
+def in_projects(
+    folders: Iterable[str], names: list[tuple[str, str]] | None = None
+) -> Iterator[SourceFile]:
+    """Yield the files that assistants keep inside these projects. `names` has their sources."""
+    if names is None:
+        names = [(name, spec.name) for spec in specs().values() for name in spec.project_files]
+    endings = [(os.sep + os.path.normpath(name), format) for name, format in names]
     for folder in folders:
-        for name, format in names:
-            yield from stat_database(os.path.join(folder, *name.split("/")), format)
+        for ending, format in endings:
+            if os.access(path := folder.rstrip(os.sep) + ending, os.F_OK):
+                yield from stat_database(path, format)
 
 
 def with_subagents(transcript: str) -> Iterator[SourceFile]:
@@ -50,19 +83,22 @@ def with_subagents(transcript: str) -> Iterator[SourceFile]:
 
     Other programs run Claude Code's hooks, so the content decides which source it is.
     """
-    from indexing.sources.detect import detect_source  # imports msgspec
+    from indexing.sources.detect import detect_source, recognises  # imports msgspec
 
-    spec = detect_source(transcript) or _hooked_source_holding(transcript)
+    path = os.path.abspath(transcript)
+    # Trying the sources that the path mentions saves importing the others.
+    spec = _hooked_source(path, (name for name in specs() if f".{name.split('-')[0]}" in path))
+    if not (spec and recognises(spec, path)):
+        spec = detect_source(transcript) or _hooked_source(path, specs())
     if spec and spec.hook_files:
         yield from spec.hook_files(transcript)
     elif spec and spec.discover:
         yield from stat_file(transcript, spec.name)
 
 
-def _hooked_source_holding(path: str) -> SourceSpec | None:
-    """Return the source in whose folder a transcript lies, for one that is empty or unreadable."""
-    path = os.path.abspath(path)
-    for spec in specs().values():
+def _hooked_source(path: str, names: Iterable[str]) -> SourceSpec | None:
+    """Return the first of these sources that has hooks and holds the path in its folders."""
+    for spec in map(spec_for, names):
         roots = spec.roots() if spec.hook_files and spec.roots else ()
         if any(path.startswith(os.path.join(root, "")) for root in roots):
             return spec
@@ -95,7 +131,8 @@ def find_source_files(path: str, format: str | None) -> Iterator[SourceFile]:
     An unreadable path is yielded too, so that reading it reports the cause.
     """
     if os.path.isdir(path):
-        yield from _walk(path, format, set())
+        # A project's file can be met both by its path and by the walk.
+        yield from {file.path: file for file in _walk(path, format, set())}.values()
     else:
         yield next(stat_database(path, format), SourceFile(path, format, 0, 0))
 

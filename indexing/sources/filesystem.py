@@ -1,6 +1,7 @@
 """File-system helpers for discovery and for specs. Kept light for start-up."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from operator import itemgetter
@@ -19,6 +20,17 @@ _LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zip", ".jsonl.z
 _ACCOUNT_FILES = frozenset(
     {"auth.json", "mcp-auth.json", "oauth_creds.json", "user.json", "users.json"}
 )
+# Windows updates a directory entry's size and time only when the file is closed.
+_ENTRIES_ARE_STALE = os.name == "nt"
+
+
+def package_folders() -> list[str]:
+    """Return the folders of installed packages. `python -m` adds the current one, left out here."""
+    try:
+        current = os.getcwd()
+    except OSError:
+        current = ""
+    return [folder for folder in dict.fromkeys(sys.path) if folder not in ("", current)]
 
 
 def env_folder(variable: str, default: str) -> str:
@@ -102,7 +114,7 @@ def _scan(
                     log = folder if name == _SIDE_FOLDER else prefix + name[: -len(META_SUFFIX)]
                     side_times[log] = max(side_times.get(log, 0), entry.stat().st_mtime_ns)
                 elif name.endswith(suffixes) and entry.is_file():
-                    status = entry.stat()
+                    status = os.stat(prefix + name) if _ENTRIES_ARE_STALE else entry.stat()
                     values = prefix + name, format, status.st_size, status.st_mtime_ns
                     # Skips the constructor's Python call: this runs per transcript per command.
                     found.append(tuple.__new__(SourceFile, values))

@@ -23,6 +23,8 @@ SourcePath: TypeAlias = "Path | zipfile.Path"
 
 MAX_ITEM_BYTES = 128 << 20
 MAX_UNPACKED_BYTES = 16 << 30
+# Conversations shrink 5 to 20 times, and Deflate's limit is about 1,030.
+MAX_PACKING_RATIO = 150
 CHUNK = 1 << 20
 SQLITE_MAGIC = b"SQLite format 3\0"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -43,6 +45,8 @@ class SourceInput(msgspec.Struct, frozen=True):
     member: "zipfile.Path | None" = None
     snapshot: Callable[[], io.BufferedReader] | None = None
     """Opens the file's bytes as they were at one moment. See `pinned`."""
+    encoding: str | None = None
+    """A code page that the user named. The file is read, and its original kept, as UTF-8."""
 
     @property
     def location(self) -> SourcePath:
@@ -60,7 +64,13 @@ class SourceInput(msgspec.Struct, frozen=True):
         return file
 
     def open_exact(self) -> IO[bytes]:
-        """Open the content unpacked, but in its own encoding."""
+        """Open the content unpacked, but in its own encoding unless `encoding` is set."""
+        file = self._open_unpacked()
+        if self.encoding:
+            return io.BufferedReader(_ChunkStream(file, _transcode(file, self.encoding)))
+        return file
+
+    def _open_unpacked(self) -> IO[bytes]:
         if self.snapshot:
             file = self.snapshot()
         elif self.member:
@@ -96,6 +106,30 @@ class SourceInput(msgspec.Struct, frozen=True):
     def problem(self, line: int | None, reason: object) -> ReadProblem:
         """Return a problem at a line of this input, or with the whole of it."""
         return ReadProblem(self.name, line, str(reason))
+
+
+def in_encoding(source: SourceInput, encoding: str | None) -> SourceInput:
+    """Return the input as read in a code page, unless it is Unicode. Raises OSError if neither."""
+    if encoding is None:
+        return source
+    with source.open_exact() as file:
+        if _wide_encoding(file.read(4)) or _first_invalid_line(source, "utf-8") is None:
+            return source
+    if (line := _first_invalid_line(source, encoding)) is not None:
+        raise OSError(f"line {line} is not valid {encoding}: name another --encoding")
+    return msgspec.structs.replace(source, encoding=encoding)
+
+
+def _first_invalid_line(source: SourceInput, encoding: str) -> int | None:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    with source.open_exact() as file:
+        try:
+            while chunk := file.read(CHUNK):
+                line += decoder.decode(chunk).count("\n")
+            decoder.decode(b"", final=True)
+        except UnicodeDecodeError as error:
+            return line + error.object.count(b"\n", 0, error.start)
+    return None
 
 
 @contextmanager
@@ -191,6 +225,18 @@ def too_long(what: str) -> str:
 def too_big_unpacked() -> str:
     """Return the error text for compressed data over the size limit."""
     return f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB"
+
+
+def unpacking_refusal(packed: int, unpacked: int, limit: int = MAX_UNPACKED_BYTES) -> str | None:
+    """Return the reason not to unpack this much data, if there is one."""
+    if unpacked > limit:
+        return too_big_unpacked()
+    if unpacked > max(MAX_ITEM_BYTES, packed * MAX_PACKING_RATIO):
+        return (
+            f"unpacks to over {MAX_PACKING_RATIO} times its size, which no conversation does: "
+            "if it is one, unpack it first"
+        )
+    return None
 
 
 def _wide_encoding(head: bytes) -> str | None:

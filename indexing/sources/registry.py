@@ -1,26 +1,61 @@
-"""The specs of all sources: the `SPEC` of each package in `formats/`. Kept light for start-up."""
+"""The specs of all sources: the packages in `formats/`, then plug-ins. Kept light for start-up."""
 
 import os
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from indexing.sources import formats
 from indexing.sources.spec import DuplicateRank, SourceSpec
 
+if TYPE_CHECKING:
+    from indexing.sources.plugins import Plugins
+
+
+class SourceRegistry(Mapping[str, SourceSpec]):
+    """Specs by name. Looking one up imports only its package, which has the same name."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, SourceSpec] = {}
+
+    def __getitem__(self, name: str) -> SourceSpec:
+        if name not in self._loaded:
+            if name in self._built_in:
+                self._loaded[name] = import_module(self._built_in[name]).SPEC
+            else:
+                self._loaded[name] = self.plugins.specs[name]
+        return self._loaded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._built_in
+        yield from self.plugins.specs
+
+    def __len__(self) -> int:
+        return len(self._built_in) + len(self.plugins.specs)
+
+    @cached_property
+    def plugins(self) -> "Plugins":
+        """The sources that other packages add."""
+        from indexing.sources.plugins import Plugins
+
+        return Plugins(taken=self._built_in)
+
+    @cached_property
+    def _built_in(self) -> dict[str, str]:
+        # Not pkgutil.iter_modules, which imports `inspect`.
+        entries = sorted((name, path) for path in formats.__path__ for name in os.listdir(path))
+        return {
+            package.replace("_", "-"): f"{formats.__name__}.{package}"
+            for package, path in entries
+            if "." not in package and os.access(f"{path}/{package}/__init__.py", os.F_OK)
+        }
+
 
 @cache
-def specs() -> Mapping[str, SourceSpec]:
+def specs() -> SourceRegistry:
     """Return every source's spec by name, in alphabetical order of their packages."""
-    found: dict[str, SourceSpec] = {}
-    # Not pkgutil.iter_modules, which imports `inspect`.
-    entries = sorted((name, folder) for folder in formats.__path__ for name in os.listdir(folder))
-    for package, folder in entries:
-        if os.path.isfile(os.path.join(folder, package, "__init__.py")):
-            spec: SourceSpec = import_module(f"{formats.__name__}.{package}").SPEC
-            if found.setdefault(spec.name, spec) is not spec:
-                raise ValueError(f"two sources are named {spec.name!r}")
-    return found
+    return SourceRegistry()
 
 
 def spec_for(name: str | None) -> SourceSpec:
@@ -28,7 +63,7 @@ def spec_for(name: str | None) -> SourceSpec:
 
     Records from a backup or a newer lmem can name a source that is not registered here.
     """
-    return specs().get(name or "") or SourceSpec(name or "", assistant=None, reader="")
+    return (specs().get(name) if name else None) or SourceSpec(name or "", None, reader="")
 
 
 def format_names() -> list[str]:

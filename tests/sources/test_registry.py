@@ -65,6 +65,7 @@ def database(path, schema):
 @pytest.mark.parametrize("name", registry.format_names())
 def test_every_spec_has_a_reader_and_one_kind_per_tool(name):
     spec = registry.spec_for(name)
+    assert spec.name == name
     assert callable(import_module(spec.reader).read)
     for kind, tools in spec.tools.items():
         assert {spec.tool_kind(tool) for tool in tools} == {kind}

@@ -51,8 +51,9 @@ def _members(
     with archive:
         logs = [info for info in archive.infolist() if may_be_log(info.filename.split("/"))]
         # zipfile never gives more than the size that a member declares.
-        if (size := sum(info.file_size for info in logs)) > max_bytes:
-            yield source.problem(None, inputs.too_big_unpacked())
+        size, packed_size = sum(i.file_size for i in logs), sum(i.compress_size for i in logs)
+        if reason := inputs.unpacking_refusal(packed_size, size, max_bytes):
+            yield source.problem(None, reason)
             return
         root = zipfile.Path(archive)
         for info in sorted(logs, key=lambda info: info.filename):
@@ -61,6 +62,8 @@ def _members(
             try:
                 if info.flag_bits & _ENCRYPTED:
                     yield member.problem(None, "protected by a password: unpack it first")
+                elif reason := inputs.unpacking_refusal(info.compress_size, info.file_size):
+                    yield member.problem(None, reason)
                 elif not name.lower().endswith(".zip"):
                     yield from read_member(member)
                 elif source.member:
