@@ -37,13 +37,17 @@ class Fact(msgspec.Struct, frozen=True):
     strength: float
     pinned: bool
     replaced_by: str | None
+    project: str | None = None
+    """A folder of the project that it holds for, or None if it holds everywhere."""
+    conflicts_with: str | None = None
+    """Set by `top`: the id of a newer fact, listed before this one, that may contradict it."""
     filler: bool = False
     """True if `top` included it only to fill the list. `use` does not renew such a fact."""
 
     def as_json(self) -> dict[str, object]:
         """Return the fields that JSON output shows."""
         fields = msgspec.structs.asdict(self)
-        del fields["filler"]
+        del fields["filler"], fields["conflicts_with"]
         return fields | {"strength": round(self.strength, 3)}
 
 
@@ -64,6 +68,7 @@ class FactCandidate(msgspec.Struct, frozen=True):
     message_id: str | None
     said: int
     origin: Origin
+    project: str | None = None
 
 
 def guess_category(text: str) -> Category:

@@ -19,7 +19,7 @@ from indexing.facts.fact import Category
 from indexing.facts.similarity import terms
 from indexing.records import loads
 
-SNAPSHOT_VERSION = 2
+SNAPSHOT_VERSION = 3
 _SNAPSHOT_AFTER_BYTES = 4000
 # A last-writer-wins version: an event's `order`, and its id to break ties between machines.
 Version = tuple[int, str]
@@ -42,6 +42,7 @@ class _Event(msgspec.Struct, frozen=True):
     pinned: bool = False
     likeness: float = 0.0
     origin: str = "user"
+    project: str | None = None
 
 
 class FactRecord(msgspec.Struct, array_like=True, gc=False):
@@ -65,6 +66,7 @@ class FactRecord(msgspec.Struct, array_like=True, gc=False):
     moved: Version = _UNSET
     retired: int | None = None
     replaced_by: str | None = None
+    project: str | None = None
 
     @property
     def exists(self) -> bool:
@@ -116,6 +118,7 @@ def _change(record: FactRecord, event: _Event, version: Version, at: int) -> Non
     if event.op == "add" and (version < record.added or not record.added[1]):
         record.added, record.message_id = version, event.message_id
         record.category, record.importance = event.category, event.importance
+        record.project = event.project
     if event.op in ("add", "edit"):
         record.blanked |= not event.text.strip()
         if event.op == "edit":

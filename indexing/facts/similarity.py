@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from indexing.text.languages import FULL_LANGUAGES
 from indexing.text.normalize import fold, pairs, spell_symbols
@@ -17,6 +18,48 @@ _REPLACEMENTS = {
     for word in words.split()
 }
 _COMMON_TERMS = {NOT, *(stem(word) for table in _WORDS for word in table.common_terms.split())}
+
+# Each line names tools or styles of which a project normally picks one.
+_ALTERNATIVES = """
+npm pnpm yarn bun
+node deno bun
+pip uv poetry pipenv conda pdm hatch
+black ruff yapf autopep8
+flake8 pylint ruff
+mypy pyright
+pytest unittest
+jest vitest mocha jasmine
+playwright cypress selenium puppeteer
+eslint biome oxlint
+prettier biome
+webpack vite rollup esbuild parcel
+javascript typescript
+react vue svelte angular
+django flask fastapi
+requests httpx aiohttp
+axios fetch
+pandas polars
+tailwind bootstrap sass
+prisma drizzle typeorm sequelize
+postgres mysql sqlite mongodb mariadb
+maven gradle
+make cmake meson bazel
+gcc clang
+docker podman
+terraform pulumi
+aws gcp azure
+vercel netlify heroku
+github gitlab bitbucket
+bash zsh fish powershell
+vim neovim emacs vscode
+rebase merge
+tabs spaces
+single double
+british american
+metric imperial
+english french spanish german japanese
+"""
+_RIVAL_SCORE = 0.9
 
 # Scripts without spaces are a run of anything from Thai on: compiling their ranges takes 5 ms.
 _WORD = re.compile(r"[^\W_]+")
@@ -62,7 +105,28 @@ def adds_nothing(new: Sequence[str], old: Sequence[str]) -> bool:
     return new.count(NOT) == old.count(NOT) and all(word in remaining for word in new)
 
 
-def overlap(one: set[str], other: set[str]) -> float:
+def conflict_score(one: Sequence[str], other: Sequence[str], cosine: float) -> float:
+    """Return from 0 to 1 how likely it is that two statements are about the same choice."""
+    chosen, rejected = _split_at_negation(one)
+    chosen_too, rejected_too = _split_at_negation(other)
+    for group in _alternatives():
+        ours, theirs = group & chosen, group & chosen_too
+        if (ours and theirs and not ours & theirs) or ours & rejected_too or theirs & rejected:
+            return max(_RIVAL_SCORE, cosine)
+    return max(_overlap(subject(one), subject(other)), cosine)
+
+
+def _split_at_negation(words: Sequence[str]) -> tuple[set[str], set[str]]:
+    at = words.index(NOT) if NOT in words else len(words)
+    return set(words[:at]), set(words[at:])
+
+
+@cache
+def _alternatives() -> list[set[str]]:
+    return [set(terms(line)) for line in _ALTERNATIVES.strip().splitlines()]
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
     """Return the overlap from 0 to 1, scaled like an embedding cosine: half shared gives 0.7."""
     shared = len(one & other)
     return float((shared / (len(one) * len(other)) ** 0.5) ** 0.5) if shared else 0.0

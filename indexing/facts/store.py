@@ -1,7 +1,7 @@
 """Read, rank and change facts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -29,6 +29,7 @@ from indexing.facts.fact import (
     guess_category,
 )
 from indexing.facts.ledger import FactLedgerReader, FactRecord
+from indexing.projects import ProjectMap
 
 if TYPE_CHECKING:
     from indexing.facts.fact_vectors import FactVectors
@@ -70,14 +71,22 @@ class FactStore:
             raise LmemError(f'{problem} "{id}"; `lmem facts list --all` shows them')
         return self._fact(names[0], records, to_ms(self._now()))
 
-    def top(self, prompt: str, limit: int = 5, by_meaning: bool = False) -> list[Fact]:
-        """Return relevant facts, best first, then the strongest others, marked `filler`."""
+    def top(
+        self, prompt: str, limit: int = 5, by_meaning: bool = False, project: str | None = None
+    ) -> list[Fact]:
+        """Return relevant facts, best first, then the strongest others, marked `filler`.
+
+        With a project's folder, other projects' facts are left out unless they are pinned.
+        Of two facts that may conflict, the newer comes first.
+        """
         records, now = self._records(), to_ms(self._now())
+        applies = self._applies_in(project)
         strengths = {
             name: strength
             for name, record in records.items()
             if (strength := self._strength(record, now)) >= ARCHIVED_BELOW
             and (record.retired is None or not _retired(name, records))
+            and (record.pinned or applies(record))
         }
         if len(prompt) > _PROMPT_LENGTH:  # the question is before or after what was pasted
             prompt = f"{prompt[: _PROMPT_LENGTH // 2]}\n{prompt[-_PROMPT_LENGTH // 2 :]}"
@@ -94,8 +103,26 @@ class FactStore:
 
         # Two machines may each have learned the same thing.
         distinct = {records[name].text: name for name in strengths}.values()
-        best = (self._fact(name, records, now) for name in nlargest(limit, distinct, key=score))
-        return [replace(fact, filler=fact.id not in relevance) for fact in best]
+        newer = {
+            old: new
+            for old, new in self._conflicting_ids(records, LIKELY)
+            if old in strengths and new in strengths and records[old].text != records[new].text
+        }
+        newer_of_relevant = {new for old, new in newer.items() if old in relevance}
+        ranked: list[str] = []
+        for name in nlargest(limit, distinct, key=score):
+            chain = [name]
+            while chain[0] in newer:
+                chain.insert(0, newer[chain[0]])
+            ranked += chain
+        return [
+            replace(
+                self._fact(name, records, now),
+                filler=name not in relevance and name not in newer_of_relevant,
+                conflicts_with=newer.get(name),
+            )
+            for name in list(dict.fromkeys(ranked))[:limit]
+        ]
 
     def use(self, facts: Iterable[Fact]) -> None:
         """Renew facts that were sent to a model. Skipped if the journal is locked or unwritable."""
@@ -112,8 +139,12 @@ class FactStore:
         category: Category | None = None,
         importance: float | None = None,
         message_id: str | None = None,
+        project: str | None = None,
     ) -> Fact:
-        """Add a fact and return it. A duplicate reinforces and returns the existing fact."""
+        """Add a fact and return it. A duplicate reinforces and returns the existing fact.
+
+        With a project's folder, it holds only in that project.
+        """
         text = _validated_text(text)
         category = category or guess_category(text)
         if category not in USUAL_IMPORTANCE:
@@ -122,7 +153,9 @@ class FactStore:
         if not 0 <= importance <= 1:
             raise LmemError(f"importance must be between 0 and 1, not {importance}")
         said = to_ms(self._now())
-        statement = FactCandidate(new_id(), text, category, importance, message_id, said, "user")
+        statement = FactCandidate(
+            new_id(), text, category, importance, message_id, said, "user", project or None
+        )
         with locked(self._archive.layout, "facts", FOREVER):
             return self.get(self._record_candidate(statement))
 
@@ -144,7 +177,8 @@ class FactStore:
         """Reword a fact and check it for conflicts again."""
         fact, text = self.get(id), _validated_text(text)
         if text != fact.text:
-            others = {name: record for name, record in self._records().items() if name != fact.id}
+            applies = self._applies_in(fact.project)
+            others = {n: r for n, r in self._records().items() if n != fact.id and applies(r)}
             edit = {"op": "edit", "fact": fact.id, "text": text, "message_id": fact.message_id}
             self._write(
                 edit, *self._conflict_events(fact.id, text, others, self._cosines(text, others))
@@ -166,6 +200,16 @@ class FactStore:
     def conflicts(self, likeness: float = LIKELY) -> list[FactConflict]:
         """Return the unresolved pairs that are at least this similar, oldest first."""
         records, now = self._records(), to_ms(self._now())
+        pairs = (
+            FactConflict(self._fact(old, records, now), self._fact(new, records, now))
+            for old, new in self._conflicting_ids(records, likeness)
+        )
+        return [pair for pair in pairs if pair.old.state == pair.new.state == "active"]
+
+    def _conflicting_ids(
+        self, records: dict[str, FactRecord], likeness: float
+    ) -> list[tuple[str, str]]:
+        """Return the ids of each unresolved pair, in any state, the one said earlier first."""
         found = []
         pairs = self._reader.current().pairs
         for pair in sorted(pairs, key=lambda pair: (pairs[pair][0][0], -pairs[pair][1], pair)):
@@ -174,10 +218,8 @@ class FactStore:
             if score >= likeness and all(
                 n in records and records[n].edited <= order for n in names
             ):
-                names.sort(key=lambda name: (records[name].said, records[name].added))
-                old, new = (self._fact(name, records, now) for name in names)
-                if old.state == new.state == "active":
-                    found.append(FactConflict(old, new))
+                old, new = sorted(names, key=lambda name: (records[name].said, records[name].added))
+                found.append((old, new))
         return found
 
     def settle(self, conflict: FactConflict, keep: Keep, origin: Origin = "user") -> None:
@@ -193,9 +235,13 @@ class FactStore:
         """Record a candidate as a new fact or as a repeat, and return the fact's id."""
         records, words = self._records(), similarity.terms(statement.text)
         cosines = self._cosines(statement.text, records)
+        applies = self._applies_in(statement.project)
+        records = {name: record for name, record in records.items() if applies(record)}
         said = stamp(from_ms(statement.said))
         source = {"message_id": statement.message_id, "said": said, "origin": statement.origin}
         for name, record in records.items():
+            if record.project and not statement.project:
+                continue  # said of everything now, so the project's fact does not cover it
             known = record.terms.split()
             if (
                 record.text == statement.text
@@ -210,7 +256,7 @@ class FactStore:
             "text": statement.text,
             "category": statement.category,
             "importance": statement.importance,
-        }
+        } | ({"project": statement.project} if statement.project else {})
         self._write(
             added | source, *self._conflict_events(statement.id, statement.text, records, cosines)
         )
@@ -220,23 +266,27 @@ class FactStore:
         self, id: str, text: str, records: dict[str, FactRecord], cosines: dict[str, float]
     ) -> list[JournalEvent]:
         """Return journal events for the facts that the text may contradict."""
-        subject = similarity.subject(similarity.terms(text))
+        words = similarity.terms(text)
         scored = [
-            (
-                max(
-                    similarity.overlap(subject, similarity.subject(r.terms.split())),
-                    cosines.get(n, 0),
-                ),
-                n,
-            )
-            for n, r in records.items()
-            if not _retired(n, records)
+            (similarity.conflict_score(words, record.terms.split(), cosines.get(name, 0)), name)
+            for name, record in records.items()
+            if not _retired(name, records) and record.text != text
         ]
         return [
             {"op": "suspect", "fact": id, "other": name, "likeness": round(likeness, 2)}
             for likeness, name in nlargest(_SUSPECTS_PER_FACT, scored)
             if likeness >= SUSPECT
         ]
+
+    def _applies_in(self, project: str | None) -> Callable[[FactRecord], bool]:
+        """Return a predicate for the facts that hold in a project. With none, all facts pass."""
+        if not project:
+            return lambda record: True
+        return lambda record: not record.project or self._projects.same_as(project)(record.project)
+
+    @cached_property
+    def _projects(self) -> ProjectMap:
+        return ProjectMap(self._archive.layout)
 
     def _change(self, id: str, **fields: object) -> Fact:
         name = self.get(id).id
@@ -269,6 +319,7 @@ class FactStore:
             strength=strength,
             pinned=record.pinned,
             replaced_by=successor,
+            project=record.project,
         )
 
     def _strength(self, record: FactRecord, now: int) -> float:

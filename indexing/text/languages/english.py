@@ -349,7 +349,7 @@ _FACT_WORDS = FactWords(
     "do does have has to of in on at for with and that this these those so very "
     "really also too just still now please remember note btw fyi actually what which "
     "how can could would should will user don doesn",
-    negations="not no never cannot t dont cant without",
+    negations="not no never cannot t dont cant without stop avoid instead than over",
     synonyms={
         "like": "love loves likes prefer prefers enjoy enjoys",
         "live": "live lives living moved based",
