@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal
 
 from indexing.archive import files
@@ -59,6 +59,18 @@ class SearchApi(MemoryArea):
                 archive, text, as_words=as_words, other_languages=other_languages
             )
         )
+
+    def time_near(self, text: str, day: date) -> tuple[int | None, int | None] | None:
+        """Return a time's range in milliseconds, taking a missing year or day from `day`."""
+        from msgspec.structs import replace
+
+        from indexing.clock import to_ms
+        from indexing.timeparse import TimeRange, read_time
+
+        when = read_time(text, replace(self._archive.settings.calendar(), near=day)).when
+        if not isinstance(when, TimeRange):
+            return None
+        return to_ms(when.start) if when.start else None, to_ms(when.end) if when.end else None
 
     def complete(self, text: str, limit: int = 20) -> "list[QueryCompletion]":
         """Return completions of the filter name or value at the end of a query."""

@@ -149,7 +149,7 @@ def _reading(
         return ParsedTime(SessionSpan(edge.value.first, edge.value.last), phrase, rest)
     time = _time_of(edge)
     try:
-        period = latest(time, calendar.now, calendar)
+        period = _near(time, calendar) or latest(time, calendar.now, calendar)
         when = in_utc(*_edges(period, edge.value)) if period else None
     except (ValueError, OverflowError):  # before year 1 or after 9999
         period = when = None
@@ -159,6 +159,15 @@ def _reading(
         )
     earlier = time.earlier and period.end > midnight(calendar.now)
     return ParsedTime(when, phrase, rest, tuple(_notes(time, phrase, calendar)), earlier)
+
+
+def _near(time: TimeValue, calendar: CalendarSettings) -> Period | None:
+    """Return the occurrence in the year, month or day of `calendar.near`, if it has begun."""
+    day = calendar.near
+    if day is None or time.cycle not in (TimeUnit.YEAR, TimeUnit.MONTH, TimeUnit.DAY):
+        return None
+    period = time.at(datetime(day.year, day.month, day.day, 12, tzinfo=calendar.zone), calendar)
+    return period if period and period.opening <= calendar.now else None
 
 
 def _edges(period: Period, value: TimeValue | OpenTime) -> tuple[datetime | None, datetime | None]:

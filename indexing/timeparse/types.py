@@ -1,6 +1,6 @@
 """The time parser's inputs and results. Kept apart from the grammar for start-up time."""
 
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ class CalendarSettings(Struct, frozen=True):
     zone: tzinfo
     week_start: int = 0  # Monday
     day_first: bool = False  # whether 7/8 is the 7th of August
+    near: date | None = None  # the day that supplies a missing year, month or day, if not today
 
 
 class TimeRange(Struct, frozen=True):
