@@ -73,7 +73,7 @@ class IndexedArchive:
         self._index.unwritable = self.layout.read_only()
         if self._index.unwritable and self.refresh() and not self.catalog.path:
             return self.with_alerts(SyncReport(notes=[READ_ONLY_NOTE]))
-        found = list(source_changes.known_sources(self.settings)) if sync else []
+        found = list(source_changes.known_sources(self.settings, quick=True)) if sync else []
         try:
             return self.sync_files(found, wait=0, progress=progress, requests=sync)
         except BusyError:
@@ -87,9 +87,18 @@ class IndexedArchive:
 
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
         """Read what is new in every known and configured source."""
-        report = self.sync_files(
-            source_changes.known_sources(self.settings), wait=wait, progress=progress
-        )
+        from indexing.sources import discovery, registry
+
+        found = list(source_changes.known_sources(self.settings))
+        report = self.sync_files(found, wait=wait, progress=progress)
+        if report.added and self.settings.config.sources.discover:
+            # What was just read may name new projects.
+            paths = {file.path for file in found}
+            in_projects = discovery.in_projects(discovery.known_projects(self.layout))
+            if more := [file for file in in_projects if file.path not in paths]:
+                report.include(self.sync_files(more, wait=wait, progress=progress))
+        for name, reason in registry.specs().plugins.failures.items():
+            report.note(f"The source plug-in {name} failed: {reason}")
         for path in source_changes.configured_paths(self.settings):
             if not os.path.exists(path):
                 report.note(f"The configured source {path} does not exist.")
@@ -130,6 +139,7 @@ class IndexedArchive:
         paths: Sequence[str],
         *,
         format: str | None = None,
+        encoding: str | None = None,
         progress: Progress = no_progress,
         passphrase: Callable[[], str] | None = None,
     ) -> tuple[SyncReport, list[str]]:
@@ -144,7 +154,7 @@ class IndexedArchive:
         unreadable: list[str] = []
 
         def work(writer: "WriteSession") -> None:
-            unreadable[:] = [path for path in paths if not import_path(writer, path, format, key)]
+            unreadable[:] = [p for p in paths if not import_path(writer, p, format, key, encoding)]
 
         return self.write(work, progress=progress), unreadable
 

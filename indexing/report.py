@@ -33,6 +33,15 @@ class SyncReport(msgspec.Struct):
         else:
             self.note(f"Only the first {MAX_PROBLEMS} problems are listed.")
 
+    def include(self, other: "SyncReport") -> None:
+        """Add another report's counts, problems and notes."""
+        self.added += other.added
+        self.already_there += other.already_there
+        self.unreadable += other.unreadable
+        self.problems += other.problems
+        for note in other.notes:
+            self.note(note)
+
     def note(self, text: str) -> None:
         """Add a note, once."""
         if text not in self.notes:

@@ -49,15 +49,6 @@ class ExchangeReport(SyncReport):
     behind: Sequence[str] = ()
     """The machines that have not confirmed every forget, so their files may hold the text."""
 
-    def include(self, other: SyncReport) -> None:
-        """Add another report's counts, problems and notes."""
-        self.added += other.added
-        self.already_there += other.already_there
-        self.unreadable += other.unreadable
-        self.problems += other.problems
-        for note in other.notes:
-            self.note(note)
-
 
 class _Joined(NamedTuple):
     """Consecutive pieces of an original, copied to a local file."""

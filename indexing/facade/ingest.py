@@ -81,6 +81,7 @@ class IngestApi(MemoryArea):
         paths: Sequence[str],
         *,
         format: str | None = None,
+        encoding: str | None = None,
         progress: Progress = no_progress,
         passphrase: Callable[[], str] | None = None,
         on_wait: Callable[[], object] | None = None,
@@ -96,6 +97,7 @@ class IngestApi(MemoryArea):
             report, unreadable = self._archive.import_paths(
                 [copies.get(path, path) for path in paths],
                 format=format,
+                encoding=encoding,
                 progress=progress,
                 passphrase=passphrase,
             )

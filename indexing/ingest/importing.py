@@ -9,7 +9,11 @@ from indexing.sources.events import ReadProblem
 
 
 def import_path(
-    writer: WriteSession, path: str, format: str | None, passphrase: str | None = None
+    writer: WriteSession,
+    path: str,
+    format: str | None,
+    passphrase: str | None = None,
+    encoding: str | None = None,
 ) -> bool:
     """Import a whole file, folder, zip or backup. Return False if nothing in it was readable."""
     report = writer.report
@@ -25,4 +29,4 @@ def import_path(
     if not found:
         report.problem(ReadProblem(path, None, "holds no conversation files"))
     # An empty transcript is readable, though it gives no message.
-    return writer.read(found) > 0 or report.unreadable == unreadable
+    return writer.read(found, encoding=encoding) > 0 or report.unreadable == unreadable

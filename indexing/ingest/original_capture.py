@@ -70,7 +70,11 @@ class OriginalCapture:
     def _path(self, spec: SourceSpec, source: SourceInput) -> str:
         """Return an input's path from its assistant's folder, or else under `imported/`."""
         if spec.assistant not in self._roots:
-            related = (s for s in specs().values() if s.assistant == spec.assistant)
+            related = (
+                [spec]
+                if spec.roots
+                else [s for s in specs().values() if s.assistant == spec.assistant]
+            )
             roots = (root for s in related if s.roots for root in s.roots())
             self._roots[spec.assistant] = [os.path.join(root, "") for root in roots]
         path = os.path.abspath(source.name)

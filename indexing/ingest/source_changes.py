@@ -20,10 +20,10 @@ def configured_paths(settings: Settings) -> list[str]:
     return [os.path.join(folder, os.path.expanduser(p)) for p in settings.config.sources.paths]
 
 
-def known_sources(settings: Settings) -> Iterator[SourceFile]:
-    """Yield the discovered and the configured source files."""
+def known_sources(settings: Settings, *, quick: bool = False) -> Iterator[SourceFile]:
+    """Yield the discovered and the configured source files. See `discover` for `quick`."""
     if settings.config.sources.discover:
-        yield from discovery.discover()
+        yield from discovery.discover(ArchivePaths(settings.data_dir), quick=quick)
     for path in configured_paths(settings):
         if os.path.exists(path):
             yield from discovery.find_source_files(path, None)

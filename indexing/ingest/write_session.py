@@ -48,7 +48,9 @@ class WriteSession:
             self.store.index.wait()
             self.read(source_changes.changed_sources(self.store.index.catalog, found), resume=True)
 
-    def read(self, found: Sequence[SourceFile], *, resume: bool = False) -> int:
+    def read(
+        self, found: Sequence[SourceFile], *, resume: bool = False, encoding: str | None = None
+    ) -> int:
         """Read files, whole or from their cursors, and return the number of messages."""
         importer = self._ready_importer()
         if not (importer and found):
@@ -63,7 +65,7 @@ class WriteSession:
             stamp = (size, source_changes.file_fingerprint(file)) if resume else None
             try:
                 # Closing ends the capture of a file that is left half read.
-                with closing(self._events(importer, path, format, cursor)) as events:
+                with closing(self._events(importer, path, format, cursor, encoding)) as events:
                     count += importer.add_events(path, events, stamp, resumed=cursor is not None)
             except ReaderError as error:
                 self.report.problem(ReadProblem(path, None, str(error)))
@@ -193,7 +195,12 @@ class WriteSession:
         return order == "day-first" if order else None
 
     def _events(
-        self, importer: BatchImporter, path: str, format: str | None, cursor: bytes | None
+        self,
+        importer: BatchImporter,
+        path: str,
+        format: str | None,
+        cursor: bytes | None,
+        encoding: str | None,
     ) -> Generator[SourceEvent, None, None]:
         """Yield a file's events without what was forgotten, keeping its original on the way."""
         from indexing.sources.detect import read, run_reader
@@ -207,7 +214,15 @@ class WriteSession:
                 yield importer.labelled(event, spec) if type(event) is Message else event
 
         zone, day_first = self._settings.zone, self._day_first
-        events = read(path, format=format, zone=zone, cursor=cursor, day_first=day_first, run=run)
+        events = read(
+            path,
+            format=format,
+            zone=zone,
+            cursor=cursor,
+            day_first=day_first,
+            encoding=encoding,
+            run=run,
+        )
         if self.store.forget_log:
             from indexing.forget.screening import screen_source
 
