@@ -8,11 +8,14 @@ from indexing.facade.search import SearchHit, SearchResult
 from lmem_tui.formatting import counted, day_label, one_line
 
 
-def range_label(start: int | None, end: int | None, zone: tzinfo, now: datetime) -> str:
-    """Format a time range, given in milliseconds with an exclusive end."""
+def range_label(start: int | None, end: int | None, zone: tzinfo, now: datetime | None) -> str:
+    """Format a time range, given in milliseconds with an exclusive end.
+
+    Without `now`, every date has its year.
+    """
 
     def day(moment: datetime) -> str:
-        return day_label(moment.date(), year=moment.year != now.astimezone(zone).year)
+        return day_label(moment.date(), year=not now or moment.year != now.astimezone(zone).year)
 
     def point(moment: datetime) -> str:
         return day(moment) + ("" if moment.time() == time() else f" {moment:%H:%M}")
