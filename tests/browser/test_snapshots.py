@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.browser.driver import browsing, three_days
+from tests.browser.test_tool_calls import coding_session
 from tests.support import message
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -34,13 +35,15 @@ def screenshot(app):
         ("timeline", (112, 36), "", ["[", "j", "enter"]),
         ("results", (80, 24), '"budget"', []),
         ("span_light", (80, 24), "", ["T", "v", "k"]),
+        ("tool_calls", (112, 36), "", ["a"]),
         ("help", (112, 40), "", ["?"]),
     ],
 )
 async def test_screen_matches_its_snapshot(name, size, query, keys, monkeypatch, tmp_path):
     for variable in ("NO_COLOR", "COLORFGBG"):
         monkeypatch.delenv(variable, raising=False)
-    async with browsing(conversations(), size) as app:
+    records = coding_session() if name == "tool_calls" else conversations()
+    async with browsing(records, size) as app:
         if query:
             await app.search(query)
         await app.press(*keys)
