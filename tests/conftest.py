@@ -13,6 +13,8 @@ REACHES_A_CLIPBOARD = ("TMUX", "DISPLAY", "WAYLAND_DISPLAY", "SSH_")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 os.environ.setdefault("HF_HOME", str(Path(tempfile.gettempdir()) / "lmem-models"))
+# Many tests start lmem, which would otherwise compile its modules every time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
