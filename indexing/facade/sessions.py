@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from indexing.errors import LmemError
 from indexing.facade.base import MemoryArea
-from indexing.index.catalog import MessageCatalog, MessageRef, escape_surrogates
+from indexing.index.catalog import MessageCatalog, MessageRef, SessionRow, escape_surrogates
 from indexing.index.flags import CALL
 from indexing.index.keys import id_hash
 from indexing.index.session_queries import sessions_with_prefix
-from indexing.index.turn_queries import after, session_span, with_flag
+from indexing.index.turn_queries import after, prompt_before, session_span, with_flag
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import SHARED, TOOL_CALL, Message
 from indexing.retrieval import work
@@ -54,6 +54,24 @@ class SessionsApi(MemoryArea):
 
         return self._run(look_up)
 
+    def summaries(self, ids: Iterable[str]) -> dict[str, Session]:
+        """Return sessions by their whole ids, leaving out any that are not in the archive."""
+        names = [*ids]
+
+        def read(archive: IndexedArchive) -> dict[str, Session]:
+            rows = ((name, _row(archive.catalog, name)) for name in names)
+            return {name: summarize(archive.catalog, row) for name, row in rows if row}
+
+        return self._run(read)
+
+    def project_roots(self, folders: Iterable[str]) -> dict[str, str]:
+        """Return for each folder the one that stands for its project, as for a worktree."""
+        from indexing.projects import ProjectMap
+
+        projects, distinct = ProjectMap(self._archive.layout), {*folders}
+        projects.with_related((), distinct)  # inspecting one folder can join two projects
+        return {folder: projects.root(folder) for folder in distinct}
+
     def messages(self, session: Session, *, tail: int = 0) -> Iterator[Message]:
         """Yield a session's messages in order, or those of its last `tail` turns."""
         number = self._run(lambda archive: _number(archive.catalog, session))
@@ -76,6 +94,16 @@ class SessionsApi(MemoryArea):
         return self._run(
             lambda archive: TurnReader(archive.catalog).of(_ref(archive.catalog, message))
         )
+
+    def prompt_of(self, message: Message) -> Message | None:
+        """Return the prompt of a message's turn, without reading the rest of the turn."""
+
+        def read(archive: IndexedArchive) -> Message | None:
+            ref = _ref(archive.catalog, message)
+            prompt = prompt_before(archive.catalog, ref.session, after(ref))
+            return archive.catalog.message(prompt) if prompt else None
+
+        return self._run(read)
 
     def around(self, message: Message, count: int) -> builtins.list[Message]:
         """Return a message with up to `count` messages of its session on each side."""
@@ -110,7 +138,7 @@ class SessionsApi(MemoryArea):
 def _find(catalog: MessageCatalog, wanted: str) -> Session | Message:
     if not (wanted := wanted.strip()):
         raise LmemError("the id is empty; `lmem sessions` lists sessions")
-    if row := catalog.session_named(wanted) or catalog.session_named(stored_name(wanted)):
+    if row := _row(catalog, wanted):
         return summarize(catalog, row)
     if (ref := catalog.by_id(wanted)) and (message := catalog.message(ref)):
         return message
@@ -126,9 +154,13 @@ def _find(catalog: MessageCatalog, wanted: str) -> Session | Message:
     raise LmemError(f'no session or message has the id "{wanted}"; `lmem sessions` lists sessions')
 
 
+def _row(catalog: MessageCatalog, name: str) -> SessionRow | None:
+    return catalog.session_named(name) or catalog.session_named(stored_name(name))
+
+
 def _number(catalog: MessageCatalog, session: Session) -> int:
     """Return a session's number in the open index, which may have been rebuilt since."""
-    if row := catalog.session_named(session.id) or catalog.session_named(stored_name(session.id)):
+    if row := _row(catalog, session.id):
         return row.id
     raise LmemError(f'the session "{session.id}" is no longer in the archive')
 

@@ -163,6 +163,10 @@ class ProjectDigest(msgspec.Struct, frozen=True):
     commits: tuple[GitCommit, ...]
     usage: Mapping[str, TokenUsage]
 
+    @property
+    def total_usage(self) -> TokenUsage:
+        return total_usage(self.usage.values())
+
     def as_json(self) -> dict[str, Any]:
         """Return one of the `projects` that `digest --json` prints."""
         return {

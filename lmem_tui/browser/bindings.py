@@ -6,7 +6,7 @@ screen's controllers.
 
 from textual.binding import Binding
 
-CONTROLLERS = ("messages", "navigator", "search", "topics", "view")
+CONTROLLERS = ("lists", "messages", "navigator", "outline", "search", "topics", "view")
 
 
 def bind(id: str, keys: str, action: str, description: str) -> Binding:
@@ -45,7 +45,10 @@ _READ_AND_COPY = [
     bind("start-span", "v", "span", "Start a span"),
     bind("copy", "y", "messages.copy", "Copy the span or message"),
     bind("copy-day", "Y", "messages.copy_day", "Copy the day"),
-    bind("export", "e", "messages.export", "Export the span to a file"),
+    bind("copy-bare", "B", "messages.copy_bare", "Copy the code, command or path"),
+    bind("export", "e", "messages.export", "Export: span, turn, session, day"),
+    bind("resume", "R", "messages.resume", "Resume the session now"),
+    bind("open-picture", "P", "messages.open_picture", "Open the picture"),
     bind("copy-resume", "r", "messages.copy_resume_command", "Copy the resume command"),
 ]
 _MARK_AND_FORGET = [
@@ -64,10 +67,16 @@ _FIND = [
     bind("calendar", "c", "calendar", "Calendar"),
     bind("back", "ctrl+o", "navigator.back", "Back to before the jump"),
     bind("only-session", "s", "navigator.toggle_session_filter", "Only this session"),
-    bind("pick-session", "p", "pick_session", "Pick a project or session"),
     bind("compact", "ctrl+l", "view.action_toggle_compact", "Results: one row or excerpts"),
     bind("as-words", "ctrl+t", "search.toggle_as_words", "Read the query's date as words"),
     bind("by-meaning", "ctrl+s", "search.toggle_by_meaning", "Search by meaning too"),
+]
+_VIEWS = [
+    bind("pick-session", "p", "lists.sessions", "Sessions and projects"),
+    bind("outline", "o", "outline.toggle", "Outline of this session"),
+    bind("edits", "E", "lists.edits", "Edits, or this file's history"),
+    bind("commands", "$", "lists.commands", "Commands that were run"),
+    bind("digest", "W", "lists.digest", "Digest of this week"),
 ]
 _GENERAL = [
     bind("topics", "w", "topics.toggle_panel", "Where we are now"),
@@ -82,19 +91,54 @@ _GENERAL = [
     bind("copy-or-quit", "ctrl+c", "copy_or_quit", "Copy a selection, or quit"),
     bind("quit", "q", "app.quit", "Quit"),
 ]
-MAIN_SCREEN = [*_FIND, *_GENERAL]
+MAIN_SCREEN = [*_VIEWS, *_FIND, *_GENERAL]
 
 QUERY_BAR = [
     bind("query.next", "down,ctrl+n", "move(True)", "Next result"),
     bind("query.previous", "up", "move(False)", "Previous result or query"),
     bind("query.history", "ctrl+r", "search.pick_past_query", "Past queries"),
-    bind("query.leave", "tab", "search.leave_bar", "Go to the results"),
+    bind("query.leave", "tab", "search.complete_or_leave", "Complete, or go to the results"),
 ]
 TOPICS_PANEL = [
     bind("topics.next", "j", "cursor_down", "Next"),
     bind("topics.previous", "k", "cursor_up", "Previous"),
     bind("topics.priority", "!", "mark('priority')", "Mark as priority"),
     bind("topics.done", "x", "mark('done')", "Mark as done"),
+]
+_IN_LISTS = [
+    bind("list.choose", "enter", "choose", "Go there; Ctrl+O comes back"),
+    bind("list.search", "/", "search", "Narrow by words or a query"),
+    bind("list.switch", "tab", "switch", "Between the bar and the list"),
+    bind("list.preview-down", "space,pagedown", "scroll_preview(1)", "Scroll the preview down"),
+    bind("list.preview-up", "b,pageup", "scroll_preview(-1)", "Scroll the preview up"),
+    bind("list.copy", "y,B", "copy", "Copy the command, diff or id"),
+    bind("list.outline", "o", "related('outline')", "Outline of its session"),
+    bind("list.edits", "E", "related('edits')", "Edits of its file or session"),
+    bind("list.commands", "$", "related('commands')", "Commands of its session"),
+    bind("list.resume", "R", "choose(True)", "Resume its session"),
+    bind("list.next-week", "],right", "period(True)", "Next week with messages"),
+    bind("list.previous-week", "[,left", "period(False)", "Previous week with messages"),
+]
+LIST_SCREEN = [
+    *_IN_LISTS,
+    bind("list.next", "down,ctrl+n", "move(1)", "Next"),
+    bind("list.previous", "up,ctrl+p", "move(-1)", "Previous"),
+    bind("list.help", "?", "help", "Help"),
+    bind("list.back-out", "escape,ctrl+o", "back_out", "Back out one level"),
+    bind("list.close", "q,ctrl+c", "close", "Close"),
+]
+ROW_LIST = [
+    bind("rows.next", "j,down,)", "step(1)", "Next"),
+    bind("rows.previous", "k,up,(", "step(-1)", "Previous"),
+    bind("rows.half-page-down", "ctrl+d", "page(0.5)", "Half a page down"),
+    bind("rows.half-page-up", "ctrl+u", "page(-0.5)", "Half a page up"),
+    bind("rows.first", "g,home", "edge(False)", "First"),
+    bind("rows.last", "G,end", "edge(True)", "Last"),
+]
+OUTLINE_PANE = [
+    bind("outline.choose", "enter,tab", "outline.choose", "Go to the turn"),
+    bind("outline.page-down", "space,pagedown", "page(1)", "Page down"),
+    bind("outline.page-up", "b,pageup", "page(-1)", "Page up"),
 ]
 CHAT = [
     bind("chat.back-out", "escape,ctrl+c", "back_out", "Stop the reply, or leave"),
@@ -142,8 +186,11 @@ HELP = [
     bind("help.page-up", "b", "scroll(-15)", "Page up"),
 ]
 
+LIST_SECTION = "In a list"
 HELP_SECTIONS = {
     "Move": _MOVE,
+    "Lists": _VIEWS,
+    LIST_SECTION: _IN_LISTS,
     "Find": _FIND,
     "In the query bar": QUERY_BAR,
     "Read and copy": _READ_AND_COPY,

@@ -1,7 +1,7 @@
 """Which view is on screen, jumps within it, and the stack of views that Ctrl+O returns through."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import date
 
 import msgspec
@@ -29,6 +29,15 @@ class SourceView(msgspec.Struct):
     placeholder: list[str] = []
 
 
+class _Step(msgspec.Struct, frozen=True):
+    """A place that Ctrl+O returns to. `reopen` shows the list that was over it."""
+
+    view: str
+    anchor: ViewAnchor | None
+    filter: SessionFilter | None = None
+    reopen: Callable[[], Awaitable[None]] | None = None
+
+
 def session_filter(session: SessionRow) -> SessionFilter:
     return SessionFilter(session_label(session), session=session.name)
 
@@ -50,7 +59,7 @@ class Navigator:
         self._status = status
         self._on_filter_change = on_filter_change
         self._views = {TIMELINE: SourceView(widget.source)}
-        self._stack: deque[tuple[str, ViewAnchor | None]] = deque(maxlen=_MAX_STACK_DEPTH)
+        self._stack: deque[_Step] = deque(maxlen=_MAX_STACK_DEPTH)
         self.current = TIMELINE
         self.filter: SessionFilter | None = None
         self.highlighted: ParsedQuery | None = None
@@ -70,7 +79,7 @@ class Navigator:
     def remove_view(self, name: str) -> None:
         """Remove a view and its entries on the stack. The caller shows another one."""
         del self._views[name]
-        self._stack = deque((step for step in self._stack if step[0] != name), _MAX_STACK_DEPTH)
+        self._stack = deque((step for step in self._stack if step.view != name), _MAX_STACK_DEPTH)
 
     def show(self, name: str, anchor: ViewAnchor | None) -> None:
         """Show a view at an anchor, or at its newest item."""
@@ -86,14 +95,29 @@ class Navigator:
 
     def push(self, anchor: ViewAnchor | None) -> None:
         """Record a position in the current view for `back`."""
-        self._stack.append((self.current, anchor))
+        self._stack.append(_Step(self.current, anchor))
 
-    def back(self) -> None:
-        if self._stack:
-            self.show(*self._stack.pop())
-            self._widget.take_focus()
-        else:
+    async def back(self) -> None:
+        if not self._stack:
             self._status.show_message("Nowhere to go back to")
+            return
+        step = self._stack.pop()
+        if step.reopen and step.filter != self.filter:
+            earlier = self._stack.copy()
+            self.set_filter(step.filter)
+            self._stack = earlier
+        self.show(step.view, step.anchor)
+        self._widget.take_focus()
+        if step.reopen:
+            await step.reopen()
+
+    def jump_from(self, jump: Callable[[], None], reopen: Callable[[], Awaitable[None]]) -> None:
+        """Make a jump from a list, as one step that `back` undoes, with any change of filter."""
+        earlier = self._stack.copy()
+        earlier.append(_Step(self.current, self._widget.viewport.anchor(), self.filter, reopen))
+        self.begin_jump()
+        jump()
+        self._stack = earlier
 
     def begin_jump(self) -> None:
         """Record the current position, and switch to the timeline."""

@@ -16,11 +16,18 @@ _QUERIES = {
     "last night": "A time, anywhere in the query",
     '"as it is"': "Exactly this, never a date",
     "auth*": "Words with this prefix",
-    "not:test": "Without this word",
-    "role:user": "Also type: actor: model:",
-    "project:shop": "Also source: session:",
-    "since:monday": "Also on: until:",
+    "vite OR rollup": "Either word",
+    "NOT test": "Without it; also not:test",
+    're:"time.?out"': "A regular expression",
+    "file:cart.py": "Calls on a file, folder or glob",
+    "tool:Bash": "By name or kind, as tool:edit",
+    "is:error": "Failed calls and their results",
+    "project:shop": "Also session: branch: machine:",
+    "source:codex": "Also model: actor: role: type:",
+    "from:me": "Also from:assistant, or a name",
+    "since:monday": "Also on: until: after: before:",
     "is:marked": "Also is:priority is:done",
+    "not:is:error": "The opposite of any filter",
 }
 _MOUSE = {"Click": "Cursor, fold, day or time", "Drag": "Select text or a span"}
 
@@ -30,18 +37,25 @@ class HelpDialog(Dialog[None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [*bindings.HELP]
 
-    def __init__(self) -> None:
-        super().__init__("Keys", "j k scroll · Esc")
+    def __init__(self, first: tuple[str, ...] = ()) -> None:
+        """`first` names the sections to begin with."""
+        super().__init__("Keys and queries", "j k scroll · Esc")
+        self._first = first
 
     def content(self) -> ComposeResult:
         groups = {
             title: {key_label(binding): binding.description for binding in group}
             for title, group in bindings.HELP_SECTIONS.items()
         }
-        sections = [
-            _section(*group) for group in (groups | {"Queries": _QUERIES, "Mouse": _MOUSE}).items()
-        ]
-        columns = [sections[:3], sections[3:]] if self.app.size.width >= 100 else [sections]
+        groups |= {"Queries": _QUERIES, "Mouse": _MOUSE}
+        titles = sorted(groups, key=lambda title: title not in self._first)
+        count = 2 if self.app.size.width >= 100 else 1
+        columns: list[list[Content]] = [[] for _ in range(count)]
+        heights = [0] * count
+        for title in titles:
+            shortest = heights.index(min(heights))
+            columns[shortest].append(_section(title, groups[title]))
+            heights[shortest] += len(groups[title]) + 2
         with VerticalScroll():
             yield Horizontal(*(Static(Content("\n\n").join(column)) for column in columns))
 
@@ -50,7 +64,7 @@ class HelpDialog(Dialog[None]):
 
 
 def _section(title: str, entries: dict[str, str]) -> Content:
-    lines = [Content.assemble((name.ljust(14), "$accent"), text) for name, text in entries.items()]
+    lines = [Content.assemble((name.ljust(15), "$accent"), text) for name, text in entries.items()]
     return Content("\n").join([Content.styled(title, "bold $primary"), *lines])
 
 

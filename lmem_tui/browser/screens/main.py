@@ -9,8 +9,10 @@ from textual.widgets import Input
 
 from indexing.memory import Memory
 from lmem_tui.browser import bindings
+from lmem_tui.browser.controllers.lists import ListsController
 from lmem_tui.browser.controllers.message_actions import MessageActions
 from lmem_tui.browser.controllers.navigation import Navigator
+from lmem_tui.browser.controllers.outline import OutlineController
 from lmem_tui.browser.controllers.search import SearchController
 from lmem_tui.browser.controllers.status import StatusContent, StatusController
 from lmem_tui.browser.controllers.topics import TopicsController
@@ -28,6 +30,11 @@ if TYPE_CHECKING:
     from lmem_tui.browser.widgets.topics_panel import TopicsPanel
 
 _WIDE = 110
+# The most useful come first, because the bar drops hints from the end, except for the last.
+_TIMELINE_HINTS = (
+    "/ search", "p sessions", "o outline", ") prompt", ": date", "y copy", "E edits",
+    "$ commands", "W week", "R resume", "? help",
+)  # fmt: skip
 _SYNCING = ["Looking for your conversations…"]
 _INDEXING = ["Your archive is being indexed…", "", "The newest days will appear first."]
 
@@ -57,6 +64,10 @@ class MainScreen(ControllerScreen):
         self.navigator = Navigator(memory, view, self.days, status, self._filter_changed)
         self.search = SearchController(memory, view, self.header, self.navigator, tasks, status)
         self.topics = TopicsController(memory.settings, self._body, view, tasks, status)
+        self.lists = ListsController(memory.settings, view, self.navigator, self.messages)
+        self.outline = OutlineController(
+            memory.settings, self._body, view, self.navigator, self.lists, tasks
+        )
         self.navigator.set_timeline_placeholder(_SYNCING)
 
     def compose(self) -> ComposeResult:
@@ -79,13 +90,14 @@ class MainScreen(ControllerScreen):
     @property
     def keys_must_wait(self) -> bool:
         """Keys typed after a query are meant for its results; see `KeyBufferingApp`."""
-        return self.search.awaits_results
+        return self.search.awaits_results or self.outline.is_loading
 
     def archive_changed(self) -> None:
         had_messages = self.view.current_item is not None
         self.navigator.archive_changed()
         self.search.archive_changed()
         self.topics.reload()
+        self.outline.archive_changed()
         if had_messages and self.view.current_item is None:
             self.update_placeholder()
 
@@ -101,6 +113,9 @@ class MainScreen(ControllerScreen):
         self.status.update()
 
     # Messages and callbacks from widgets and controllers
+
+    def on_resize(self) -> None:
+        self.outline.resized()
 
     def on_descendant_focus(self) -> None:
         self.status.update()
@@ -121,6 +136,9 @@ class MainScreen(ControllerScreen):
     def on_timeline_view_chosen(self) -> None:
         self.search.choose()
 
+    def on_row_list_chosen(self) -> None:
+        self.outline.choose()
+
     def on_day_list_picked(self, event: DayList.Picked) -> None:
         self.search.go_to_day(event.day)
 
@@ -133,6 +151,7 @@ class MainScreen(ControllerScreen):
     def _cursor_moved(self) -> None:
         self.status.cursor_moved()
         self.navigator.cursor_moved()
+        self.outline.cursor_moved()
         self._update_header()
 
     def _filter_changed(self) -> None:
@@ -156,12 +175,16 @@ class MainScreen(ControllerScreen):
             self.view.clear_span()
         elif self.topics.has_focus:
             self.topics.close_panel()
+        elif self.outline.has_focus:
+            self.outline.close()
         elif bar.value or bar.has_focus:
             self.search.clear()
             bar.set_text("")
             self.view.take_focus()
         elif self.topics.is_open:
             self.topics.close_panel()
+        elif self.outline.is_open:
+            self.outline.close()
         elif self.navigator.filter:
             self.navigator.set_filter(None)
 
@@ -176,18 +199,15 @@ class MainScreen(ControllerScreen):
     async def action_go_to(self) -> None:
         from lmem_tui.browser.controllers.jump_dialogs import ask_for_time
 
-        await ask_for_time(self.memory, self.tasks, self.navigator)
+        item = self.view.current_item
+        day = self.view.source.day(item.ref) if item else None
+        await ask_for_time(self.memory, self.tasks, self.navigator, day)
 
     async def action_calendar(self) -> None:
         from lmem_tui.browser.controllers.jump_dialogs import open_calendar
 
         settings, activity = self.memory.settings, self.days.activity
         await open_calendar(settings, self.tasks, self.view, activity, self.search.go_to_day)
-
-    async def action_pick_session(self) -> None:
-        from lmem_tui.browser.controllers.jump_dialogs import pick_session
-
-        await pick_session(self.memory, self.tasks, self.navigator, self.view)
 
     async def action_facts(self) -> None:
         from lmem_tui.browser.dialogs.facts import FactsDialog
@@ -234,22 +254,23 @@ class MainScreen(ControllerScreen):
     def _default_status(self) -> StatusContent:
         item, view = self.view.current_item, self.view
         if item is None:
-            return [], self._key_hints()
+            return [(self._job_progress, "primary")], self._key_hints()
         time = clock_label(item.ref.ts, self.memory.settings.zone)
         when = f"{day_label(view.source.day(item.ref))} {time}"
-        return [(when, "text"), (f" · {view.progress():.0%}", "muted")], self._key_hints()
+        left = [(when, "text"), (f" · {view.progress():.0%}", "muted")]
+        left += [(f" · {self._job_progress}", "primary")] if self._job_progress else []
+        return left, self._key_hints()
 
     def _key_hints(self) -> list[StatusPart]:
-        if self._job_progress:
-            return [(self._job_progress, "primary"), *hints("? help")]
+        if self.outline.has_focus:
+            return hints("j/k turn", "Enter read", "o close", "? help")
         if self.search.bar.has_focus:
             return hints("↑↓ move", "Enter open", "Tab list", "Esc cancel")
         if not self.navigator.in_timeline:
-            return hints("Enter open", "/ edit", "Esc back", "? help")
+            return hints("Enter open", "^L more", "/ edit", "Esc back", "? help")
         if self.search.state:
             return hints("n/N hits", "^O back", "Esc clear", "? help")
-        more = ("c calendar", "w now", "m memories") if self.size.width >= _WIDE else ()
-        return hints("/ search", ": date", "v span", "y copy", *more, "? help")
+        return hints(*_TIMELINE_HINTS)
 
 
 def _empty_archive_text() -> list[str]:

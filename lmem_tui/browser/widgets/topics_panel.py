@@ -17,6 +17,7 @@ from indexing.facade.topics import Mark
 from indexing.memory import Settings
 from lmem_tui.browser import bindings
 from lmem_tui.browser.theme import palette
+from lmem_tui.browser.widgets.choice_list import ChoiceList
 from lmem_tui.formatting import counted, day_label, one_line, project_label
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _MARK_SIGNS = {"priority": "★ ", "done": "✓ ", None: ""}
 
 
-class TopicsPanel(OptionList):
+class TopicsPanel(ChoiceList):
     """Lists recent topics, each with its flagged lines."""
 
     BINDINGS: ClassVar[list[BindingType]] = [*bindings.TOPICS_PANEL]

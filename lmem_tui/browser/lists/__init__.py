@@ -1,0 +1,1 @@
+"""What the list screen can show: sessions, an outline, edits, commands and the digest."""

@@ -1,0 +1,139 @@
+"""The lists of tool calls: edits to files (`E`), and shell commands (`$`)."""
+
+from collections.abc import Hashable
+
+from indexing.facade.timeline import CommandRun, FileEdit, ToolCall, command_output
+from indexing.memory import Memory
+from indexing.message import Message
+from lmem_tui.browser.lists.model import ListModel, ListPage, ListSubject, ListTarget
+from lmem_tui.browser.lists.preview import PreviewBuilder
+from lmem_tui.browser.rendering.call_titles import diff_title
+from lmem_tui.browser.rendering.rows import LabelPart
+from lmem_tui.browser.theme import Palette
+from lmem_tui.browser.widgets.row_list import ListLine
+from lmem_tui.formatting import counted, one_line, project_label
+from lmem_tui.session_labels import path_label, status_label
+
+_OUTPUT_LINES = 200
+
+
+class EditList(ListModel[FileEdit, FileEdit]):
+    """Changes to files, newest first, each with its diff and the prompt that asked for it."""
+
+    title = "Edits"
+    placeholder = 'Search the edits: words, "a line", file:cart.py, last week'
+    hints = ("E this file", "y copy diff")
+
+    def load(self, memory: Memory, query: str, *, thorough: bool) -> ListPage[FileEdit]:
+        found = memory.sessions.edits(query, limit=self.limit)
+        paths = {edit.change.path for edit in found.items}
+        summary = counted(len(paths), "file") if paths else ""
+        if len(paths) == 1:
+            summary = path_label(paths.pop(), found.items[0].call.message.project)
+        return ListPage(found.items, "" if found.more else summary, found.notes, found.more)
+
+    def key(self, item: FileEdit) -> Hashable:
+        return item.call.message.id, item.change.path
+
+    def row(self, item: FileEdit, colours: Palette, width: int, *, short: bool) -> list[ListLine]:
+        when, status = self.when(item.ref.ts), _status(item.call, colours)
+        room = width - len(when) - 1 - sum(len(text) for text, _ in status)
+        title = diff_title(item.change, item.call.message.project, colours, room) + status
+        prompt = (f"  {one_line(item.prompt.text) if item.prompt else ''}", colours.muted)
+        if short:
+            return [ListLine([*title, prompt], [(when, colours.muted)])]
+        return [ListLine(title, [(when, colours.muted)]), ListLine([prompt])]
+
+    def detail(self, memory: Memory, item: FileEdit) -> FileEdit:
+        return item
+
+    def preview(self, detail: FileEdit, out: PreviewBuilder) -> None:
+        call, colours = detail.call, out.colours
+        out.line(*diff_title(detail.change, call.message.project, colours, out.width))
+        out.facts(self.full_time(detail.ref.ts), *_origin(call.message))
+        if detail.prompt:
+            out.gap()
+            out.prompt(detail.prompt, max(out.height // 6, 2))
+        out.gap()
+        if call.failed:
+            reason = call.result.text if call.result else ""
+            out.text(f"✗ Not applied. {reason}", 3, colours.error)
+        out.diff(detail.change.diff, detail.change.path)
+
+    def target(self, memory: Memory, item: FileEdit) -> ListTarget:
+        return ListTarget(item.call.message.id)
+
+    def subject(self, item: FileEdit) -> ListSubject:
+        return ListSubject(item.call.message.session, paths=(item.change.path,))
+
+    def copied(self, item: FileEdit) -> tuple[str, str]:
+        return item.change.diff, "the diff"
+
+
+class CommandList(ListModel[CommandRun, tuple[CommandRun, Message | None]]):
+    """Shell commands, newest first, each with its status and the end of its output."""
+
+    title = "Commands"
+    placeholder = "Search the commands: words, is:error, project:shop, yesterday"
+    hints = ("y copy",)
+
+    def load(self, memory: Memory, query: str, *, thorough: bool) -> ListPage[CommandRun]:
+        found = memory.sessions.commands(query, limit=self.limit)
+        if query[-1:].isalnum() and not found.items:  # the last word may be half typed
+            longer = memory.sessions.commands(f"{query}*", limit=self.limit)
+            found = longer if longer.items else found
+        failed = sum(run.call.failed for run in found.items)
+        summary = f"{failed:,} failed" if failed and not found.more else ""
+        return ListPage(found.items, summary, found.notes, found.more)
+
+    def key(self, item: CommandRun) -> Hashable:
+        return item.call.message.id
+
+    def row(self, item: CommandRun, colours: Palette, width: int, *, short: bool) -> list[ListLine]:
+        call, mark = item.call, ("  ", colours.muted)
+        if call.failed or call.result:
+            mark = ("✗ ", colours.error) if call.failed else ("✓ ", colours.success)
+        command = (one_line(item.command), colours.text)
+        return [ListLine([mark, command], [(self.when(item.ref.ts), colours.muted)])]
+
+    def detail(self, memory: Memory, item: CommandRun) -> tuple[CommandRun, Message | None]:
+        return item, memory.sessions.prompt_of(item.call.message)
+
+    def preview(self, detail: tuple[CommandRun, Message | None], out: PreviewBuilder) -> None:
+        (run, prompt), colours = detail, out.colours
+        out.text(f"$ {run.command}", 200, colours.strong)
+        out.facts(self.full_time(run.ref.ts), *_origin(run.call.message), run.call.subject)
+        if prompt:
+            out.gap()
+            out.prompt(prompt, 1 if out.height < 15 else 3)
+        if not run.call.result:
+            out.heading("No result was recorded")
+            return
+        lines = command_output(run.call.result).rstrip().splitlines()
+        # A command's outcome is at its end, so that is what the first screenful shows.
+        room = max(out.height - len(out.strips) - 2, 3)
+        title = "End of the output" if len(lines) > room else "Output" if lines else "No output"
+        out.gap()
+        out.line((title, colours.primary + colours.strong), *_status(run.call, colours))
+        out.text("\n".join(line[:1000] for line in lines[-room:]), 20 + 3 * room)
+        if earlier := lines[:-room]:
+            out.heading("Start of the output", counted(len(earlier), "line"))
+            out.text("\n".join(earlier[:_OUTPUT_LINES]), 2 * _OUTPUT_LINES)
+            out.more(len(earlier) - _OUTPUT_LINES)
+
+    def target(self, memory: Memory, item: CommandRun) -> ListTarget:
+        return ListTarget(item.call.message.id)
+
+    def subject(self, item: CommandRun) -> ListSubject:
+        return ListSubject(item.call.message.session)
+
+    def copied(self, item: CommandRun) -> tuple[str, str]:
+        return item.command, "the command"
+
+
+def _status(call: ToolCall, colours: Palette) -> list[LabelPart]:
+    return [(f"  ✗ {status_label(call)}", colours.error)] if call.failed else []
+
+
+def _origin(message: Message) -> tuple[str | None, ...]:
+    return project_label(message.project), message.git_branch, message.actor
