@@ -1,8 +1,10 @@
 """The lists of tool calls: edits to files (`E`), and shell commands (`$`)."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from itertools import groupby
+from typing import TypeVar
 
-from indexing.facade.timeline import CommandRun, FileEdit, ToolCall, command_output
+from indexing.facade.timeline import CommandRun, FileEdit, Listing, ToolCall, command_output
 from indexing.memory import Memory
 from indexing.message import Message
 from lmem_tui.browser.lists.model import ListModel, ListPage, ListSubject, ListTarget
@@ -14,6 +16,7 @@ from lmem_tui.browser.widgets.row_list import ListLine
 from lmem_tui.formatting import counted, one_line, project_label
 from lmem_tui.session_labels import path_label, status_label
 
+_Call = TypeVar("_Call", FileEdit, CommandRun)
 _OUTPUT_LINES = 200
 
 
@@ -23,9 +26,12 @@ class EditList(ListModel[FileEdit, FileEdit]):
     title = "Edits"
     placeholder = 'Search the edits: words, "a line", file:cart.py, last week'
     hints = ("E this file", "y copy diff")
+    _first_of_prompt: frozenset[Hashable] = frozenset()
 
     def load(self, memory: Memory, query: str, *, thorough: bool) -> ListPage[FileEdit]:
-        found = memory.sessions.edits(query, limit=self.limit)
+        found = _as_typed(memory.sessions.edits, query, self.limit)
+        runs = groupby(found.items, lambda edit: edit.prompt and edit.prompt.id)
+        self._first_of_prompt = frozenset(self.key(next(edits)) for _, edits in runs)
         paths = {edit.change.path for edit in found.items}
         summary = counted(len(paths), "file") if paths else ""
         if len(paths) == 1:
@@ -37,12 +43,13 @@ class EditList(ListModel[FileEdit, FileEdit]):
 
     def row(self, item: FileEdit, colours: Palette, width: int, *, short: bool) -> list[ListLine]:
         when, status = self.when(item.ref.ts), _status(item.call, colours)
-        room = width - len(when) - 1 - sum(len(text) for text, _ in status)
+        room = width - len(when) - 3 - sum(len(text) for text, _ in status)
         title = diff_title(item.change, item.call.message.project, colours, room) + status
-        prompt = (f"  {one_line(item.prompt.text) if item.prompt else ''}", colours.muted)
-        if short:
-            return [ListLine([*title, prompt], [(when, colours.muted)])]
-        return [ListLine(title, [(when, colours.muted)]), ListLine([prompt])]
+        line = ListLine([("  ", colours.text), *title], [(when, colours.muted)])
+        if self.key(item) not in self._first_of_prompt:
+            return [line]
+        prompt = one_line(item.prompt.text) if item.prompt else "(no prompt)"
+        return [ListLine([("┃ ", colours.accent), (prompt, colours.muted)]), line]
 
     def detail(self, memory: Memory, item: FileEdit) -> FileEdit:
         return item
@@ -56,7 +63,7 @@ class EditList(ListModel[FileEdit, FileEdit]):
             out.prompt(detail.prompt, max(out.height // 6, 2))
         out.gap()
         if call.failed:
-            reason = call.result.text if call.result else ""
+            reason = command_output(call.result) if call.result else ""
             out.text(f"✗ Not applied. {reason}", 3, colours.error)
         out.diff(detail.change.diff, detail.change.path)
 
@@ -78,10 +85,7 @@ class CommandList(ListModel[CommandRun, tuple[CommandRun, Message | None]]):
     hints = ("y copy",)
 
     def load(self, memory: Memory, query: str, *, thorough: bool) -> ListPage[CommandRun]:
-        found = memory.sessions.commands(query, limit=self.limit)
-        if query[-1:].isalnum() and not found.items:  # the last word may be half typed
-            longer = memory.sessions.commands(f"{query}*", limit=self.limit)
-            found = longer if longer.items else found
+        found = _as_typed(memory.sessions.commands, query, self.limit)
         failed = sum(run.call.failed for run in found.items)
         summary = f"{failed:,} failed" if failed and not found.more else ""
         return ListPage(found.items, summary, found.notes, found.more)
@@ -137,3 +141,12 @@ def _status(call: ToolCall, colours: Palette) -> list[LabelPart]:
 
 def _origin(message: Message) -> tuple[str | None, ...]:
     return project_label(message.project), message.git_branch, message.actor
+
+
+def _as_typed(find: Callable[..., Listing[_Call]], query: str, limit: int) -> Listing[_Call]:
+    """Run a query; if it finds nothing, try its last word as a prefix, as if half typed."""
+    found = find(query, limit=limit)
+    if not found.items and query.rpartition(" ")[2].isalnum():
+        longer = find(f"{query}*", limit=limit)
+        return longer if longer.items else found
+    return found

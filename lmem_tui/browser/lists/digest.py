@@ -90,7 +90,8 @@ class DigestList(ListModel[DigestRow, DigestRow | SessionDetail]):
     def banner(self, colours: Palette, width: int, height: int) -> list[Strip]:
         rows = self.page.items if self.page else ()
         projects = [row.project for row in rows if row.session is None and row.project.days]
-        return _chart(projects, rows[0].week, colours, width, height) if projects else []
+        chart = _chart(projects, rows[0].week, colours, width, height - 1) if projects else []
+        return [*chart, Strip([])] if chart else []
 
     def detail(self, memory: Memory, item: DigestRow) -> DigestRow | SessionDetail:
         if item.session is None:

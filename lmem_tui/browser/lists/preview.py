@@ -82,7 +82,8 @@ class PreviewBuilder:
             self.strips.append(strip)
 
     def prompt(self, message: Message, max_rows: int) -> None:
-        self.text(message.text, max_rows, bar=("┃ ", self.colours.accent))
+        text = one_line(message.text, 2000) if max_rows < 4 else message.text
+        self.text(text, max_rows, bar=("┃ ", self.colours.accent))
 
     def reply(self, message: Message, max_rows: int) -> None:
         self.text(message.text, max_rows, bar=("│ ", self.colours.faint), markdown=True)

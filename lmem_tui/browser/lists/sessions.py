@@ -131,11 +131,11 @@ class SessionList(ListModel[Entry, SessionDetail | ProjectRow | None]):
             return [ListLine([(title[0], title[1] + colours.strong)]), below]
         about = [project]
         if session:
-            facts = filter(None, (session.assistant, session.git_branch))
+            facts = filter(None, (session.git_branch, session.assistant))
             about += [(f" · {one_line(fact, 30)}", muted) for fact in facts]
             if session.files:
                 files = (f" · {counted(len(session.files), 'file')}", muted)
-                length += [files, *line_counts(session.files, colours)]
+                length += [files, *line_counts(session.files if width > 72 else (), colours)]
         heading = ListLine([(title[0], title[1] + colours.strong)], [(when, muted)])
         return [heading, ListLine([("  ", muted), *about], length)]
 

@@ -76,7 +76,7 @@ class ListScreen(ControllerScreen):
         yield self._header
         yield self._input
         yield self._banner
-        yield Container(self.rows, self._preview, id="panes")
+        yield Container(self.rows, Container(self._preview, id="framed"), id="panes")
         yield self._status
 
     def on_mount(self) -> None:
@@ -126,10 +126,17 @@ class ListScreen(ControllerScreen):
         self._preview.scroll_lines(round(pages * max(self._preview.size.height - 1, 4)))
 
     def action_search(self) -> None:
+        """Go to the bar, ready to add a word to a filter that is there."""
+        if ":" in self.model.query.rpartition(" ")[2]:
+            self._input.value = self.model.query = f"{self.model.query} "
+        self._input.cursor_position = len(self._input.value)
         self.set_focus(self._input)
 
     def action_switch(self) -> None:
-        self.set_focus(self.rows if self._input.has_focus else self._input)
+        if self._input.has_focus:
+            self.set_focus(self.rows)
+        else:
+            self.action_search()
 
     def action_period(self, forward: bool) -> None:
         if self.model.step(forward):
@@ -282,7 +289,7 @@ class ListScreen(ControllerScreen):
     def _arrange(self) -> None:
         width, height = self.app.size
         self.set_class(width < self.model.beside_from, "-stacked")
-        lines = len(self._banner_lines(width - 3, height // 3))
+        lines = len(self._banner_lines(width - 3, height))
         self._banner.display, self._banner.styles.height = bool(lines), lines
         self._banner.rebuild()
 
@@ -292,7 +299,7 @@ class ListScreen(ControllerScreen):
         return model.row(item, self.rows.palette, width, short=short)
 
     def _banner_lines(self, width: int, height: int) -> list[Strip]:
-        return self.model.banner(self.rows.palette, width, height)
+        return self.model.banner(self.rows.palette, width, self.app.size.height // 3)
 
     def _preview_lines(self, width: int, height: int) -> list[Strip]:
         out = PreviewBuilder(self.rows.palette, width, height, self._lexers)
