@@ -1,6 +1,7 @@
 """The config file: its schema and loader. config.example.json lists every default."""
 
 import os
+from contextlib import suppress
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -14,6 +15,13 @@ Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 DateOrder = Literal["month-first", "day-first"]
 Theme = Literal["auto", "dark", "light"]
 _CHOICES = {"week_starts": Weekday, "date_order": DateOrder, "theme": Theme}
+_CHOICE_ALIASES = {day[:3]: day for day in get_args(Weekday)} | {
+    "dmy": "dayfirst",
+    "mdy": "monthfirst",
+}
+_TRUTH_VALUES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
+    ("false", "no", "off"), False
+)
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -94,9 +102,7 @@ def load_config(path: str, *, required: bool) -> Config:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{path}: over 1 MB, which is too large for a settings file")
     try:
-        fields = _parse(data)
-        _check_names(fields, Config(), "")
-        return msgspec.convert(_normalize_choices(fields), Config, strict=False)
+        return msgspec.convert(_normalized(_parse(data), Config(), ""), Config, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
 
@@ -113,41 +119,77 @@ def _parse(data: bytes) -> Any:
 
     # Windows editors save UTF-16 or a BOM.
     text = data.decode(json.detect_encoding(data))
+    with suppress(json.JSONDecodeError):
+        return json.loads(text, object_pairs_hook=reject_duplicate_keys)
+    text = _blank_extras(text)
     try:
         return json.loads(text, object_pairs_hook=reject_duplicate_keys) if text.strip() else {}
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        reason, rest = error.msg, text[error.pos :].lstrip()
-        if rest.startswith(("#", "//", "/*")):
-            reason = "JSON has no comments"
-        elif rest.startswith(("}", "]")) and text[: error.pos].rstrip().endswith(","):
-            reason = f"remove the comma before the {rest[0]}"
-        elif error.msg.startswith("Invalid \\"):
+        reason = error.msg
+        if error.msg.startswith("Invalid \\"):
             reason = "write each backslash twice, or use / in paths"
         raise ValueError(f"not valid JSON at {place}: {reason}") from None
 
 
-def _normalize_choices(fields: Any) -> Any:
-    """Lower-case and validate the settings that take one of a few words."""
-    for name, kind in _CHOICES.items() if isinstance(fields, dict) else ():
-        if isinstance(written := fields.get(name), str):
-            fields[name] = written.strip().lower()
-            if fields[name] not in (words := get_args(kind)):
-                raise ValueError(f'"{name}" cannot be "{written}"; choose from {", ".join(words)}')
-    return fields
+def _blank_extras(text: str) -> str:
+    """Replace comments and trailing commas by spaces, so that errors keep their positions."""
+    import re
+
+    def blank(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else re.sub(r"[^\n]", " ", match[0])
+
+    string = r'"(?:[^"\\\n]|\\.)*+"?'
+    text = re.sub(rf"{string}|(?://|#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", blank, text)
+    return re.sub(rf"{string}|,(?=\s*+[}}\]])", blank, text)
 
 
-def _check_names(fields: Any, section: _Section, prefix: str) -> None:
-    """Raise ValueError, with a suggestion, for an unknown setting."""
+def _normalized(fields: Any, section: _Section, prefix: str) -> Any:
+    """Return a section with its names and values as the schema spells them. Raises ValueError."""
     if not isinstance(fields, dict):
-        return
-    for name, value in fields.items():
-        if name not in section.__struct_fields__:
+        return fields
+    names = {_plain(name): name for name in section.__struct_fields__}
+    found: dict[str, Any] = {}
+    for written, value in fields.items():
+        first, dot, rest = written.partition(".")
+        if (name := names.get(_plain(first))) is None:
             from difflib import get_close_matches
 
-            close = get_close_matches(name.strip().lower(), section.__struct_fields__, 1)
+            close = get_close_matches(first.strip().lower(), section.__struct_fields__, 1)
             choices = ", ".join(section.__struct_fields__)
             hint = f'did you mean "{close[0]}"?' if close else f"the settings here are {choices}"
-            raise ValueError(f'unknown setting "{prefix}{name}"; {hint}')
-        if isinstance(inner := getattr(section, name), _Section):
-            _check_names(value, inner, f"{name}.")
+            raise ValueError(f'unknown setting "{prefix}{written}"; {hint}')
+        default, given = getattr(section, name), {rest: value} if dot else value
+        if isinstance(default, _Section):
+            given = _normalized(given, default, f"{name}.")
+            if isinstance(given, dict) and isinstance(found.get(name), dict):
+                if twice := given.keys() & found[name].keys():
+                    raise ValueError(f'"{name}.{min(twice)}" is set twice')
+                given = found.pop(name) | given
+        elif isinstance(given, str):
+            given = _typed_value(prefix + name, given, default)
+        if name in found:
+            raise ValueError(f'"{prefix}{name}" is set twice')
+        found[name] = given
+    return found
+
+
+def _typed_value(name: str, written: str, default: object) -> object:
+    """Return a string as the list, truth value or choice that it stands for."""
+    if isinstance(default, tuple):
+        return [written] if written else []
+    if isinstance(default, bool):
+        return _TRUTH_VALUES.get(_plain(written), written)
+    if isinstance(default, int | float):
+        return written.strip()
+    if name not in _CHOICES:
+        return written
+    words = get_args(_CHOICES[name])
+    plain = _CHOICE_ALIASES.get(_plain(written), _plain(written))
+    if word := next((word for word in words if _plain(word) == plain), None):
+        return word
+    raise ValueError(f'"{name}" cannot be "{written}"; choose from {", ".join(words)}')
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, get_args
 
@@ -64,16 +65,23 @@ def load_settings(
 
 def parse_zone(name: str, place: str = "") -> tzinfo:
     """Parse a zone name or UTC offset. `place` prefixes the error message."""
-    if name.upper() in ("UTC", "Z"):
+    plain = name.strip().lower()
+    if plain in ("utc", "z", "gmt"):
         return UTC
-    from zoneinfo import ZoneInfo
+    from zoneinfo import ZoneInfo, available_timezones
 
-    try:
-        if name[0] in "+-":
-            return datetime.strptime(name, "%z").tzinfo or UTC
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ConfigError(f'{place}unknown time zone "{name}"; write it as Europe/Paris') from None
+    # Not the database's reading of "GMT+2", in which the sign is reversed.
+    offset = plain.removeprefix("utc").removeprefix("gmt").replace(" ", "").replace("\u2212", "-")
+    with suppress(KeyError, ValueError, OSError):
+        if not offset.startswith(("+", "-")):
+            return ZoneInfo(name.strip())
+        hours, _, minutes = offset[1:].partition(":")
+        clock = f"{hours:0>2}:{minutes or '00'}" if 0 < len(hours) <= 2 else offset[1:]
+        return datetime.strptime(offset[0] + clock, "%z").tzinfo or UTC
+    for known in available_timezones():
+        if known.lower() == plain.replace(" ", "_"):
+            return ZoneInfo(known)
+    raise ConfigError(f'{place}unknown time zone "{name}"; write it as Europe/Paris or UTC+2')
 
 
 def parse_now(text: str, zone: tzinfo) -> datetime:

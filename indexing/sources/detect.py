@@ -232,6 +232,6 @@ def _explain_refusal(source: SourceInput) -> Iterator[SourceEvent]:
     elif first is not None and "data_files" in first:
         yield source.problem(None, "a list of links: download the conversations zip that it names")
     elif first is not None or shape is FileShape.OTHER:
-        expected = "an assistant's log or export, nor JSON or CSV with ts, role and text"
+        expected = "an assistant's log or export, nor JSON, CSV or text with roles and messages"
         fields = f" (its fields: {quote_value(', '.join(first))})" if first else ""
         yield source.problem(None, f"unknown format: not {expected}{fields}")

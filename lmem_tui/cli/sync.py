@@ -22,10 +22,15 @@ _WAITING = "waiting for another lmem process to finish writing"
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False))
 @click.option("--format", metavar="NAME", help="The format, if it is not detected.")
+@click.option("--encoding", metavar="NAME", help="The code page of files that are not Unicode.")
 @json_option
 @click.pass_obj
 def import_command(
-    context: GlobalOptions, paths: tuple[str, ...], format: str | None, as_json: bool
+    context: GlobalOptions,
+    paths: tuple[str, ...],
+    format: str | None,
+    encoding: str | None,
+    as_json: bool,
 ) -> None:
     """Add transcripts, exports, folders, zips or a backup. - reads standard input.
 
@@ -35,10 +40,17 @@ def import_command(
     """
     if format is not None and format not in format_names():
         raise click.BadParameter(f"choose from {', '.join(format_names())}", param_hint="--format")
+    try:
+        if encoding is not None:
+            "text".encode(encoding)
+    except (LookupError, ValueError):
+        hint = "name a code page, such as cp1251, gbk or cp932"
+        raise click.BadParameter(hint, param_hint="--encoding") from None
     with context.open_memory() as memory, progress_bar() as progress:
         report, unreadable = memory.ingest.import_paths(
             paths,
             format=format,
+            encoding=encoding,
             progress=progress,
             passphrase=ask_passphrase,
             on_wait=lambda: warn(_WAITING),

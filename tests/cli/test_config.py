@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -7,7 +8,7 @@ import pytest
 
 from indexing.config import Config, load_config
 from indexing.errors import ConfigError
-from indexing.settings import load_settings
+from indexing.settings import load_settings, parse_zone
 from tests.support import lmem
 
 ROOT = Path(__file__).parents[2]
@@ -37,8 +38,8 @@ def test_config_encodings_that_editors_use_are_read(home, encoding):
     ("content", "said"),
     [
         ('{"chat": {"modle": "x"}}', 'unknown setting "chat.modle"; did you mean "model"'),
-        ('{"theme": "dark",\n}', "remove the comma"),
-        ("{\n// mine\n}", "line 2, column 1: JSON has no comments"),
+        ('{"chat.model": "a", "Chat": {"model": "b"}}', '"chat.model" is set twice'),
+        ("{\n/* mine\n*/ theme}", "line 3, column 4"),
         ('{"sources": {"paths": ["C:\\logs"]}}', "write each backslash twice"),
         ('{"theme": "blue"}', '"theme" cannot be "blue"; choose from auto, dark, light'),
         ('{"theme": "dark", "theme": "light"}', '"theme" is set twice'),
@@ -52,6 +53,37 @@ def test_a_mistake_is_named(home, content, said):
     with pytest.raises(ConfigError, match=r"c\.json") as error:
         load_config(str(home / "c.json"), required=True)
     assert said in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('{"embedding.enabled": "No"}', {"embedding": {"enabled": False}}),
+        ('{"sources.paths": "a, b", "sources": {}}', {"sources": {"paths": ["a, b"]}}),
+        (
+            '{"weekStarts": "Sun", "Date Order": "DMY"}',
+            {"week_starts": "sunday", "date_order": "day-first"},
+        ),
+        ('{ // mine\n"chat": {"model": "a//b,}#",},}', {"chat": {"model": "a//b,}#"}}),
+    ],
+)
+def test_plain_spellings_are_taken(home, written, meant):
+    (home / "c.json").write_text(written)
+    assert load_config(str(home / "c.json"), required=True) == msgspec.convert(meant, Config)
+
+
+@pytest.mark.parametrize(
+    ("name", "hours"),
+    [
+        ("europe/paris", 1),
+        ("America/New York", -5),
+        ("UTC+2", 2),
+        ("gmt -3:30", -3.5),
+        ("+0900", 9),
+    ],
+)
+def test_zone_spellings(name, hours):
+    assert parse_zone(name).utcoffset(datetime(2026, 1, 1)) == timedelta(hours=hours)
 
 
 def test_a_named_config_must_exist_and_the_working_folder_is_ignored(home, monkeypatch):

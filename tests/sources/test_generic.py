@@ -118,12 +118,13 @@ def test_lines_without_a_time_take_a_neighbours(tmp_path):
 
 def test_bad_rows_are_named_and_the_rest_taken(tmp_path):
     rows = ["date,time,sender,message", "2026-03-01,10:00,Human,a,b", "2026-03-01,10:00,Bob,hi"]
-    rows += ["2026-03-01,10:01,AI, spaced ", '2026-03-01,10:02,AI,"open']
+    rows += ["2026-03-01,10:01,AI, spaced ", "2026-03-01,10:02,Me,", '2026-03-01,10:02,AI,"open']
     reading = ReadResult(save(tmp_path / "t.csv", "\n".join(rows)))
     assert [(m.ts, m.role, m.text) for m in reading.messages] == [
-        ("2026-03-01T10:01:00Z", "assistant", " spaced ")
+        ("2026-03-01T10:01:00Z", "assistant", " spaced "),
+        ("2026-03-01T10:02:00Z", "user", ""),
     ]
-    assert [problem.line for problem in reading.problems] == [2, 3, 5]
+    assert [problem.line for problem in reading.problems] == [2, 3, 6]
 
 
 def test_row_numbers_as_ids_do_not_collide(tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 from indexing.sources import inputs
 from indexing.sources.events import ReadNote, ReadProblem
 from indexing.sources.inputs import SourceInput
+from indexing.sources.readers.code_pages import choose_encoding
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
@@ -28,9 +29,12 @@ def rows(
 ) -> Iterator[tuple[int, dict[str, Any]] | ReadProblem | ReadNote]:
     """Yield each row's first line number, and its cells by column name."""
     csv.field_size_limit(inputs.MAX_ITEM_BYTES)
-    encoding = _encoding(source)
-    if encoding != "utf-8":
-        yield ReadNote(f"{source.name}: not UTF-8, so it was read as Windows-1252")
+    if isinstance(chosen := choose_encoding(source), ReadProblem):
+        yield chosen
+        return
+    encoding, note = chosen
+    if note:
+        yield note
     with io.TextIOWrapper(source.open(), encoding, "surrogateescape", newline="") as file:
         lines = islice(file, above, None)
         first = next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
@@ -60,15 +64,3 @@ def _distinct(names: list[str]) -> list[str]:
         name if name.strip() and name not in names[:n] else f"{name} column {n + 1}".strip()
         for n, name in enumerate(names)
     ]
-
-
-def _encoding(source: SourceInput) -> str:
-    """Return Windows-1252, Excel's default, if no non-ASCII bytes form UTF-8; otherwise UTF-8."""
-    invalid = False
-    with source.open() as file:
-        while chunk := file.read(inputs.CHUNK) + file.readline(inputs.CHUNK):
-            if not chunk.isascii():
-                if not chunk.decode("utf-8", "ignore").isascii():
-                    return "utf-8"
-                invalid = True
-    return "cp1252" if invalid else "utf-8"

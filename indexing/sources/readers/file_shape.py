@@ -36,7 +36,8 @@ def shape_of(source: SourceInput) -> FileShape:
     text = re.sub(_PREAMBLE, b"", text)
     first, _, rest = text.partition(b"\n")
     first = first.rstrip()
-    if re.match(rb'\[\s*([{\[\]"\d]|null|$)', text):
+    # A log's line may start with its time in brackets.
+    if re.match(rb'\[\s*([{\[\]"]|[\d.]+\s*(,|\]\s*$|$)|null|$)', text):
         return FileShape.DOCUMENT
     if text.startswith(b"{"):
         spread_over_lines = first.endswith((b"{", b"[", b",")) and not rest.startswith(b'{"')

@@ -2,11 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from importlib import import_module
 
+from indexing.errors import ConfigError
+from indexing.settings import parse_zone
 from indexing.sources.readers.json_values import checked_stamp, from_epoch, quote_value, utc_stamp
 
 _MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_JOINING_WORDS = r"\b(?:de|del|le|à|às|a las?|alle|um|uhr|om|kl|den|г|года|в)\b\.?"
+_HOUR_ONLY = r"(?<![\d:.+])(\d{1,2})(?= ?[ap]\.?m\b| uhr\b)|(?<= )(\d{1,2}) ?h$"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
 _CLOCK = (
     r"(?:t|\bat |(?<![\d:+]))(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?: ?([ap])\.?m\b\.?)?"
@@ -31,8 +39,11 @@ class TimestampParser:
         self._all_times = all_times
         self._orders_proven: set[bool] | None = None
 
-    def stamp(self, value: object) -> str:
-        """Convert a value to the archive's timestamp format. Raises ValueError with the cause."""
+    def stamp(self, value: object, column_zone: str = "") -> str:
+        """Convert a value to the archive's timestamp format. Raises ValueError with the cause.
+
+        `column_zone` is what the column's name adds in brackets, which may be a zone.
+        """
         if isinstance(value, str) and value.endswith("Z"):
             try:
                 return utc_stamp(value)
@@ -42,6 +53,8 @@ class TimestampParser:
             raise ValueError(f"{quote_value(value)} is not a time")
         try:
             moment = self._parse(" ".join(str(value).lower().split()).removeprefix("'"))
+            if moment.tzinfo is None and column_zone:
+                moment = moment.replace(tzinfo=_named_zone(column_zone))
             if moment.tzinfo is None:
                 moment = moment.replace(tzinfo=self._zone)
                 self.notes[f"times without a zone were read as {self._zone}"] = None
@@ -69,6 +82,10 @@ class TimestampParser:
             except ValueError:
                 pass  # AM or PM, or a zone by name
         text = re.sub(_WEEKDAY, "", text)
+        text = re.sub(_HOUR_ONLY, r"\1\2:00", text)
+        text = re.sub(r"(?<= )(\d{1,2})\.(\d\d)(?= ?[ap]\.?m\b| uhr\b|$)", r"\1:\2", text)
+        text = re.sub(r"(\d{1,2})[時时点] ?(\d{1,2})分", lambda m: f" {m[1]}:{m[2]:0>2}", text)
+        text = " ".join(re.sub(_JOINING_WORDS, " ", text).split())
         clock = re.search(_CLOCK, text)
         if not clock:
             return self._date(text)
@@ -97,15 +114,17 @@ class TimestampParser:
         return from_epoch(count)
 
     def _date(self, text: str) -> datetime:
-        if match := re.fullmatch(r"(\d{4})[./年-] ?(\d{1,2})[./月-] ?(\d{1,2})[.日]?", text):
+        if match := re.fullmatch(r"(\d{4})[./年년-] ?(\d{1,2})[./月월-] ?(\d{1,2})[.日일]?", text):
             return datetime(*map(int, match.groups()))  # type: ignore[arg-type]
         if match := re.fullmatch(_YEAR_LAST, text):
             first, second = int(match[1]), int(match[3])
             day_first = self._is_day_first(first, second, match[2])
             day, month = (first, second) if day_first else (second, first)
             return datetime(_year(match[4]), month, day)
-        words = re.findall(r"[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of\b)?", "", text))
+        words = re.findall(r"[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th|er)\b( of\b)?", "", text))
         numbers = re.findall(r"\d+", text)
+        if len(words) == 2 and _month(words[1]) and words[0] in _foreign_names(_WEEKDAYS):
+            del words[0]
         months = [_month(word) for word in words]
         if words and not months[-1] and re.fullmatch(r"[a-z]{1,3}t", words[-1]):
             raise _AmbiguousTimeError(
@@ -148,4 +167,43 @@ def _year(text: str) -> int:
 
 def _month(word: str) -> int:
     names = enumerate(_MONTHS.split(), 1)
-    return next((n for n, name in names if len(word) >= 3 and name.startswith(word)), 0)
+    english = next((n for n, name in names if len(word) >= 3 and name.startswith(word)), 0)
+    return english or _foreign_names(_MONTHS).get(word, 0)
+
+
+@cache
+def _foreign_names(english: str) -> dict[str, int]:
+    """Return the number of each month's or weekday's name in lmem's languages; 0 if they differ."""
+    from indexing.text.languages import all_languages
+
+    numbers: dict[str, int] = {}
+    for language in all_languages():
+        with suppress(ImportError):
+            info = import_module(f"dateparser.data.date_translation_data.{language.code}").info
+            for number, name in enumerate(english.split(), 1):
+                for word in (word.rstrip(".") for word in info[name] if len(word) >= 2):
+                    numbers[word] = number if numbers.get(word, number) == number else 0
+    return numbers
+
+
+@lru_cache(maxsize=16)
+def _named_zone(name: str) -> tzinfo | None:
+    """Return the zone in a column's name, or None for a remark such as "local" or "ms"."""
+    is_abbreviation = re.fullmatch(r"[A-Z]{1,3}T", name) and name != "GMT"
+    if not is_abbreviation:
+        with suppress(ConfigError):
+            return parse_zone(name)
+    if is_abbreviation or re.search(r"(?i)utc|gmt|pacific|eastern|central|mountain", name):
+        raise _AmbiguousTimeError(f"is under the zone {name}: write an offset such as (UTC-05:00)")
+    return None
+
+
+def is_time(text: str) -> bool:
+    """Return True if a text is a date, with or without a time of day, however ambiguous."""
+    if len(re.findall(r"\d+", text)) < 2 or re.fullmatch(r"\d+[.,]\d+", text):
+        return False
+    try:
+        TimestampParser(UTC, True, tuple).stamp(text)
+    except ValueError as error:
+        return "abbreviation" in str(error)
+    return True

@@ -1,4 +1,4 @@
-"""Any JSON or CSV file of messages with a time, a role and a text, including lmem's own records."""
+"""Any JSON, CSV, Markdown or plain-text log of messages, including lmem's own records."""
 
 from indexing.sources.spec import Confidence, DuplicateRank, JsonObject, SourceSpec
 
@@ -13,9 +13,11 @@ def _sniff_json(fields: JsonObject) -> Confidence:
 
 def _sniff_text(head: str) -> Confidence:
     from indexing.sources.formats.generic.columns import is_header
+    from indexing.sources.formats.generic.text_logs import find_layout
     from indexing.sources.readers.csv_tables import find_header
 
-    return Confidence.POSSIBLE if find_header(head, is_header) else Confidence.NONE
+    is_log = find_header(head, is_header) or find_layout(head)
+    return Confidence.POSSIBLE if is_log else Confidence.NONE
 
 
 SPEC = SourceSpec(
