@@ -46,6 +46,7 @@ async def test_screen_matches_its_snapshot(name, size, query, keys, monkeypatch,
     async with browsing(records, size) as app:
         if query:
             await app.search(query)
+        app.browser.view.viewport.options.lexers.load(["css"])  # or it would race the screenshot
         await app.press(*keys)
         actual = screenshot(app)
     expected = SNAPSHOTS / f"{name}.svg"
