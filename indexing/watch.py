@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
 
 from indexing.errors import BusyError, LmemError
@@ -13,6 +13,7 @@ from indexing.ingest import repair_state, source_changes
 from indexing.report import Progress, SyncReport, no_progress
 from indexing.settings import Settings
 from indexing.sources import discovery
+from indexing.sources.filesystem import stat_database
 from indexing.sources.spec import SourceFile
 
 WATCH_LOCK = "watch"
@@ -68,7 +69,7 @@ def follow(
             stack.callback(thread.join, _STOP_SECONDS)
             stack.callback(changed.set)
         while not stop.is_set():
-            for changes in _watch_changes(archive, stop):
+            for changes in _watch_changes(archive, stop, loop.formats):
                 loop.run_once(changes)
 
 
@@ -121,7 +122,8 @@ class _SyncLoop:
         self._archive = archive
         self._on_report = on_report
         self._progress = progress
-        self._formats: dict[str, str | None] = {}
+        self.formats: dict[str, str | None] = {}
+        """The source files at the last full check, each with its format."""
         self._next_full_check = 0.0
         self._failing = False
         self._last_report: SyncReport | None = None
@@ -162,15 +164,16 @@ class _SyncLoop:
     def _files_to_sync(self, changes: Changes) -> list[SourceFile]:
         """Return the source files to check, skipping discovery if only known files changed."""
         days = self._archive.layout.days
-        paths = [path for path in changes or () if os.path.dirname(path) != days]
-        if changes is not None and all(p in self._formats and os.path.isfile(p) for p in paths):
+        paths = {p.removesuffix("-wal") for p in changes or () if os.path.dirname(p) != days}
+        if changes is not None and all(p in self.formats and os.path.isfile(p) for p in paths):
             return [
                 file
                 for path in paths
-                for file in discovery.find_source_files(path, self._formats[path])
+                for file in discovery.find_source_files(path, self.formats[path])
             ]
         found = list(source_changes.known_sources(self._archive.settings))
-        self._formats = {path: format for path, format, _, _ in found}
+        self.formats.clear()
+        self.formats.update((file.path, file.format) for file in found)
         return found
 
 
@@ -179,7 +182,9 @@ def may_be_source(path: str) -> bool:
     return not path.lower().endswith(_IGNORED_SUFFIXES)
 
 
-def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[Changes]:
+def _watch_changes(
+    archive: IndexedArchive, stop: threading.Event, known: Collection[str]
+) -> Iterator[Changes]:
     """Yield the changes at least once per tick, until the set of folders to watch changes."""
     from watchfiles import watch
 
@@ -188,7 +193,16 @@ def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[C
             return os.path.dirname(path) == archive.layout.days
         return may_be_source(path)
 
-    folders, polled = _watched_folders(archive), _polled_files(archive)
+    folders = _watched_folders(archive)
+    prefixes = tuple(os.path.join(folder, "") for folder in folders)
+
+    def poll() -> set[SourceFile]:
+        """Stat the files that are in projects or configured singly, which no watch covers."""
+        single = filter(os.path.isfile, source_changes.configured_paths(archive.settings))
+        paths = {*single, *(path for path in known if not path.startswith(prefixes))}
+        return {file for path in paths for file in stat_database(path, None)}
+
+    polled = poll()
     events = watch(
         *folders,
         watch_filter=is_relevant,
@@ -210,7 +224,7 @@ def _watch_changes(archive: IndexedArchive, stop: threading.Event) -> Iterator[C
                 if stop.wait(POLL_SECONDS):
                     break
             return
-        before, polled = polled, _polled_files(archive)
+        before, polled = polled, poll()
         # Whatever was written before the watch began raised no event.
         yield None if first else changed | {file.path for file in polled - before}
         first = False
@@ -229,9 +243,3 @@ def _watched_folders(archive: IndexedArchive) -> dict[str, int]:
             if os.path.isdir(path):
                 found[path] = os.stat(path).st_ino
     return found
-
-
-def _polled_files(archive: IndexedArchive) -> set[SourceFile]:
-    """Return the configured single files. A watch on one would end when an editor replaced it."""
-    paths = filter(os.path.isfile, source_changes.configured_paths(archive.settings))
-    return {file for path in paths for file in discovery.find_source_files(path, None)}

@@ -2,8 +2,12 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from importlib.util import find_spec
+
+from msgspec.structs import replace
 
 from indexing.archive.files import WriteError
 from indexing.archive.lock import locked
@@ -11,10 +15,22 @@ from indexing.config import DEFAULT_MODEL
 from indexing.doctor.findings import DoctorFinding, collapse_repeats
 from indexing.errors import BusyError
 from indexing.index import database
+from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog
 from indexing.indexed_archive import IndexedArchive
 from indexing.ingest import source_changes
-from indexing.sources import registry
+from indexing.message import RECALLED, TITLE
+from indexing.sources import builder, registry
 from indexing.watch import WATCH_LOCK
+
+# A reader keeps any other line under the source's own name for it. Assistants write some of those
+# in every session, up to about a third, so only a larger share is a sign of a new format.
+_UNDERSTOOD_KINDS = {
+    *(builder.CONTEXT, builder.COMPACTION, builder.ATTACHMENT, builder.NOTICE, builder.QUEUED),
+    *(builder.COMMAND, builder.COMMAND_OUTPUT, builder.CITATION, RECALLED, TITLE, "subagent"),
+}
+_RECENT_RECORDS = 300
+_MIN_UNKNOWN = 10
+_MAX_UNKNOWN_SHARE = 0.5
 
 
 def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFinding]:
@@ -23,7 +39,7 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
     known = list(source_changes.known_sources(settings))
     formats = Counter(format or "configured" for _, format, _, _ in known)
     if known:
-        text = "Files: " + ", ".join(f"{count:,} {name}" for name, count in formats.items())
+        text = f"Files: {len(known):,}"
         with suppress(*database.SUSPECT):  # the index has findings of its own
             changed = source_changes.changed_sources(archive.catalog, known)
             text += f"; {len(changed):,} with something to sync"
@@ -31,6 +47,11 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
     else:
         fix = f"Use `lmem import`, or list paths under sources.paths in {settings.config_path}."
         found = [DoctorFinding("sources", "warning", "No assistant's logs were found.", fix)]
+    with suppress(*database.SUSPECT):
+        found += _describe_sources(archive, formats)
+    for name, reason in registry.specs().plugins.failures.items():
+        text = f"The source plug-in {name} failed: {reason}"
+        found.append(DoctorFinding("sources", "warning", text, "Upgrade or uninstall its package."))
     for path in source_changes.configured_paths(settings):
         if not os.path.exists(path):
             fix = f"Correct sources.paths in {settings.config_path}."
@@ -44,7 +65,7 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
             )
     if _is_watched(archive):
         found.append(DoctorFinding("sources", "ok", "`lmem watch` is following them."))
-        return collapse_repeats(found)
+        return _collapse_warnings(found)
     for spec in registry.specs().values():
         at_risk = formats[spec.name] and not (hooked and spec.hook_files)
         if at_risk and spec.retention and (retention := spec.retention()):
@@ -53,7 +74,59 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
                 "and nothing is syncing them."
             )
             found.append(DoctorFinding("sources", "warning", text, retention.fix))
-    return collapse_repeats(found)
+    return _collapse_warnings(found)
+
+
+def _collapse_warnings(found: list[DoctorFinding]) -> list[DoctorFinding]:
+    """Collapse repeated warnings, but list every source."""
+    warnings = [finding for finding in found if finding.level != "ok"]
+    return [finding for finding in found if finding.level == "ok"] + collapse_repeats(warnings)
+
+
+def _describe_sources(archive: IndexedArchive, files: Counter[str]) -> Iterator[DoctorFinding]:
+    """Yield each source's sessions and last message, and a warning if its format has changed."""
+    catalog = archive.catalog
+    attrs = catalog.message_attrs()
+    sessions = Counter(row.source for row in catalog.sessions() if row.last is not None)
+    for name in sorted({*files, *(one.source for one in attrs.values())} - {"configured"}):
+        own = {id: one for id, one in attrs.items() if one.source == name}
+        spoken = ArchiveScope(attr_ids=tuple(id for id, one in own.items() if one.is_speech))
+        last = catalog.first_or_last_time(spoken, newest=True) if spoken.attr_ids else None
+        if last is None:
+            held = "no messages yet"
+        else:
+            when = datetime.fromtimestamp(last / 1000, archive.settings.zone)
+            held = f"{_counted(sessions[name], 'session')}, last message {when:%Y-%m-%d %H:%M}"
+        found = f"{_counted(files[name], 'file')}, " if files[name] else ""
+        yield DoctorFinding("sources", "ok", f"{name}: {found}{held}.")
+        if registry.spec_for(name).assistant and (text := _unknown_lines(catalog, own)):
+            fix = "Upgrade lmem. The lines are kept, and a newer reader will correct them."
+            yield DoctorFinding("sources", "warning", f"{name}: {text}", fix)
+
+
+def _unknown_lines(catalog: MessageCatalog, attrs: dict[int, MessageAttrs]) -> str | None:
+    """Describe a source's newest records, if its reader understood too few of them."""
+    unknown = tuple(
+        id
+        for id, one in attrs.items()
+        if (one.role, one.type) == ("system", "meta") and one.kind not in _UNDERSTOOD_KINDS
+    )
+    if not unknown:
+        return None
+    everything = ArchiveScope(attr_ids=tuple(attrs), placed=True)
+    start = catalog.first_or_last_time(everything, newest=True, skip=_RECENT_RECORDS - 1)
+    recent = everything.within(start, None)
+    total, count = catalog.count(recent), catalog.count(replace(recent, attr_ids=unknown))
+    if count < max(_MIN_UNKNOWN, total * _MAX_UNKNOWN_SHARE):
+        return None
+    return (
+        f"{count:,} of its newest {total:,} records are lines of unknown kinds, "
+        "so its format may have changed."
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def check_model(archive: IndexedArchive) -> list[DoctorFinding]:
