@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from indexing.message import TOOL_CALL, Message
+from indexing.sources.formats.speakers import is_refusal
 from indexing.sources.readers.json_values import as_list, as_object, parse_embedded_json, render
 from indexing.sources.registry import spec_for
 from indexing.sources.spec import ToolKind
@@ -20,20 +21,28 @@ from indexing.tool_calls.types import AskedQuestion, FileDiff, TodoItem, ToolCal
 # Argument names, the likeliest first, in lower case and without underscores.
 _PATH = (
     "filepath", "notebookpath", "absolutepath", "targetfile", "path", "filename", "file",
-    "relativeworkspacepath",
+    "relativeworkspacepath", "targetnotebook", "targetdirectory", "directorypath",
 )  # fmt: skip
 _PATH_LISTS = ("paths", "filepaths", "files", "include")
-_OLD = ("oldstring", "oldstr", "oldtext", "old", "search")
-_NEW = ("newstring", "newstr", "newtext", "new", "replace", "newsource", "codeedit", "inserttext")
-_CONTENT = ("content", "contents", "filetext", "text", "code")
+_OLD = ("oldstring", "oldstr", "oldtext", "old", "search", "before")
+_NEW = (
+    "newstring", "newstr", "newtext", "new", "replace", "newsource", "codeedit", "inserttext",
+    "after", "changes",
+)  # fmt: skip
+_CONTENT = ("content", "contents", "filetext", "text", "code", "streamingcontent")
 _PATCH = ("patch", "patchtext", "input", "diff")
 _EDIT_LISTS = ("edits", "replacements", "edit")
 _COMMAND = ("command", "cmd", "commandline", "script")
 _FOLDER = ("workdir", "cwd", "workingdirectory", "dirpath", "directory")
 _TODO_LISTS = ("todos", "plan", "todolist", "items")
 _TODO_TEXT = ("content", "step", "subject", "title", "description", "text")
-_TASK = ("prompt", "task", "message", "objective", "instructions", "question")
-_SUBJECT = ("description", "pattern", "query", "url", "regex", "skill", "prompt")
+_TASK = ("prompt", "task", "message", "objective", "instructions", "question", "taskdescription")
+_SUBJECT = (
+    "description", "pattern", "query", "url", "regex", "skill", "prompt", "searchterm",
+    "globpattern", "explanation",
+)  # fmt: skip
+_TODO_LINE = r"(?m)^\s*(?:\d+\.|[-*])?\s*\[([\w -]{1,20})\]\s*(\S.*)"
+_TODO_MARKS = {" ": "pending", "x": "completed", "X": "completed", "-": "in_progress"}
 
 _Arguments = dict[str, Any]
 
@@ -46,7 +55,12 @@ def interpret_call(message: Message, result: Message | None = None) -> ToolCall:
     code = shell.exit_code(result) if call.kind in ("shell", "edit") else result.exit_code
     failed = result_failed(result)
     commits = tuple(shell.commits_made(call.command or "", result.text, failed))
-    return replace(call, result=result, failed=failed, exit_code=code, commits=commits)
+    if call.tool == "TaskCreate" and (created := re.match(r"Task #(\w+) created", result.text)):
+        call = replace(call, todos=tuple(replace(todo, id=created[1]) for todo in call.todos))
+    refused = is_refusal(result.text) and code != 0
+    return replace(
+        call, result=result, failed=failed, refused=refused, exit_code=code, commits=commits
+    )
 
 
 def result_failed(result: Message) -> bool:
@@ -96,7 +110,7 @@ def _from_input(message: Message) -> ToolCall:
     if kind in ("read", "search"):
         return replace(call, paths=_paths(arguments, _folder(message, arguments)))
     if kind == "todo":
-        return replace(call, todos=tuple(_todos(arguments)))
+        return replace(call, todos=tuple(_todos(message.tool, arguments)))
     if kind == "plan":
         return replace(call, plan=_string(arguments, ("plan", "response", *_CONTENT)) or text)
     if kind == "question":
@@ -110,7 +124,7 @@ def _shell_call(call: ToolCall, arguments: _Arguments, text: str | None) -> Tool
     given = next((arguments[name] for name in _COMMAND if name in arguments), text)
     if isinstance(given, bool | int):  # `true` and `false`, in a record that has no shape
         given = str(given).lower()
-    command = shell.command_line(given)
+    command = shell.command_line(given) or _command_list(arguments)
     if command and diffs.PATCH_START in command and re.search("apply_?patch", command):
         # The last argument, since joining the list has quoted the patch.
         patch = str(given[-1]) if isinstance(given, list) else command
@@ -121,6 +135,16 @@ def _shell_call(call: ToolCall, arguments: _Arguments, text: str | None) -> Tool
                 folder = _absolute(before[3:].strip("'\" "), folder)
             return _changing(replace(call, kind="edit", command=command), found, folder)
     return replace(call, command=command)
+
+
+def _command_list(arguments: _Arguments) -> str | None:
+    """Return separate commands, each a string or a program with arguments, one to a line."""
+    lines = []
+    for item in _items(arguments, ("commands",)):
+        fields = as_object(item)
+        words = [fields.get("command"), *as_list(fields.get("args"))]
+        lines.append(shell.command_line(words if words[1:] else words[0] or item))
+    return "\n".join(filter(None, lines)) or None
 
 
 def _changes(kind: ToolKind, arguments: _Arguments, text: str | None) -> Iterator[FileDiff]:
@@ -164,16 +188,25 @@ def _paths(arguments: _Arguments, folder: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_absolute(path, folder) for path in named if path))
 
 
-def _todos(arguments: _Arguments) -> Iterator[TodoItem]:
-    for item in map(_arguments, _items(arguments, _TODO_LISTS) or [arguments]):
-        if text := _text(item, _TODO_TEXT):
-            yield TodoItem(text, _string(item, ("status",)) or "pending")
+def _todos(tool: str | None, arguments: _Arguments) -> Iterator[TodoItem]:
+    if tool == "TaskUpdate":
+        text, status, id = (_text(arguments, (n,)) or "" for n in ("subject", "status", "taskid"))
+        yield TodoItem(text, status, id)
+    elif lines := re.findall(_TODO_LINE, _string(arguments, ("todos", "content")) or ""):
+        yield from (TodoItem(text.strip(), _TODO_MARKS.get(mark, mark)) for mark, text in lines)
+    else:
+        for item in map(_arguments, _items(arguments, _TODO_LISTS) or [arguments]):
+            if text := _text(item, _TODO_TEXT) or "":
+                status = _string(item, ("status",)) or "pending"
+                yield TodoItem(text, status, "" if tool == "TaskCreate" else None)
 
 
 def _questions(arguments: _Arguments) -> Iterator[AskedQuestion]:
     for item in map(_arguments, _items(arguments, ("questions",)) or [arguments]):
         labels = (
-            option if isinstance(option, str) else _text(_arguments(option), ("label", "text"))
+            option
+            if isinstance(option, str)
+            else _text(_arguments(option), ("label", "text", "answer"))
             for option in _items(item, ("options", "choices"))
         )
         if text := _string(item, ("question", "prompt", "text")):

@@ -30,6 +30,8 @@ class TodoItem(msgspec.Struct, frozen=True):
     text: str
     status: str
     """As the source wrote it: usually `pending`, `in_progress` or `completed`."""
+    id: str | None = None
+    """Set if the call changes only this item, whose other fields are then empty if unchanged."""
 
 
 class AskedQuestion(msgspec.Struct, frozen=True):
@@ -67,6 +69,8 @@ class ToolCall(msgspec.Struct, frozen=True):
     """The call's own description, or else its pattern, query or address."""
     result: Message | None = None
     failed: bool = False
+    refused: bool = False
+    """The person declined it, so it did not run."""
     exit_code: int | None = None
     commits: tuple[GitCommit, ...] = ()
 

@@ -3,9 +3,13 @@
 import re
 
 # What an assistant tells the model before the words that the person typed into a refusal.
+_REFUSED = (
+    r"(?:Error: )?(?:The user doesn't want to|The user rejected|Permission for this|"
+    r"Plan rejected|\[Operation Cancelled\]|The user has declined to run|User denied permission|"
+    r"The tool call is rejected by the user|(?:exec command|patch) rejected by user)"
+)
 _REFUSAL = (
-    r"(?s)(?:Error: )?(?:The user doesn't want to|The user rejected|Permission for this|"
-    r"Plan rejected|\[Operation Cancelled\]).{0,600}?"
+    rf"(?s){_REFUSED}.{{0,600}}?"
     r"(?:[Tt]he user said|following reason for the rejection|following feedback|User feedback):\s*"
 )
 _AFTER_REFUSAL = r"(?s)\s*\n\n(?:Note: The user's next message|The plan is stored at|<system-rem)"
@@ -16,6 +20,11 @@ _ROLE_PROMPT = (
 # A hidden folder is a program's own, unless it holds checkouts that people work in.
 _HIDDEN_FOLDER = r"[/\\]\.[^/\\.]"
 _CHECKOUTS = r"(?i)worktree|workspace|conductor|dotfiles|[/\\]\.config[/\\]"
+
+
+def is_refusal(text: str) -> bool:
+    """Return True if a call's result says that the person declined it."""
+    return re.match(_REFUSED, text) is not None
 
 
 def split_refusal(text: str) -> tuple[str, str]:
