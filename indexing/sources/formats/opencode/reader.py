@@ -33,24 +33,30 @@ from indexing.sources.readers.json_values import (
     render,
     without,
 )
-
-SOURCE = SPEC.name
+from indexing.sources.spec import SourceSpec
 
 _BOOKKEEPING = {"step-start", "step-finish", "snapshot"}
 _ENVELOPE = ("id", "sessionID", "messageID", "type", "time")
 _CLEARED = "[Old tool result content cleared]"
 
 
-def read(source: SourceInput) -> Iterator[SourceEvent]:
+def read(source: SourceInput, spec: SourceSpec = SPEC) -> Iterator[SourceEvent]:
     """Yield the events of each session in a database, session folder or export."""
     for session in sessions(source):
-        yield from _session(source, session) if isinstance(session, OpenCodeSession) else [session]
+        if isinstance(session, OpenCodeSession):
+            yield from _session(source, spec, session)
+        else:
+            yield session
 
 
-def _session(source: SourceInput, session: OpenCodeSession) -> Iterator[SourceEvent]:
+def _session(
+    source: SourceInput, spec: SourceSpec, session: OpenCodeSession
+) -> Iterator[SourceEvent]:
     info = session.info
     own, parent = as_string(info.get("id")), as_string(info.get("parentID"))
-    builder = MessageBuilder(SOURCE, "OpenCode", parent or own, as_string(info.get("directory")))
+    builder = MessageBuilder(
+        spec.name, spec.assistant or spec.name, parent or own, as_string(info.get("directory"))
+    )
     builder.agent = own if parent else None
     builder.set_time(as_object(info.get("time")).get("created"), source, None)
     title, created = as_string(info.get("title")), builder.ts
@@ -105,7 +111,7 @@ def _message(
             yield from builder.set_time(times.get("start", times.get("created")), source, None)
             streaming = "start" in times and "end" not in times and name in ("text", "reasoning")
             builder.partial = streaming and "completed" not in as_object(message.get("time"))
-            id = make_id(SOURCE, key, name, counts[name])
+            id = make_id(builder.source, key, name, counts[name])
             counts[name] += 1
             if name == "tool":
                 yield from _tool(
@@ -117,11 +123,11 @@ def _message(
                 yield builder.call(make_id(id, "call"), {"patchText": patch}, "patch", None)
     builder.partial = False
     if message.get("error"):
-        yield builder.meta(make_id(SOURCE, key, "error"), render(message["error"]), NOTICE)
+        yield builder.meta(make_id(builder.source, key, "error"), render(message["error"]), NOTICE)
     # A message's own counts are only those of its last step.
     steps = [part for part in map(as_object, parts) if part.get("type") == "step-finish"]
     for n, step in enumerate([step for step in steps if step.get("tokens")] or [message]):
-        request = make_id(SOURCE, key, "step", n)
+        request = make_id(builder.source, key, "step", n)
         yield from builder.usage(request, _usage(as_object(step.get("tokens")), request))
 
 

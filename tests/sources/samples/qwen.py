@@ -1,0 +1,17 @@
+"""A made-up Qwen Code session."""
+
+from tests.sources.samples import PROJECT, save
+
+
+def line(uuid, time, type, **fields):
+    envelope = {"uuid": uuid, "parentUuid": None, "sessionId": "q1", "cwd": PROJECT}
+    return envelope | {"timestamp": time, "type": type} | fields
+
+
+def write(home, turns):
+    rows = [
+        line(f"{type}{turn.number}", turn.iso(n), type, message={"parts": [{"text": text}]})
+        for turn in turns
+        for n, (type, text) in enumerate((("user", turn.prompt), ("assistant", turn.reply)))
+    ]
+    return save(home / ".qwen/projects/-srv-shop/chats/q1.jsonl", rows)
