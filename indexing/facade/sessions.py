@@ -13,7 +13,7 @@ from indexing.index.turn_queries import after, prompt_before, session_span, with
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import SHARED, TOOL_CALL, Message
 from indexing.retrieval import work
-from indexing.sessions.summaries import stored_name, summarize
+from indexing.sessions.summaries import public_name, stored_name, summarize
 from indexing.sessions.turns import TurnReader, read_calls
 from indexing.sessions.types import CommandRun, Digest, FileEdit, Listing, Session, Turn
 from indexing.tool_calls.types import ToolCall
@@ -53,6 +53,10 @@ class SessionsApi(MemoryArea):
             return summarize(catalog, catalog.sessions([_ref(catalog, message).session])[0])
 
         return self._run(look_up)
+
+    def shown_id(self, name: str) -> str:
+        """Return the id that is shown for a `SessionRow.name`, and that `session:` accepts."""
+        return public_name(name)
 
     def summaries(self, ids: Iterable[str]) -> dict[str, Session]:
         """Return sessions by their whole ids, leaving out any that are not in the archive."""

@@ -107,7 +107,7 @@ TOPICS_PANEL = [
 ]
 _IN_LISTS = [
     bind("list.choose", "enter", "choose", "Go there; Ctrl+O comes back"),
-    bind("list.search", "/", "search", "Narrow by words or a query"),
+    bind("list.search", "/", "focus_bar", "Narrow by words or a query"),
     bind("list.switch", "tab", "switch", "Between the bar and the list"),
     bind("list.preview-down", "space,pagedown", "scroll_preview(1)", "Scroll the preview down"),
     bind("list.preview-up", "b,pageup", "scroll_preview(-1)", "Scroll the preview up"),

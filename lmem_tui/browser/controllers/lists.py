@@ -1,17 +1,17 @@
 """Opening the list screen from the timeline, going where it leads, and coming back to it."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from indexing.clock import local_day, to_ms
-from indexing.memory import Settings
+from indexing.memory import Memory
 from lmem_tui.browser.controllers.message_actions import MessageActions
 from lmem_tui.browser.controllers.navigation import Navigator
 from lmem_tui.browser.widgets.timeline_view import TimelineView
 
 if TYPE_CHECKING:
-    from lmem_tui.browser.lists.model import ListSubject, ListTarget
-    from lmem_tui.browser.screens.list_screen import AnyList
+    from lmem_tui.browser.lists.model import AnyList, ListChoice, ListSubject, ListTarget
 
 _MAX_PATHS = 8
 
@@ -21,12 +21,16 @@ class ListsController:
 
     def __init__(
         self,
-        settings: Settings,
+        memory: Memory,
         view: TimelineView,
         navigator: Navigator,
         messages: MessageActions,
+        show: "Callable[[list[AnyList], Callable[[ListChoice], None]], Awaitable[None]]",
     ) -> None:
-        self._settings = settings
+        """`show` opens the list screen, which later reports the user's choice, if there is one."""
+        self._memory = memory
+        self._settings = memory.settings
+        self._show = show
         self._view = view
         self._navigator = navigator
         self._messages = messages
@@ -60,32 +64,27 @@ class ListsController:
 
     async def open(self, stack: "list[AnyList]") -> None:
         """Show the last of some lists, as they were left."""
-        from lmem_tui.browser.screens.list_screen import ListScreen
 
-        screen = ListScreen(self._settings, stack, self._messages.copy_text)
+        def chosen(choice: "ListChoice") -> None:
+            go = partial(self._go, choice.target, to_end=choice.resume)
+            self._navigator.jump_from(go, partial(self._reopen, stack))
+            if choice.resume:
+                self._messages.resume()
 
-        def closed(_: None) -> None:
-            if choice := screen.choice:
-                go = partial(self._go, choice.target)
-                self._navigator.jump_from(go, partial(self._reopen, stack))
-                if choice.resume:
-                    self._messages.resume()
-
-        app = self._view.app
-        await app.push_screen(screen, closed)
-        app.hold_keys()  # type: ignore[attr-defined]
+        await self._show(stack, chosen)
 
     async def _reopen(self, stack: "list[AnyList]") -> None:
         for model in stack:
             model.invalidate()
         await self.open(stack)
 
-    def _go(self, target: "ListTarget") -> None:
+    def _go(self, target: "ListTarget", *, to_end: bool) -> None:
+        """Go to a target. Only the end of a fork is sure to be its own, as resuming needs."""
         navigator, only = self._navigator, target.only
         if only:
             navigator.set_filter(only if only.session or only.project else None)
-            self._view.jump(navigator.timeline.edge(newest=only.session is None))
-        if target.message_id or not only:
+            self._view.jump(navigator.timeline.edge(newest=to_end or only.session is None))
+        if not only or (target.message_id and not to_end):
             navigator.open_message(target.message_id)
 
     def _shown(self, paths: tuple[str, ...] = ()) -> "ListSubject":
@@ -93,4 +92,5 @@ class ListsController:
         from lmem_tui.browser.lists.model import ListSubject
 
         only = self._navigator.filter
-        return ListSubject(only.session, only.project, paths) if only else ListSubject(paths=paths)
+        session = only and only.session and self._memory.sessions.shown_id(only.session)
+        return ListSubject(session or None, only.project if only else None, paths)

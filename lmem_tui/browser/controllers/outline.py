@@ -1,6 +1,6 @@
 """The outline pane, which follows the timeline's cursor. A narrow terminal gets a full view."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.widget import Widget
 
@@ -9,12 +9,13 @@ from indexing.facade.timeline import MessageRef, Turn
 from indexing.memory import Settings
 from lmem_tui.browser.controllers.lists import ListsController
 from lmem_tui.browser.controllers.navigation import Navigator
+from lmem_tui.browser.key_buffer import KeyBufferingApp
 from lmem_tui.browser.widgets.timeline_view import TimelineView
 from lmem_tui.browser.workers import TaskRunner
 
 if TYPE_CHECKING:
     from lmem_tui.browser.lists.outline import OutlineList
-    from lmem_tui.browser.widgets.outline_pane import OutlinePane
+    from lmem_tui.browser.lists.outline_pane import OutlinePane
 
 _PANE_FROM = 110
 
@@ -91,7 +92,7 @@ class OutlineController:
             self._navigator.jump_from(lambda: None, self._open)
 
     async def _open(self) -> None:
-        from lmem_tui.browser.widgets.outline_pane import OutlinePane
+        from lmem_tui.browser.lists.outline_pane import OutlinePane
 
         if not (model := self._model_at_cursor()):
             return
@@ -105,7 +106,7 @@ class OutlineController:
             self.cursor_moved()
         self._left_origin = False
         self._container.screen.set_focus(self._pane)
-        self._container.app.hold_keys()  # type: ignore[attr-defined]
+        cast(KeyBufferingApp, self._container.app).hold_keys()
 
     def _model_at_cursor(self) -> "OutlineList | None":
         from lmem_tui.browser.lists.outline import OutlineList

@@ -1,7 +1,7 @@
 """The interface between the list screen and the things that it lists."""
 
 from collections.abc import Hashable, Sequence
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import msgspec
 from textual.strip import Strip
@@ -40,6 +40,13 @@ class ListTarget(msgspec.Struct, frozen=True):
     message_id: str | None = None
     only: SessionFilter | None = None
     """Restricts the timeline. A filter that names nothing clears the restriction."""
+
+
+class ListChoice(msgspec.Struct, frozen=True):
+    """What the user chose in a list."""
+
+    target: ListTarget
+    resume: bool
 
 
 class ListSubject(msgspec.Struct, frozen=True):
@@ -145,6 +152,9 @@ class ListModel(Generic[Item, Detail]):
     def full_time(self, ms: int) -> str:
         zone = self.settings.zone
         return f"{day_label(local_day(ms, zone))} {clock_label(ms, zone)}"
+
+
+AnyList = ListModel[Any, Any]
 
 
 def filter_text(name: str, value: str) -> str:

@@ -2,7 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
+from datetime import date
 
+from indexing.clock import local_day
 from indexing.errors import LmemError
 from indexing.facade.timeline import MessageRef, Session, Turn
 from indexing.memory import Memory, Settings
@@ -13,7 +15,7 @@ from lmem_tui.browser.lists.preview import PreviewBuilder, line_counts
 from lmem_tui.browser.rendering.rows import LabelPart
 from lmem_tui.browser.theme import Palette
 from lmem_tui.browser.widgets.row_list import ListLine
-from lmem_tui.formatting import clock_label, counted, one_line
+from lmem_tui.formatting import clock_label, counted, day_label, one_line
 from lmem_tui.session_labels import duration_label
 
 _INDENT = " " * 6
@@ -32,6 +34,7 @@ class OutlineList(ListModel[Turn, Turn]):
         self.session: Session | None = None
         self._anchor, self._at = anchor, at
         self._turns: list[Turn] | None = None
+        self._new_days: dict[str, date] = {}
 
     def load(self, memory: Memory, query: str, *, thorough: bool) -> ListPage[Turn]:
         session, turns = self.session, self._turns
@@ -43,6 +46,8 @@ class OutlineList(ListModel[Turn, Turn]):
         if words := fold(query).split():
             texts = ((turn, fold(_searched_text(turn))) for turn in turns)
             turns = [turn for turn, text in texts if all(word in text for word in words)]
+        firsts = {local_day(turn.start, self.settings.zone): turn.id for turn in reversed(turns)}
+        self._new_days = {id: day for day, id in firsts.items()} if len(firsts) > 1 else {}
         return ListPage(turns, session.title)
 
     def invalidate(self) -> None:
@@ -58,7 +63,9 @@ class OutlineList(ListModel[Turn, Turn]):
         time = (f"{clock_label(item.start, self.settings.zone)} ", colours.muted)
         failed = [(f"✗{item.failed}", colours.error)] if item.failed else []
         files = _files(item, colours, 1 if short else 3)
-        lines = [ListLine([time, (prompt_label(item), colours.strong)], failed)]
+        day = self._new_days.get(item.id)
+        lines = [ListLine([(day_label(day), colours.accent)])] if day else []
+        lines.append(ListLine([time, (prompt_label(item), colours.strong)], failed))
         ending = one_line(item.reply.text) if item.reply else "No reply"
         below = [(f"{_INDENT}{ending}", colours.muted)]
         if short:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,7 +13,8 @@ from textual.widgets import Input
 from indexing.errors import LmemError
 from indexing.memory import Memory, Settings
 from lmem_tui.browser import bindings
-from lmem_tui.browser.lists.model import PAGE_SIZE, ListModel, ListPage, ListTarget, RelatedList
+from lmem_tui.browser.key_buffer import KeyBufferingApp
+from lmem_tui.browser.lists.model import PAGE_SIZE, AnyList, ListChoice, ListPage, RelatedList
 from lmem_tui.browser.lists.preview import PreviewBuilder
 from lmem_tui.browser.lists.related import related_list
 from lmem_tui.browser.rendering.markdown import LexerCache
@@ -24,18 +25,10 @@ from lmem_tui.browser.widgets.status_bar import StatusBar, hints
 from lmem_tui.browser.workers import DatabaseWorker, TaskRunner
 from lmem_tui.formatting import one_line
 
-AnyList = ListModel[Any, Any]
 Copier = Callable[[str, str, Callable[[str], None]], Awaitable[None]]
 
 _PAUSE_SECONDS = 0.2
 _MAX_PREPARED = 60
-
-
-class ListChoice(NamedTuple):
-    """What the user chose in the list screen."""
-
-    target: ListTarget
-    resume: bool
 
 
 class ListScreen(ControllerScreen):
@@ -62,6 +55,7 @@ class ListScreen(ControllerScreen):
         self._fresh = False  # the page is for the query in the bar, and its first item is final
         self._loaded = asyncio.Event()
         self._outdated = self._touched = False
+        self._waiting_steps = 0
 
     @property
     def model(self) -> AnyList:
@@ -120,12 +114,15 @@ class ListScreen(ControllerScreen):
         return not (self._input.has_focus and action in ("choose", "period"))
 
     def action_move(self, rows: int) -> None:
-        self.rows.action_step(rows)
+        if self._fresh:
+            self.rows.action_step(rows)
+        else:  # the key is meant for the items that are being loaded
+            self._waiting_steps += rows
 
     def action_scroll_preview(self, pages: float) -> None:
         self._preview.scroll_lines(round(pages * max(self._preview.size.height - 1, 4)))
 
-    def action_search(self) -> None:
+    def action_focus_bar(self) -> None:
         """Go to the bar, ready to add a word to a filter that is there."""
         if ":" in self.model.query.rpartition(" ")[2]:
             self._input.value = self.model.query = f"{self.model.query} "
@@ -136,7 +133,7 @@ class ListScreen(ControllerScreen):
         if self._input.has_focus:
             self.set_focus(self.rows)
         else:
-            self.action_search()
+            self.action_focus_bar()
 
     def action_period(self, forward: bool) -> None:
         if self.model.step(forward):
@@ -151,7 +148,7 @@ class ListScreen(ControllerScreen):
                 self._close(ListChoice(target, resume))
 
         self._tasks.run(choose, "choose")
-        self.app.hold_keys()  # type: ignore[attr-defined]
+        cast(KeyBufferingApp, self.app).hold_keys()
 
     def action_copy(self) -> None:
         item = self.model.current
@@ -214,6 +211,7 @@ class ListScreen(ControllerScreen):
         model, query = self.model, self.model.query.strip()
         if not keep_cursor:
             self._fresh = self._touched = False
+            self._waiting_steps = 0
             self._loaded.clear()
 
         async def load(worker: DatabaseWorker, *, thorough: bool) -> ListPage[Any]:
@@ -250,6 +248,8 @@ class ListScreen(ControllerScreen):
         model.cursor, self._fresh = self.rows.cursor, not page.provisional
         if self._fresh:
             self._loaded.set()
+            self.rows.action_step(self._waiting_steps)
+            self._waiting_steps = 0
         self._arrange()
         self._update_bars()
         self._load_detail()

@@ -1,6 +1,7 @@
 """The main screen. It composes the widgets, and routes keys and messages to the controllers."""
 
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -16,6 +17,7 @@ from lmem_tui.browser.controllers.outline import OutlineController
 from lmem_tui.browser.controllers.search import SearchController
 from lmem_tui.browser.controllers.status import StatusContent, StatusController
 from lmem_tui.browser.controllers.topics import TopicsController
+from lmem_tui.browser.key_buffer import KeyBufferingApp
 from lmem_tui.browser.screens.base import ControllerScreen
 from lmem_tui.browser.widgets.alert_bar import AlertBar
 from lmem_tui.browser.widgets.day_list import DayList
@@ -27,6 +29,7 @@ from lmem_tui.formatting import clock_label, day_label, one_line
 from lmem_tui.transcript import session_label
 
 if TYPE_CHECKING:
+    from lmem_tui.browser.lists.model import AnyList, ListChoice
     from lmem_tui.browser.widgets.topics_panel import TopicsPanel
 
 _WIDE = 110
@@ -64,7 +67,7 @@ class MainScreen(ControllerScreen):
         self.navigator = Navigator(memory, view, self.days, status, self._filter_changed)
         self.search = SearchController(memory, view, self.header, self.navigator, tasks, status)
         self.topics = TopicsController(memory.settings, self._body, view, tasks, status)
-        self.lists = ListsController(memory.settings, view, self.navigator, self.messages)
+        self.lists = ListsController(memory, view, self.navigator, self.messages, self._show_lists)
         self.outline = OutlineController(
             memory.settings, self._body, view, self.navigator, self.lists, tasks
         )
@@ -156,6 +159,20 @@ class MainScreen(ControllerScreen):
 
     def _filter_changed(self) -> None:
         self.search.filter_changed()
+
+    async def _show_lists(
+        self, stack: "list[AnyList]", on_choice: "Callable[[ListChoice], None]"
+    ) -> None:
+        from lmem_tui.browser.screens.list_screen import ListScreen
+
+        screen = ListScreen(self.memory.settings, stack, self.messages.copy_text)
+
+        def closed(_: None) -> None:
+            if screen.choice:
+                on_choice(screen.choice)
+
+        await self.app.push_screen(screen, closed)
+        cast(KeyBufferingApp, self.app).hold_keys()  # until there are rows to act on
 
     # Actions. Dialogs are imported on first use, for a fast start.
 
