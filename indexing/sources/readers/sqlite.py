@@ -2,7 +2,7 @@
 
 import os
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -61,37 +61,53 @@ def read_schema(connection: apsw.Connection) -> DatabaseSchema:
 
 
 def dump_rows(path: str, tables: Mapping[str, str], key: str) -> bytes:
-    """Return, as JSON Lines, the rows of each table whose given column equals `key`."""
-    lines = []
+    """Return a session's rows as JSON Lines.
+
+    `tables` gives each table's column that equals `key`, or a query in which `?1` is the key.
+    """
+    rows = []
     with open_database(path) as connection:
-        for table, key_column in tables.items():
-            listed = connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
-            names = [str(name) for (name,) in listed]
-            if key_column not in names:
-                continue
+        for table, query, names in _session_queries(connection, tables, key):
             # Text is read as bytes, since it need not be valid UTF-8.
             columns = ", ".join(
                 f"typeof({name}), iif(typeof({name}) = 'text', CAST({name} AS BLOB), {name})"
                 for name in map(_quoted, names)
             )
-            sql = f"SELECT {columns} FROM {_quoted(table)} WHERE {_quoted(key_column)} = ?"
-            for row in connection.execute(sql, (key,)):
+            for row in connection.execute(f"SELECT {columns} FROM ({query})", (key,)):
                 values = map(_encode_value, row[::2], row[1::2])
-                lines.append(dumps({"table": table, "row": dict(zip(names, values, strict=True))}))
-    return b"".join(line + b"\n" for line in lines)
+                rows.append((table, dict(zip(names, values, strict=True))))
+    return encode_rows(rows)
+
+
+def encode_rows(rows: Iterable[tuple[str, Mapping[str, Any]]]) -> bytes:
+    """Return (table, row) pairs as the JSON Lines that `load_rows` reads."""
+    return b"".join(dumps({"table": table, "row": row}) + b"\n" for table, row in rows)
 
 
 def has_session(path: str, tables: Mapping[str, str], key: str) -> bool:
-    """Return True if any of the tables has a row whose given column equals `key`."""
+    """Return True if `dump_rows` would give any row."""
     with open_database(path) as connection:
-        schema = read_schema(connection)
         return any(
-            connection.execute(
-                f"SELECT 1 FROM {_quoted(table)} WHERE {_quoted(column)} = ? LIMIT 1", (key,)
-            ).get
-            for table, column in tables.items()
-            if column in schema.get(table, ())
+            connection.execute(f"SELECT 1 FROM ({query}) LIMIT 1", (key,)).get
+            for _, query, _ in _session_queries(connection, tables, key)
         )
+
+
+def _session_queries(
+    connection: apsw.Connection, tables: Mapping[str, str], key: str
+) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield each table with its query and the query's columns, if this schema has them all."""
+    for table, query in tables.items():
+        if not query.lstrip().startswith(("SELECT", "WITH")):
+            query = f"SELECT * FROM {_quoted(table)} AS t WHERE t.{_quoted(query)} = ?1"
+        try:
+            # Column names can only be read while there is a row, which the join makes sure of.
+            probe = f"SELECT * FROM (SELECT 1) LEFT JOIN (SELECT * FROM ({query}) LIMIT 0)"
+            with closing(connection.execute(probe, (key,))) as cursor:
+                names = [name for name, _ in cursor.get_description()[1:]]
+        except apsw.SQLError:
+            continue
+        yield table, query, names
 
 
 def load_rows(path: str, dumped: bytes) -> None:
