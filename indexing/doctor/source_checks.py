@@ -18,16 +18,10 @@ from indexing.index import database
 from indexing.index.catalog import ArchiveScope, MessageAttrs, MessageCatalog
 from indexing.indexed_archive import IndexedArchive
 from indexing.ingest import source_changes
-from indexing.message import RECALLED, TITLE
 from indexing.sources import builder, registry
 from indexing.watch import WATCH_LOCK
 
-# A reader keeps any other line under the source's own name for it. Assistants write some of those
-# in every session, up to about a third, so only a larger share is a sign of a new format.
-_UNDERSTOOD_KINDS = {
-    *(builder.CONTEXT, builder.COMPACTION, builder.ATTACHMENT, builder.NOTICE, builder.QUEUED),
-    *(builder.COMMAND, builder.COMMAND_OUTPUT, builder.CITATION, RECALLED, TITLE, "subagent"),
-}
+# Assistants write lines of unknown kinds in every session, up to about a third of them.
 _RECENT_RECORDS = 300
 _MIN_UNKNOWN = 10
 _MAX_UNKNOWN_SHARE = 0.5
@@ -106,11 +100,7 @@ def _describe_sources(archive: IndexedArchive, files: Counter[str]) -> Iterator[
 
 def _unknown_lines(catalog: MessageCatalog, attrs: dict[int, MessageAttrs]) -> str | None:
     """Describe a source's newest records, if its reader understood too few of them."""
-    unknown = tuple(
-        id
-        for id, one in attrs.items()
-        if (one.role, one.type) == ("system", "meta") and one.kind not in _UNDERSTOOD_KINDS
-    )
+    unknown = tuple(id for id, a in attrs.items() if builder.is_unknown(a.role, a.type, a.kind))
     if not unknown:
         return None
     everything = ArchiveScope(attr_ids=tuple(attrs), placed=True)

@@ -37,6 +37,10 @@ COMMAND = "command"
 COMMAND_OUTPUT = "command_output"
 CITATION = "citation"
 ANSWER = "answer"
+_UNDERSTOOD_KINDS = {
+    *(CONTEXT, COMPACTION, ATTACHMENT, NOTICE, QUEUED, COMMAND, COMMAND_OUTPUT, CITATION),
+    *(RECALLED, TITLE, "subagent", "summary"),
+}
 
 QUEUED_AT = "queued_at"
 """The key in `extra` for the time at which a queued prompt was typed."""
@@ -264,3 +268,8 @@ def is_copy(record: Message) -> bool:
 def token_count(value: object) -> int:
     """Return a JSON value as a number of tokens; 0 if it is no plausible count."""
     return value if type(value) is int and 0 < value < 1 << 40 else 0
+
+
+def is_unknown(role: str, type: str, kind: str | None) -> bool:
+    """Return True for a record that a reader kept as it stood, under the source's name for it."""
+    return (role, type) == ("system", "meta") and kind not in _UNDERSTOOD_KINDS

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, tzinfo
 from importlib import import_module
 from itertools import islice
@@ -11,6 +12,7 @@ import msgspec
 
 from indexing.message import Message
 from indexing.sources import formats
+from indexing.sources.builder import is_unknown
 from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
 from indexing.sources.inputs import SQLITE_MAGIC, SourceInput, in_encoding
 from indexing.sources.readers import json_documents
@@ -26,6 +28,7 @@ RunReader = Callable[[SourceSpec, SourceInput], Iterator[SourceEvent]]
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # How many more JSON objects are rated when several sources recognise the first.
 _TIE_BREAK_SAMPLES = 20
+_TRIAL_EVENTS = 1000
 
 
 def read(
@@ -62,7 +65,10 @@ def read(
         elif magic:
             source = in_encoding(source, encoding)
             spec = forced or _detect_file(source)
-            yield from run(spec, source) if spec else _explain_refusal(source)
+            if spec and not (forced or cursor) and _only_resembles(spec, source):
+                yield _resemblance(spec, source)
+            else:
+                yield from run(spec, source) if spec else _explain_refusal(source)
     except (OSError, UnicodeError) as error:
         yield source.problem(None, getattr(error, "strerror", None) or error)
 
@@ -160,11 +166,39 @@ def _read_zip_member(
 ) -> Iterator[SourceEvent]:
     """Read one file of a zip. Exports hold unrelated files too, which are skipped if valid."""
     if detected := _detect_file(member):
-        yield from run(forced or detected, member)
+        if not forced and _only_resembles(detected, member):
+            yield _resemblance(detected, member)
+        else:
+            yield from run(forced or detected, member)
     elif error := _first_json_error(member):
         yield error
     else:
         yield ReadNote(f"{member.name}: left out: it holds no conversation in a known format")
+
+
+def _only_resembles(spec: SourceSpec, source: SourceInput) -> bool:
+    """Return True if a file has a source's keys, but its reader understands none of the lines.
+
+    A file in the assistant's own folder, or a copy of that, is the assistant's whatever it holds.
+    """
+    parts = os.path.abspath(source.name).replace(os.sep, "/").split("/")
+    if spec.assistant is None or spec.home_name in parts:
+        return False
+    unknown = 0
+    # A reader's failure is reported when the file is read in earnest.
+    with suppress(Exception):
+        for event in islice(run_reader(spec, source), _TRIAL_EVENTS):
+            if isinstance(event, Message):
+                if not is_unknown(event.role, event.type, event.kind):
+                    return False
+                unknown += 1
+        return unknown > 1
+    return False
+
+
+def _resemblance(spec: SourceSpec, source: SourceInput) -> ReadProblem:
+    reason = f"unknown format: it resembles {spec.name}, but holds no message in that form"
+    return source.problem(None, f"{reason} (--format {spec.name} keeps its lines as they are)")
 
 
 def _detect_file(source: SourceInput) -> SourceSpec | None:

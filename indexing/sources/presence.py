@@ -12,7 +12,7 @@ from indexing.sources import formats
 from indexing.sources.filesystem import package_folders
 from indexing.sources.registry import specs
 
-FOLDER_VARIABLES = ("HOME", "DIR", "DATA", "ROOT", "DB", "CONFIG", "PROFILE", "PATH_")
+FOLDER_VARIABLES = ("HOME", "DIR", "DATA", "ROOT", "DB", "CONFIG", "PROFILE", "_PATH", "_FILE")
 """An environment variable may move a source's folders if its name contains one of these."""
 
 # A source's roots can also depend on its assistant's settings, which nothing here follows.

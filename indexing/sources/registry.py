@@ -27,6 +27,10 @@ class SourceRegistry(Mapping[str, SourceSpec]):
                 self._loaded[name] = self.plugins.specs[name]
         return self._loaded[name]
 
+    def __setitem__(self, name: str, spec: SourceSpec) -> None:
+        """Replace a registered source's spec, as tests do to stand in for a newer reader."""
+        self._loaded[name] = spec
+
     def __iter__(self) -> Iterator[str]:
         yield from self._built_in
         yield from self.plugins.specs

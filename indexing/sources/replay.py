@@ -5,11 +5,15 @@ import posixpath
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
+from indexing.message import Message
 from indexing.originals.store import Original, OriginalStore
 from indexing.settings import Settings
 from indexing.sources.events import SourceEvent
+from indexing.sources.registry import spec_for
 
 READABLE = ("file", "rows", "conversation", "folder")
 """The kinds of original that a reader can be run on."""
@@ -121,7 +125,11 @@ class Unpacked:
             unpack(self._store, original, path)
         order = settings.config.date_order
         day_first = order == "day-first" if order else None
-        yield from read(path, format=original.source, zone=settings.zone, day_first=day_first)
+        # A file inside a project takes the project from its place, which is not this folder.
+        in_project = bool(spec_for(original.source).project_files)
+        for event in read(path, format=original.source, zone=settings.zone, day_first=day_first):
+            moved = in_project and isinstance(event, Message)
+            yield replace(event, project=original.project) if moved else event
 
     def _location(self, original: Original) -> str:
         return os.path.join(self._folder, "files", *original.path.split("/"))

@@ -125,3 +125,17 @@ def test_an_unknown_database_is_refused_by_name(tmp_path, table):
     (problem,) = ReadResult(path).events
     assert problem.path == str(path)
     assert "no known assistant" in problem.reason and table.split()[0] in problem.reason
+
+
+@pytest.mark.parametrize(
+    ("line", "format"),
+    [
+        (claude(0, "turn", "", message={"segments": ["hi"]}), "claude-code"),
+        ({"type": "order", "payload": {"items": 3}, "timestamp": GENERIC[0]["ts"]}, "codex"),
+    ],
+)
+def test_a_file_that_only_resembles_a_source_is_refused(tmp_path, line, format):
+    path = save(tmp_path / "x.jsonl", [line, line | {"uuid": "other"}])
+    (problem,) = ReadResult(path).events
+    assert f"resembles {format}" in problem.reason
+    assert len(ReadResult(path, format).messages) == 2

@@ -106,7 +106,9 @@ def rows(
                 above = [(number, fields)]
                 continue
             if conversation is None:
-                heading = re.match(r"# +(.+)\n*", above[0][1]["text"]) if above else None
+                heading = (
+                    re.match(r"# +(.*\S) *(?:\n\s*\n|\n|$)", above[0][1]["text"]) if above else None
+                )
                 title = heading[1] if heading else None
                 id = make_id("text log", title or "", fields["ts"], fields["text"])
                 conversation = Conversation(id, title)
@@ -124,8 +126,8 @@ def _blocks(lines: Iterable[str], layout: LogLayout) -> Iterator[tuple[int, dict
     body: list[str] = []
 
     def finished() -> Iterator[tuple[int, dict[str, Any]]]:
-        text = re.sub(r"\n\n(?:-{3,}|\*{3,})$", "", "".join(body).strip("\n")).strip("\n")
-        if text.strip():
+        text = re.sub(r"\n *\n(?:-{3,}|\*{3,})$", "", "".join(body).rstrip()).rstrip()
+        if text := re.sub(r"^(?:[ \t]*\n)+", "", text):
             yield start, fields | {"text": text}
 
     # A date is a heading of the log only if a speaker follows it, or if it opens the file.
