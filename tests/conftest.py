@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-MOVES_FOLDERS = ("XDG_", "LMEM_", "CLAUDE", "CODEX", "GEMINI", "OPENCODE")
+MOVES_FOLDERS = (
+    *("XDG_", "LMEM_", "CLAUDE", "CODEX", "GEMINI", "OPENCODE", "CURSOR", "COPILOT", "CLINE"),
+    *("CONTINUE", "KILO", "PI_", "QWEN", "GOOSE", "CRUSH", "KIMI", "LLM_", "OPENCLAW", "AIDER"),
+)
 REACHES_A_CLIPBOARD = ("TMUX", "DISPLAY", "WAYLAND_DISPLAY", "SSH_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -260,7 +260,13 @@ class _RowsCapture(_Capture):
         for key in (message.session, message.agent):
             if key not in self._seen:
                 self._seen.add(key)
-                if rows := dump_rows(self.source.name, self.spec.session_rows, str(key)):
+                name, dump = self.source.name, self.spec.session_dump
+                rows = (
+                    dump(name, str(key))
+                    if dump
+                    else dump_rows(name, self.spec.session_rows, str(key))
+                )
+                if rows:
                     path = f"{self.path}/{_file_name(str(key))}.jsonl"
                     part = replace(
                         self.part(path, "rows", message.session), project=message.project
