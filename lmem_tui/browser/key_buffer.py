@@ -10,11 +10,13 @@ from collections import deque
 
 from textual import events
 from textual.app import App
+from textual.containers import VerticalScroll
 from textual.widgets import Input, OptionList
 
 _TICK_SECONDS = 0.005
 _MAX_WAIT_SECONDS = 1.5
 _SUBMIT_KEYS = ("enter", "tab")
+_CANCEL_KEYS = ("escape", "ctrl+c")
 _COMMAND_KEYS = {"tab", "escape", "up", "down", *(f"ctrl+{letter}" for letter in "cgnoprst")}
 
 
@@ -50,7 +52,7 @@ class KeyBufferingApp(App[None]):
         if isinstance(focused, Input):
             if isinstance(event, events.Key) and event.key in _SUBMIT_KEYS:
                 self.hold_keys()
-        elif isinstance(focused, OptionList):  # its keys are queued; ours run at once
+        elif isinstance(focused, OptionList | VerticalScroll):  # their keys queue; ours run at once
             self.hold_keys()
 
     def _would_overtake(self, event: events.Key | events.Paste) -> bool:
@@ -74,7 +76,11 @@ class KeyBufferingApp(App[None]):
             await asyncio.sleep(_TICK_SECONDS)
             nodes = (self.focused, *self.screen_stack)
             queued = any(node and node.message_queue_size for node in nodes)
-            idle_ticks = (
-                0 if queued or getattr(self.screen, "keys_must_wait", False) else idle_ticks + 1
-            )
+            idle_ticks = 0 if queued or self._awaits_screen() else idle_ticks + 1
         self._busy = False
+
+    def _awaits_screen(self) -> bool:
+        """Return True if the screen is still busy, and the next key does not cancel its work."""
+        following = self.held_keys[0] if self.held_keys else None
+        cancels = isinstance(following, events.Key) and following.key in _CANCEL_KEYS
+        return not cancels and getattr(self.screen, "keys_must_wait", False)

@@ -63,7 +63,9 @@ class Driver:
 
     async def answer(self, text):
         """Type into the open dialog and press Enter."""
-        await self.until(lambda: self.app.screen.query("LineInput") and self.app.screen.is_modal)
+        await self.until(
+            lambda: self.app.screen.query("LineInput") and self.app.screen is not self.browser
+        )
         dialog = self.app.screen
         dialog.query_one("LineInput").value = text
         await self.press("enter")

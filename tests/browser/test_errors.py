@@ -41,7 +41,7 @@ async def test_editing_keys_apply_in_typing_order(home):
     async with browsing(three_days()) as app:
         await app.burst(*"/bux", "backspace", *"dget")
         await app.until(lambda: app.browser.search.bar.value == "budget")
-        await app.burst("escape", "e", "ctrl+u", *"~/a.md", "enter")
+        await app.burst("escape", "e", "m", "ctrl+u", *"~/a.md", "enter")
         await app.until("Saved 1 message")
     assert "shipped within budget" in (home / "a.md").read_text()
 
@@ -60,7 +60,7 @@ async def test_an_arrow_and_a_command_in_one_burst_act_on_the_same_fact():
 
 async def test_a_double_click_closes_a_dialog_once():
     async with browsing(three_days()) as app:
-        await app.press("p")
+        await app.press("c")
         dialog = app.app.screen
         for _ in range(2):
             dialog.post_message(events.MouseDown(dialog, 0, 0, 0, 0, 1, False, False, False))

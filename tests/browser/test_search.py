@@ -1,3 +1,5 @@
+import pytest
+
 from lmem_tui.browser.controllers.live_search import LISTED_HITS
 from tests.browser.driver import browsing, three_days
 from tests.support import memory_with, message
@@ -91,3 +93,42 @@ async def test_n_reaches_every_hit_of_a_corrected_spelling():
     async with browsing(messages) as app:
         await app.search("kubernetse")
         assert len(app.browser.search.state.keys) == count
+
+
+async def test_filters_and_their_values_complete():
+    async with browsing(three_days()) as app:
+        bar = app.browser.search.bar
+        await app.burst("/", *"budget proj")
+        await app.until("project:  ")
+        await app.press("tab")
+        await app.until("shop  garden")
+        await app.press("tab", "tab")
+        assert bar.value == "budget project:garden"
+        await app.burst("ctrl+u", *"project:sh", "tab", *" budget", "tab")
+        assert bar.value == "project:shop budget" and not bar.has_focus
+        assert "Tab complete" not in app.text()
+
+
+async def test_no_key_waits_for_a_query_of_one_letter_prefixes():
+    async with browsing(three_days()) as app:
+        await app.press("/")
+        app.browser.search.bar.set_text("s* w* b*")
+        assert not app.browser.keys_must_wait
+        await app.until("2 exact")
+        app.browser.search.bar.set_text("budget")
+        assert app.browser.keys_must_wait
+
+
+@pytest.mark.parametrize(
+    ("phrase", "preview"),
+    [
+        ("19 July", "Wed 19 Jul 2023"),
+        ("14:30", "Fri 10 Mar 2023 14:30"),
+        ("yesterday", "Tue 15 Dec 2026"),
+        ("last July", "Wed 1 Jul 2026"),
+    ],
+)
+async def test_go_to_completes_a_time_from_the_day_on_screen(phrase, preview):
+    async with browsing([message("long ago", "2023-03-10T09:00:00Z"), *three_days()]) as app:
+        await app.burst("g", ":", *phrase)
+        await app.until(lambda: preview in str(app.app.screen.query_one(".explanation").render()))

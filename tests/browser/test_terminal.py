@@ -150,3 +150,34 @@ def test_a_deleted_index_is_built_again(terminal):
     shutil.rmtree(index.parent)
     terminal.until(index.exists)
     terminal.until("2,400")
+
+
+def test_the_first_run_says_what_was_found_and_how_to_keep_it(terminal):
+    terminal.start()
+    terminal.until("lmem setup")
+    text = " ".join(terminal.screen().split())
+    assert "Archived 1 session" in text and "deletes transcripts after 30 days" in text
+
+
+def test_resuming_hands_the_terminal_to_the_assistant(terminal, home):
+    line = transcript_line("u9", "carry on", "2026-12-16T11:00:00Z", session="s9", cwd=str(home))
+    write_transcript(home, "s9", line)
+    (folder := home / "bin").mkdir()
+    (folder / "claude").write_text('#!/bin/sh\necho "stand-in $*"; read x; echo "got $x"; exit 7\n')
+    (folder / "claude").chmod(0o755)
+    terminal.start(before=f"PATH={shlex.quote(str(folder))}")
+    terminal.until("carry on")
+    terminal.run("send-keys", "R")
+    terminal.until("stand-in --resume s9")
+    terminal.run("send-keys", "hello", "Enter")
+    terminal.until("exit=7")
+    assert "got hello" in terminal.screen()
+
+
+def test_it_ends_when_its_terminal_closes_without_a_signal(terminal, home):
+    ended = home / "ended"
+    command = f"trap '' HUP; {shlex.join(LMEM)}; touch {shlex.quote(str(ended))}"
+    terminal.run("new", "-d", "-x", "80", "-y", "24", "sh", "-c", command)
+    terminal.until("2,400")
+    terminal.run("kill-server")
+    terminal.until(ended.exists)

@@ -1,24 +1,22 @@
-"""Navigation that starts with a dialog: go to a time, the calendar, the session picker."""
+"""Navigation that starts with a dialog: go to a time, and the calendar."""
 
-from collections import Counter
 from collections.abc import Callable
 from datetime import date
 
 from indexing.clock import local_day, to_ms
 from indexing.errors import LmemError
-from indexing.facade.timeline import ArchiveScope, DayActivity, SessionFilter
+from indexing.facade.timeline import ArchiveScope, DayActivity
 from indexing.memory import Memory, Settings
-from lmem_tui.browser.controllers.navigation import Navigator, session_filter
+from lmem_tui.browser.controllers.navigation import Navigator
 from lmem_tui.browser.dialogs.calendar import CalendarDialog
-from lmem_tui.browser.dialogs.generic import InputDialog, PickerDialog
+from lmem_tui.browser.dialogs.generic import InputDialog
 from lmem_tui.browser.widgets.timeline_view import TimelineView
 from lmem_tui.browser.workers import TaskRunner
-from lmem_tui.formatting import counted, day_label, one_line
 from lmem_tui.query_labels import range_label
 
 
 async def ask_for_time(
-    memory: Memory, tasks: TaskRunner, navigator: Navigator, day: date | None = None
+    memory: Memory, tasks: TaskRunner, navigator: Navigator, day: date | None
 ) -> None:
     """Ask for a time phrase, previewing how it is parsed, and jump there. `day` is on screen."""
     settings = memory.settings
@@ -26,8 +24,8 @@ async def ask_for_time(
 
     async def explain(text: str) -> str:
         # On the worker, because a phrase in another language loads dateparser.
-        scope = parsed[text] = await tasks.database.run(lambda m: _parse_time(m, text))
-        label = range_label(scope.start, scope.end, settings.zone, settings.now())
+        scope = parsed[text] = await tasks.database.run(lambda m: _parse_time(m, text, day))
+        label = range_label(scope.start, scope.end, settings.zone, now=None)
         empty = memory.timeline.is_empty(navigator.timeline.scope.within(scope.start, scope.end))
         return f"{label} has no messages; Enter goes to the nearest" if empty else label
 
@@ -40,7 +38,9 @@ async def ask_for_time(
     await tasks.open(InputDialog("Go to", explain, placeholder=examples), go)
 
 
-def _parse_time(memory: Memory, text: str) -> ArchiveScope:
+def _parse_time(memory: Memory, text: str, day: date | None) -> ArchiveScope:
+    if day and (near := memory.search.time_near(text, day)):
+        return ArchiveScope(start=near[0], end=near[1])
     phrase = text.replace('"', " ")
     query = memory.search.parse(f'on:"{phrase}"')
     if query.scope.start is None and query.scope.end is None:
@@ -59,25 +59,3 @@ async def open_calendar(
     item = view.current_item
     day = local_day(item.ref.at if item else to_ms(settings.now()), settings.zone)
     await tasks.open(CalendarDialog(activity, day, settings.calendar().week_start), on_pick)
-
-
-async def pick_session(
-    memory: Memory, tasks: TaskRunner, navigator: Navigator, view: TimelineView
-) -> None:
-    """Ask for a project or a session, and restrict the timeline to it."""
-    zone = memory.settings.zone
-    sessions = sorted(memory.timeline.sessions(), key=lambda s: s.last or 0, reverse=True)
-    everything = SessionFilter("Everything")
-    choices = [(everything, "")]
-    for path, count in Counter(s.project for s in sessions).items():
-        if path:
-            choices.append((SessionFilter(one_line(path), project=path), counted(count, "session")))
-    choices += [(session_filter(s), day_label(local_day(s.last, zone))) for s in sessions if s.last]
-
-    def apply(selected: SessionFilter) -> None:
-        navigator.set_filter(None if selected is everything else selected)
-        single = len(navigator.timeline.scope.sessions or ()) == 1
-        view.jump(view.source.edge(newest=not single))
-
-    listed = [(choice.label, detail.ljust(15), choice) for choice, detail in choices]
-    await tasks.open(PickerDialog("Projects and sessions", listed), apply)

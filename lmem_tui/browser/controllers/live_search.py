@@ -1,6 +1,7 @@
 """Search as you type: by words at once, then semantically and in full when typing pauses."""
 
 import asyncio
+import re
 from array import array
 from bisect import bisect_left
 from collections.abc import AsyncIterator
@@ -61,13 +62,25 @@ class LiveSearch:
 
     async def results(self, request: SearchRequest) -> AsyncIterator[SearchState]:
         """Yield the quick result, then after a pause the final one."""
-        yield await self._quick.run_cancellable(
+        first = self._quick
+        if is_costly(request.text):
+            first = self._slow
+            await asyncio.sleep(_PAUSE_SECONDS)
+        yield await first.run_cancellable(
             lambda m, cancelled: _run_search(m, request, False, cancelled)
         )
         await asyncio.sleep(_PAUSE_SECONDS)
         yield await self._slow.run_cancellable(
             lambda m, cancelled: _run_search(m, request, True, cancelled)
         )
+
+
+def is_costly(text: str) -> bool:
+    """Return True for a query that is not run on every key, and whose results no key waits for.
+
+    A one-letter prefix reads a large part of the index, in steps that cannot be cancelled.
+    """
+    return len(re.findall(r"(?<!\w)\w\*", text)) > 1
 
 
 def is_time_only(query: ParsedQuery) -> bool:

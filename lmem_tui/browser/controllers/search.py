@@ -12,6 +12,7 @@ from lmem_tui.browser.controllers.live_search import (
     LiveSearch,
     SearchRequest,
     SearchState,
+    is_costly,
     is_time_only,
 )
 from lmem_tui.browser.controllers.navigation import TIMELINE, Navigator, SourceView
@@ -58,8 +59,9 @@ class SearchController:
 
     @property
     def awaits_results(self) -> bool:
-        """True until there are results for the text in the bar."""
-        return self.bar.value.strip() != (self.state.request.text if self.state else "")
+        """True until there are results for the text in the bar, unless they will take long."""
+        text = self.bar.value.strip()
+        return text != (self.state.request.text if self.state else "") and not is_costly(text)
 
     def close(self) -> None:
         self._live.close()
