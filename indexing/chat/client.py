@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, suppress
 from ipaddress import ip_address
@@ -29,6 +30,12 @@ RETRY_PAUSES = (0.5, 2.0, 6.0)
 _LONGEST_PAUSE = 60
 _MAX_REPLY_BYTES = 64 << 20
 _CONNECT_SECONDS = 10
+# Waiting does not help with these, unlike a rate limit, which some providers also call a quota.
+_QUOTA_EXHAUSTED = re.compile(
+    rb"(?i)insufficient[_ ](?:quota|credits?|balance|funds)|billing_hard_limit|credit balance"
+    rb"|exceeded_current_quota|FreeTierOnly|Arrearage|exceeded your current quota(?!.*PerMinute)",
+    re.DOTALL,
+)
 
 
 class ChatMessage(msgspec.Struct, frozen=True):
@@ -48,6 +55,10 @@ class RequestRefusedError(EndpointError):
 
 class ReplyTruncatedError(EndpointError):
     """The model reached its token limit during the reply."""
+
+
+class ReplyFilteredError(RequestRefusedError):
+    """The provider's content filter ended the reply."""
 
 
 class _TransientError(EndpointError):
@@ -109,10 +120,14 @@ class ChatClient:
             return await self._complete_reply(turns)
         wanted = {"name": "answer", "strict": True, "schema": schema}
         shape = {"type": "json_schema", "json_schema": wanted}
-        with suppress(RequestRefusedError):
+        try:
             return await self._complete_reply(
                 turns, response_format=shape, temperature=0, max_tokens=max_tokens
             )
+        except ReplyFilteredError:
+            raise  # the text was refused, not the schema
+        except RequestRefusedError:
+            pass
         reply = await self._complete_reply(turns)
         self._takes_options = False
         return reply
@@ -163,6 +178,8 @@ class ChatClient:
             raise ReplyTruncatedError(
                 "the reply reached the model's limit; give the server a larger context"
             )
+        if finish == "content_filter":
+            raise ReplyFilteredError(f"{self._origin} cut the reply off with its content filter")
 
     async def _chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
         """Yield each server-sent event's data, or the whole body if it is not streamed."""
@@ -193,11 +210,14 @@ class ChatClient:
         try:
             fields = loads(chunk)
             if fields.get("error"):
-                raise _TransientError(f"{self._origin} failed: {self._reason(chunk)}; try again")
+                failed = f"{self._origin} failed: {self._reason(chunk)}"
+                if _QUOTA_EXHAUSTED.search(chunk):
+                    raise _quota_error(failed)
+                raise _TransientError(f"{failed}; try again")
             choice = (fields.get("choices") or [{}])[0]
             said = choice.get("delta") or choice.get("message") or {}
             reason = choice.get("finish_reason") or ("stop" if choice.get("message") else None)
-            return msgspec.convert(said.get("content") or said.get("refusal") or "", str), reason
+            return _text_of(said.get("content") or said.get("refusal") or ""), reason
         except (ValueError, AttributeError, LookupError, TypeError, msgspec.ValidationError):
             raise _TransientError(
                 f"{self._origin} sent something other than a chat reply ({self._reason(chunk)}); "
@@ -207,6 +227,8 @@ class ChatClient:
     def _failure(self, response: httpx.Response, body: bytes) -> EndpointError:
         status = response.status_code
         said = f"{self._origin} answered {status} ({self._reason(body) or response.reason_phrase})"
+        if status == 402 or _QUOTA_EXHAUSTED.search(body):
+            return _quota_error(said)
         if status in (401, 403):
             return EndpointError(f"{said}; put a valid key in {self._config.api_key_env}")
         if status in (408, 429) or status >= 500:
@@ -261,6 +283,21 @@ class ChatClient:
 
 class _StalledError(EndpointError):
     """The endpoint sent nothing within the timeout."""
+
+
+def _quota_error(said: str) -> EndpointError:
+    return EndpointError(f"{said}; the quota is used up, so check the account's plan and billing")
+
+
+def _text_of(content: object) -> str:
+    """Return the text of a string or of a list of parts, without reasoning and images."""
+    if not isinstance(content, list):
+        return msgspec.convert(content, str)
+    return "".join(
+        part if isinstance(part, str) else _text_of(part.get("text") or part.get("refusal") or "")
+        for part in content
+        if isinstance(part, str) or part.get("type") in (None, "text", "output_text", "refusal")
+    )
 
 
 def is_local(host: str) -> bool:

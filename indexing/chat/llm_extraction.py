@@ -105,4 +105,5 @@ class LlmExtractor:
 
 
 def _statement(message: Message, found: ExtractedFact) -> FactCandidate:
-    return FactCandidate(new_id(), *found, message.id, stamp_ms(message.ts), "model")
+    project = rules.project_of(found[0], message.project)
+    return FactCandidate(new_id(), *found, message.id, stamp_ms(message.ts), "model", project)

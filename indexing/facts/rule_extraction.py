@@ -72,7 +72,9 @@ def extract_by_rules(
         progress("Finding facts", start, len(unread))
         page = archive.catalog.read(unread[start : start + _PAGE])
         for _, message in page:
-            if sentences := rules.split_statements(message.unpasted_text)[0]:
+            if message.kind != "command" and (
+                sentences := rules.split_statements(message.unpasted_text)[0]
+            ):
                 learned += store.learn(_statements(message, sentences))
         read.add(ref for ref, _ in page)
     return learned
@@ -89,6 +91,7 @@ def _statements(message: Message, sentences: Sequence[str]) -> list[FactCandidat
             message_id=message.id,
             said=stamp_ms(message.ts),
             origin="rules",
+            project=rules.project_of(sentence, message.project),
         )
         for number, sentence in enumerate(dict.fromkeys(sentences))
     ]

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from indexing.facts.fact import pattern_source
+from indexing.text.languages import english_instructions as instructions
 from indexing.text.normalize import fold
 from indexing.text.secrets import mask_secrets
 
 # Raise it when the rules change, so that old messages are read again.
-VERSION = 1
+VERSION = 2
 _SENTENCE_LENGTH = 300
 # A longer message is probably pasted, so only its first paragraph counts as the user's own.
 _TYPED_LENGTH = 2000
@@ -30,7 +31,7 @@ _SENTENCE = (
 
 @cache
 def _pattern(part: str) -> re.Pattern[str]:
-    either = pattern_source(part)
+    either = pattern_source(part) + (f"|{instructions.LEAD_IN}" if part == "lead_in" else "")
     return re.compile(rf"(?:(?:{either})[\s,:;!、–—-]*)*" if part == "lead_in" else either)
 
 
@@ -38,7 +39,12 @@ def split_statements(text: str) -> tuple[list[str], list[str]]:
     """Return a message's lasting statements, verbatim, and the author's other sentences."""
     lasting, rest = [], []
     sentences = list(_own_sentences(text))
-    statements = [_statement(one) if len(one) <= _SENTENCE_LENGTH else None for one in sentences]
+    statements: list[str | None] = []
+    after_task = False
+    for one in sentences:
+        short = len(one) <= _SENTENCE_LENGTH
+        statements.append((_statement(one) or _instruction(one, after_task)) if short else None)
+        after_task |= not statements[-1] and bool(re.match(instructions.TASK, _opened(one)))
     if _may_be_pasted_profile(sentences, statements):
         return [], sentences
     for sentence, statement in zip(sentences, statements, strict=True):
@@ -47,6 +53,46 @@ def split_statements(text: str) -> tuple[list[str], list[str]]:
         else:
             rest.append(sentence)
     return lasting, rest
+
+
+def project_of(statement: str, folder: str | None) -> str | None:
+    """Return the folder that a statement said there holds for, or None if it is personal."""
+    plain = _plain(statement)
+    in_this_project = re.search(r"\bthis (?:repo|repository|project|codebase)\b", plain)
+    return folder if in_this_project or not _pattern("personal").search(plain) else None
+
+
+def _instruction(sentence: str, after_task: bool = False) -> str | None:
+    """Return the standing instruction that a sentence begins with, without its reason."""
+    if re.search(r"[?¿]|:$", sentence):
+        return None
+    for end in (*(aside.start() for aside in re.finditer(instructions.ASIDE, sentence)), None):
+        clause = sentence[:end].rstrip()
+        plain = re.sub(instructions.POLITE, "", _opened(clause).rstrip(".! "))
+        plain, reach = re.subn(instructions.EVERYWHERE, "", plain)
+        plain = _opened(plain)
+        if re.search(instructions.MOMENTARY, plain) or re.search(_CODE, plain):
+            continue
+        if not all(map(_pattern("continuation").match, plain.split(", ")[1:])):
+            continue
+        general = re.match(instructions.EXPLICIT, plain) or (
+            (reach or not after_task) and re.match(instructions.PLAIN, plain)
+        )
+        # "Use npm, it is only for today" limits what the clause alone would make general.
+        if general and not re.search(instructions.LIMITED, _plain(sentence)):
+            return clause
+    return None
+
+
+def _opened(sentence: str) -> str:
+    """Return the folded sentence without its lead-in: "no, please use uv" gives "use uv"."""
+    plain = _plain(sentence)
+    opening = _pattern("lead_in").match(plain)
+    start = opening.end() if opening else 0
+    # In "no emojis", that word is the instruction.
+    if plain[:start].endswith("no ") and re.match(instructions.BANNED, plain[start:]):
+        start -= len("no ")
+    return plain[start:]
 
 
 def _may_be_pasted_profile(sentences: list[str], statements: list[str | None]) -> bool:
@@ -71,7 +117,7 @@ def _own_sentences(text: str) -> Iterator[str]:
     for match in re.finditer(_SENTENCE, prose):
         sentence = re.sub(r"^(?:[-*•]|\d+\)) +", "", match[0].strip())
         plain = _plain(sentence)
-        if _pattern("third_party").search(plain) and not _is_lasting(sentence):
+        if _pattern("third_party").search(plain) and not _is_own_rule(sentence):
             return
         if plain.endswith(":") and not _pattern("self_introduction").search(plain):
             return
@@ -80,9 +126,15 @@ def _own_sentences(text: str) -> Iterator[str]:
         # What follows "Make this shorter: ...", or a line with no full stop, may be pasted.
         heads = len(plain.split()) > 2 and plain[-1].isalnum() and sentence == match[0].strip()
         if (heads or ": " in plain) and not (
-            _is_lasting(sentence) or _pattern("self_introduction").search(plain)
+            _is_own_rule(sentence) or _pattern("self_introduction").search(plain)
         ):
             return
+
+
+def _is_own_rule(sentence: str) -> bool:
+    return _is_lasting(sentence) or (
+        len(sentence) <= _SENTENCE_LENGTH and bool(_instruction(sentence))
+    )
 
 
 def _statement(sentence: str) -> str | None:

@@ -15,6 +15,12 @@ from lmem_tui.formatting import counted, one_line
 
 _id_argument = click.argument("id")
 _text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True)
+_project_option = click.option(
+    "--project",
+    type=click.Path(file_okay=False, resolve_path=True),
+    metavar="DIR",
+    help="For this folder's project. Left out: for all.",
+)
 
 
 @click.group("facts", invoke_without_command=True)
@@ -25,7 +31,7 @@ def facts_command(ctx: click.Context) -> None:
     \b
     lmem facts extract
     lmem facts add "I always fly aisle"
-    lmem facts top "store me a flight"
+    lmem facts top "book me a flight"
     """
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_command)
@@ -45,17 +51,21 @@ def list_command(context: GlobalOptions, everything: bool, as_json: bool) -> Non
 
 @facts_command.command("top")
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@_project_option
 @json_option
 @click.pass_obj
-def top_command(context: GlobalOptions, words: tuple[str, ...], as_json: bool) -> None:
+def top_command(
+    context: GlobalOptions, words: tuple[str, ...], project: str | None, as_json: bool
+) -> None:
     """Show the five best facts for a prompt, without renewing them."""
-    _print(_open_store(context).top(" ".join(words), by_meaning=True), as_json)
+    _print(_open_store(context).top(" ".join(words), by_meaning=True, project=project), as_json)
 
 
 @facts_command.command("add")
 @_text_argument
 @click.option("--category", type=click.Choice(get_args(Category)), help="Guessed if left out.")
 @click.option("--importance", type=click.FloatRange(0, 1), help="By its category if left out.")
+@_project_option
 @json_option
 @click.pass_obj
 def add_command(
@@ -63,12 +73,13 @@ def add_command(
     words: tuple[str, ...],
     category: Category | None,
     importance: float | None,
+    project: str | None,
     as_json: bool,
 ) -> None:
     """Add a fact, or reinforce the one that says the same."""
     store = _open_store(context)
     known = {fact.id for fact in store.all()}
-    fact = store.add(" ".join(words), category=category, importance=importance)
+    fact = store.add(" ".join(words), category=category, importance=importance, project=project)
     if fact.id in known:
         warn("known already, and now reinforced")
     _judge(context, store, fact)
@@ -129,7 +140,7 @@ def conflicts_command(context: GlobalOptions, as_json: bool) -> None:
         print_json([{"old": c.old.as_json(), "new": c.new.as_json()} for c in conflicts])
         return
     for conflict in conflicts:
-        say(f"old  {_format_fact(conflict.old)}\nnew  {_format_fact(conflict.new)}")
+        say(f"new  {_format_fact(conflict.new)}\nold  {_format_fact(conflict.old)}")
         say(f"     lmem facts settle {conflict.old.id} {conflict.new.id} --keep new|old|both\n")
     if not conflicts:
         say("No conflicts.")
@@ -220,8 +231,10 @@ def _print(facts: Sequence[Fact], as_json: bool = False) -> None:
 def _format_fact(fact: Fact) -> str:
     active = "pinned" if fact.pinned else f"{fact.strength:.0%}"
     standing = active if fact.state == "active" else fact.state
-    successor = f"  (replaced by {fact.replaced_by})" if fact.replaced_by else ""
-    return f"{fact.id}  {standing:>8}  {fact.category:<10}  {one_line(fact.text, 1000)}{successor}"
+    notes = f"  (in {one_line(fact.project)})" if fact.project else ""
+    notes += f"  (replaced by {fact.replaced_by})" if fact.replaced_by else ""
+    notes += f"  (may conflict with the newer {fact.conflicts_with})" if fact.conflicts_with else ""
+    return f"{fact.id}  {standing:>8}  {fact.category:<10}  {one_line(fact.text, 1000)}{notes}"
 
 
 def _warn_about_conflicts(store: FactStore) -> None:

@@ -500,6 +500,11 @@ def _fact_patterns() -> FactPatterns:
         preference=r"\b(prefer\w*|like|love|hate|dislike|enjoy|favou?rit[eoa]s?|always"
         r"|usually|rather|from now on)\b",
         letter_opening=r"(?:from|subject) ?:|dear \w",
+        personal=r"^(?:(?!(?:we|our|use|never|always|stop|don'?t)\b)\S+ ){0,5}?"
+        r"(?:i\b(?!(?:'d| would) (?:\w+ )?(?:rather|prefer)| (?:really )?(?:don'?t |do not )?"
+        r"(?:ever )?want| said| told)|im\b|my (?!team|company)|(?:the )?user\b)"
+        r"|\b(?:call me|answer|reply|respond|answers|replies|responses|apologi[sz]ing)\b"
+        r"|\b(?:all|every|any)(?: of)?(?: my)? (?:projects?|repos?)\b",
         self_introduction=r"remember|about me|in mind|\bmy (preferences|rules)|ground rules",
     )
 

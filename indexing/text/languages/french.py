@@ -307,6 +307,7 @@ def _fact_patterns() -> FactPatterns:
         goal=r"\b(objectif|mon but|apprends|m.entraine)\b",
         preference=r"\b(prefer\w*|aime|adore|deteste|toujours|desormais)\b",
         letter_opening=r"(?:de|objet) ?:|(?:cher|chère) \w",
+        personal=r"\b(?:je|moi|mon|ma|mes|reponds)\b|\bj'",
         self_introduction="retiens|sur moi|de moi",
     )
 

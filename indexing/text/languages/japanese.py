@@ -224,6 +224,7 @@ def _fact_patterns() -> FactPatterns:
         goal="目標|目指|勉強|夢は",
         preference="好き|嫌い|苦手|好み|いつも|常に|必ず|今後|派",
         letter_opening="件名 ?:",
+        personal="私|僕|俺|アレル|住|好|嫌|苦手|タリアン|名前|誕生日|目標|妻|夫|娘|息子|食|飲|答え",
         self_introduction="覚えて|私について",
     )
 

@@ -132,6 +132,8 @@ class FactPatterns(Struct, frozen=True):
     """The first line of a pasted letter. Matched on unfolded text, ignoring case."""
     self_introduction: str
     """Announces that statements about the user follow."""
+    personal: str
+    """Shows that a fact is about the person, and so holds in every project."""
 
 
 class DateHints(Struct, frozen=True):

@@ -309,6 +309,8 @@ def _fact_patterns() -> FactPatterns:
         goal=r"\b(objetivo|meta|aprendiendo|ahorrando|entrenando)\b",
         preference=r"\b(prefer\w*|prefier\w+|gustan?|encantan?|odio|siempre)\b",
         letter_opening=r"(?:de|asunto) ?:|estimad[oa] \w",
+        personal=r"\b(?:yo|soy|estoy|mis?|prefiero|vivo|tengo|trabajo|odio|hablo|llamame|llamo"
+        r"|responde\w*|no (?:como|bebo|puedo|soporto)|me (?:gusta|encanta|mude))\b",
         self_introduction="recuerda|sobre mi",
     )
 
