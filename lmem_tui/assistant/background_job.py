@@ -33,6 +33,9 @@ def start_job(
         cwd=settings.data_dir,  # not the project, whose modules could shadow lmem's
         env=os.environ | variables,
         start_new_session=True,
+        # On Windows: no console window, and no Ctrl+C from the assistant's.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     with suppress(subprocess.TimeoutExpired):
         child.wait(max(wait, 0))

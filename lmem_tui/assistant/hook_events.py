@@ -1,11 +1,13 @@
 """Adapters between each assistant's hook protocol and the one event that lmem handles."""
 
+import os
 from typing import Any, Literal, NamedTuple
 
 from indexing.errors import LmemError
 from indexing.memory import dumps, loads
 
 Moment = Literal["start", "prompt", "turn_end", "compaction", "end", "other"]
+_BOM = b"\xef\xbb\xbf"
 
 
 class HookEvent(NamedTuple):
@@ -63,19 +65,112 @@ class HookAdapter:
         return dumps({"hookSpecificOutput": output}) + b"\n"
 
 
-ADAPTERS = (HookAdapter(),)
-"""The first that accepts an event handles it."""
+class _CodexAdapter(HookAdapter):
+    def accepts(self, fields: dict[str, Any]) -> bool:
+        return "turn_id" in fields and super().accepts(fields)
+
+    def parse(self, fields: dict[str, Any]) -> HookEvent:
+        return super().parse(fields)._replace(awaited_reply="")
 
 
-def read_event(data: bytes) -> tuple[HookAdapter, HookEvent]:
+class _GeminiAdapter(HookAdapter):
+    moments = (
+        ("SessionStart", "start"),
+        ("BeforeAgent", "prompt"),
+        ("AfterAgent", "turn_end"),
+        ("PreCompress", "compaction"),
+        ("SessionEnd", "end"),
+    )
+
+    def accepts(self, fields: dict[str, Any]) -> bool:
+        return fields.get("hook_event_name") in ("BeforeAgent", "AfterAgent", "PreCompress")
+
+
+class _CursorAdapter(HookAdapter):
+    """Cursor also runs the hooks in Claude Code's settings, with these fields."""
+
+    moments = (
+        *HookAdapter.moments,
+        ("sessionStart", "start"),
+        ("beforeSubmitPrompt", "prompt"),
+        ("stop", "turn_end"),
+        ("preCompact", "compaction"),
+        ("sessionEnd", "end"),
+    )
+
+    def accepts(self, fields: dict[str, Any]) -> bool:
+        return bool({"cursor_version", "conversation_id"} & fields.keys()) and super().accepts(
+            fields
+        )
+
+    def parse(self, fields: dict[str, Any]) -> HookEvent:
+        event, roots = super().parse(fields), fields.get("workspace_roots")
+        root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+        return event._replace(
+            session=text_field(fields, "conversation_id") or event.session,
+            cwd=root or event.cwd or os.environ.get("CURSOR_PROJECT_DIR", ""),
+            awaited_reply="",
+        )
+
+    def takes_context(self, event: HookEvent) -> bool:
+        return event.moment == "start"
+
+    def answer(self, event: HookEvent, context: str) -> bytes:
+        return dumps({"additional_context": context}) + b"\n"
+
+
+class _CopilotAdapter(HookAdapter):
+    """Copilot CLI and VS Code, which share their hook files."""
+
+    # A hook that is registered under a camelCase name gets no event name, only its fields.
+    _NAMES_BY_FIELD = (
+        ("source", "SessionStart"),
+        ("prompt", "UserPromptSubmit"),
+        ("stopReason", "Stop"),
+        ("trigger", "PreCompact"),
+        ("reason", "SessionEnd"),
+    )
+
+    def accepts(self, fields: dict[str, Any]) -> bool:
+        return "sessionId" in fields
+
+    def parse(self, fields: dict[str, Any]) -> HookEvent:
+        implied = next((name for field, name in self._NAMES_BY_FIELD if field in fields), "")
+        renamed = {
+            "hook_event_name": fields.get("hookEventName", implied),
+            "session_id": fields.get("sessionId"),
+            "transcript_path": fields.get("transcriptPath"),
+        }
+        return super().parse(renamed | fields)._replace(awaited_reply="")
+
+    def answer(self, event: HookEvent, context: str) -> bytes:
+        # The CLI reads the flat field, and VS Code the nested one.
+        nested = {"hookEventName": event.name, "additionalContext": context}
+        return dumps({"additionalContext": context, "hookSpecificOutput": nested}) + b"\n"
+
+
+ADAPTERS = {
+    "cursor": _CursorAdapter(),
+    "gemini": _GeminiAdapter(),
+    "codex": _CodexAdapter(),
+    "copilot": _CopilotAdapter(),
+    "claude-code": HookAdapter(),
+}
+"""By assistant. For a hook that does not name one, the first that accepts an event handles it."""
+
+
+def read_event(data: bytes, assistant: str | None = None) -> tuple[HookAdapter, HookEvent]:
     """Parse a hook's input. Raises LmemError, without quoting it, if it is no event."""
     try:
-        fields = loads(data)
+        # Cursor on Windows sends up to two byte-order marks.
+        fields = loads(data.removeprefix(_BOM).removeprefix(_BOM))
     except ValueError:
         raise LmemError("the event is not JSON") from None
-    for adapter in ADAPTERS if isinstance(fields, dict) else ():
-        if adapter.accepts(fields):
-            return adapter, adapter.parse(fields)
+    if isinstance(fields, dict):
+        accepting = (adapter for adapter in ADAPTERS.values() if adapter.accepts(fields))
+        adapter = ADAPTERS.get(assistant or "") or next(accepting, None)
+        if adapter and (event := adapter.parse(fields)).name:
+            return adapter, event
     raise LmemError('the event has no "hook_event_name"')
 
 

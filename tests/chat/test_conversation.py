@@ -116,3 +116,26 @@ async def test_without_an_endpoint_it_explains_how_to_start_one():
     with pytest.raises(LmemError, match="llama-server"):
         await say(ChatSession(load_settings()), "Hello")
     assert archived() == [("user", "Hello", False)]
+
+
+async def test_list_valued_content_is_read(server):
+    parts = [{"type": "thinking", "text": "Hm"}, {"type": "text", "text": "Hel"}, "lo"]
+    server.chat.append(Reply([parts]))
+    await say(ChatSession(server.configure()), "Hi")
+    assert archived()[-1] == ("assistant", "Hello", False)
+
+
+async def test_a_filtered_reply_is_partial(server):
+    server.chat.append(Reply(["Once upon"], end="content_filter"))
+    with pytest.raises(LmemError, match="content filter"):
+        await say(ChatSession(server.configure()), "A story")
+    assert archived()[-1] == ("assistant", "Once upon", True)
+
+
+@pytest.mark.parametrize("status", [429, 200])
+async def test_an_exhausted_quota_is_not_retried(server, status):
+    body = b'{"error": {"message": "No.", "code": "insufficient_quota"}}'
+    server.chat.append(Reply(status=status, body=body))
+    with pytest.raises(LmemError, match="quota is used up"):
+        await say(ChatSession(server.configure()), "Hi")
+    assert len(server.requests) == 1

@@ -1,0 +1,72 @@
+import pytest
+
+from indexing.facts.rules import project_of, split_statements
+
+
+@pytest.mark.parametrize(
+    ("prompt", "found"),
+    [
+        ("use pnpm", ["use pnpm"]),
+        ("no, use uv, it's faster", ["no, use uv"]),
+        ("stop using emojis", ["stop using emojis"]),
+        ("I'd rather have small commits.", ["I'd rather have small commits."]),
+        ("Fix the build. We don't want new dependencies.", ["We don't want new dependencies."]),
+        ("Write a date parser. Use regex.", []),
+        ("use the second one", []),
+        ("use npm, it is only for today", []),
+        ("don't commit yet", []),
+        ("The README says:\nUse pnpm.", []),
+    ],
+)
+def test_standing_instructions(prompt, found):
+    assert split_statements(prompt)[0] == found
+
+
+@pytest.mark.parametrize(
+    ("statement", "personal"),
+    [
+        ("use pnpm", False),
+        ("I'd rather have small commits", False),
+        ("I always use tabs in this repo", False),
+        ("We deploy with Fly", False),
+        ("By the way, I'm vegetarian", True),
+        ("Always answer in French", True),
+        ("use uv in all my projects", True),
+        ("Je suis allergique aux noix", True),
+    ],
+)
+def test_only_what_is_about_the_person_holds_everywhere(statement, personal):
+    assert project_of(statement, "/srv/shop") == (None if personal else "/srv/shop")
+
+
+def test_projects_keep_their_own_facts(open_store, tmp_path):
+    shop, blog = tmp_path / "shop", tmp_path / "blog"
+    for folder in (shop / ".git", shop / "web", blog):
+        folder.mkdir(parents=True)
+    store = open_store()
+    store.add("I'm vegetarian")
+    store.add("use pnpm", project=str(shop))
+    store.add("use npm", project=str(blog))
+    store.add("use tabs", project=str(shop))
+    store.add("use tabs", project=str(blog))
+    assert store.conflicts() == []
+    for folder, tool in ((shop / "web", "use pnpm"), (blog, "use npm")):
+        texts = {fact.text for fact in store.top("", project=str(folder))}
+        assert texts == {"I'm vegetarian", tool, "use tabs"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("use npm", "use pnpm"), ("use emojis", "stop using emojis")]
+)
+def test_the_newer_of_two_rivals_comes_first(open_store, first, second):
+    old, new = open_store(0).add(first), open_store(1).add(second)
+    best = open_store(2).top(first)
+    assert [(fact.id, fact.conflicts_with) for fact in best] == [(new.id, None), (old.id, new.id)]
+    open_store(3).add(first)
+    assert [(c.old.id, c.new.id) for c in open_store(3).conflicts()] == [(new.id, old.id)]
+
+
+def test_tools_of_different_kinds_do_not_conflict(open_store):
+    for text in ("use pnpm", "use pytest", "never use yarn"):
+        open_store().add(text)
+    assert open_store().conflicts() == []
