@@ -14,7 +14,8 @@ _GENERIC = rf"(?!{_POINTING})[`\w]"
 # Values and ways of working that are chosen for one task.
 _ONE_OFF_CHOICE = any_of("""red, green, blue, black and, white, gr[ae]y, yellow, orange, purple,
     bold, main, master, defaults?, yours, mine, theirs, ours, [a-d], (?:sub.?)?agents?, ultrathink,
-    (?:web ?)?search, grep, curl, sudo, context, judge?ment, common sense, caution, force, strict""")
+    (?:web ?)?search, grep, curl, sudo, context, judge?ment, common sense, caution, force,
+    strict""")
 _NAME = rf"(?:[24].spaces?|(?!{_POINTING}|{_ONE_OFF_CHOICE})(?:`[^`]+`|[a-z][\w+#-]*(?:\.js)?))"
 _MORE = r"(?: (?!(?:to|and|or|for|in|on|with|from|if|when|as|at|by|first|now|again)\b)[\w+#-]+)"
 _CHOICE = rf"{_NAME}{_MORE}{{0,2}}"
