@@ -22,7 +22,9 @@ def speaker(message: Message) -> str:
         name = f"{message.tool or 'Tool'} {'failed' if message.is_error else 'result'}"
     elif not message.is_speech:
         name = f"{message.actor} · {(message.kind or message.type).replace('_', ' ')}"
-    return one_line(name + (" (subagent)" if message.agent else ""), 80)
+    name += " (subagent)" if message.agent else ""
+    is_estimated = message.typed and message.extra and message.extra.get("time_estimated")
+    return one_line(name + (" (time estimated)" if is_estimated else ""), 80)
 
 
 def session_label(session: SessionRow) -> str:

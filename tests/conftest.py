@@ -30,4 +30,5 @@ def home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("LMEM_TZ", "UTC")
+    monkeypatch.setenv("LMEM_UPKEEP", "off")
     return folder

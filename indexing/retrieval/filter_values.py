@@ -113,6 +113,11 @@ def sessions_named(catalog: MessageCatalog, value: str) -> set[int]:
     by_name = sessions_with_prefix(catalog, value)
     if value in by_name:
         return {by_name[value]}
+    if value.startswith("log-"):
+        from indexing.sessions.summaries import stored_name
+
+        if row := catalog.session_named(stored_name(value)):
+            return {row.id}
     wanted = fold(value)
     return set(by_name.values()) or {s.id for s in catalog.sessions() if wanted in fold(s.title)}
 
