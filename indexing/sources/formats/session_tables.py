@@ -9,12 +9,12 @@ from typing import Any
 import apsw
 
 from indexing.message import make_id
-from indexing.records import dumps, loads
+from indexing.records import loads
 from indexing.sources.builder import MessageBuilder
 from indexing.sources.events import ReadProblem, SourceCursor, SourceEvent
 from indexing.sources.inputs import SourceInput
 from indexing.sources.readers.json_values import utc_stamp
-from indexing.sources.readers.sqlite import open_database, read_schema
+from indexing.sources.readers.sqlite import encode_rows, open_database, read_schema
 
 
 class SessionTables:
@@ -107,8 +107,8 @@ def dump_session(
         tables = SessionTables(SourceInput(path, UTC), connection)
         tables.selected = {}
         deque(session(tables, id), maxlen=0)
-    return b"".join(
-        dumps({"table": table, "row": {name: _stored(cell) for name, cell in row.items()}}) + b"\n"
+    return encode_rows(
+        (table, {name: _stored(cell) for name, cell in row.items()})
         for (table, _), row in tables.selected.items()
     )
 

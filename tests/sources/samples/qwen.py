@@ -15,3 +15,13 @@ def write(home, turns):
         for n, (type, text) in enumerate((("user", turn.prompt), ("assistant", turn.reply)))
     ]
     return save(home / ".qwen/projects/-srv-shop/chats/q1.jsonl", rows)
+
+
+def write_2025(home, turns):
+    messages = [
+        {"id": f"{type}{turn.number}", "timestamp": turn.iso(n), "type": type, "content": text}
+        for turn in turns
+        for n, (type, text) in enumerate((("user", turn.prompt), ("qwen", turn.reply)))
+    ]
+    header = {"sessionId": "q0", "projectHash": "ab", "startTime": turns[0].iso()}
+    return save(home / ".qwen/tmp/ab/chats/session-q0.json", header | {"messages": messages})

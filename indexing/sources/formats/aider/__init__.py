@@ -10,9 +10,14 @@ HISTORY_NAME = ".aider.chat.history.md"
 SESSION_HEADER = "# aider chat started at "
 
 
-def _discover() -> Iterator[SourceFile]:
+def _configured() -> list[str]:
     path = os.path.expanduser(os.environ.get("AIDER_CHAT_HISTORY_FILE", ""))
-    return stat_file(path, SPEC.name) if os.path.isabs(path) else iter(())
+    return [path] if os.path.isabs(path) else []
+
+
+def _discover() -> Iterator[SourceFile]:
+    for path in _configured():
+        yield from stat_file(path, SPEC.name)
 
 
 def _sniff(text: str) -> Confidence:
@@ -29,6 +34,7 @@ SPEC: SourceSpec = SourceSpec(
     name="aider",
     assistant="Aider",
     reader=f"{__name__}.reader",
+    roots=_configured,
     discover=_discover,
     project_files=(HISTORY_NAME,),
     claims_file=lambda name: name.endswith(HISTORY_NAME[1:]),

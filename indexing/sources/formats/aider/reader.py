@@ -50,8 +50,7 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
                 yield from _session(source, section)
     if not known:
         yield ReadNote(
-            f"{source.name}: times are estimated: Aider records only when a session starts, "
-            f"which was read as {source.zone}"
+            f"{source.name}: times are estimated: Aider records only each session's local start"
         )
     yield SourceCursor(b" ".join(checks))
 

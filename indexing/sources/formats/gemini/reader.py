@@ -55,9 +55,12 @@ class _State(msgspec.Struct, omit_defaults=True):
     history: History = msgspec.field(default_factory=History)
 
 
-def read(source: SourceInput) -> Iterator[SourceEvent]:
-    """Yield the new events of a session in JSON Lines, or all those of one in a JSON document."""
-    fresh = _State(MessageBuilder(SOURCE, "Gemini"))
+def read(source: SourceInput, builder: MessageBuilder | None = None) -> Iterator[SourceEvent]:
+    """Yield the new events of a session in JSON Lines, or all those of one in a JSON document.
+
+    A fork of Gemini CLI gives its own `builder`, whose source is also the type of its replies.
+    """
+    fresh = _State(builder or MessageBuilder(SOURCE, "Gemini"))
     if shape_of(source) is FileShape.DOCUMENT:
         session = _Session(source, fresh)
         for piece in json_documents.objects(source):
@@ -154,12 +157,12 @@ class _Session:
     def _message(self, message: dict[str, Any]) -> Iterator[SourceEvent]:
         builder, kind = self.builder, as_string(message.get("type")) or UNKNOWN
         key = as_string(message.get("id")) or make_id(render(message))
-        id = partial(make_id, SOURCE, unique_key(key, builder.agent or builder.session))
+        id = partial(make_id, builder.source, unique_key(key, builder.agent or builder.session))
         if self._is_copy(message):
             return
         yield from builder.set_time(message.get("timestamp"), self.source, self.line)
         builder.model = as_string(message.get("model")) or builder.model
-        if kind not in ("user", "gemini"):
+        if kind not in ("user", "gemini", builder.source):
             plain = kind in ("info", "warning", "error") and "content" in message
             text = render(message["content"] if plain else without(message, "id", "timestamp"))
             if text:
@@ -236,7 +239,9 @@ class _Session:
     def _tool_id(self, fallback: str, call: dict[str, Any], half: str) -> str:
         """Return an id from the call's own, since other messages may repeat a call or result."""
         if call_id := as_string(call.get("id")):
-            return make_id(SOURCE, self.builder.agent or self.builder.session, call_id, half)
+            return make_id(
+                self.builder.source, self.builder.agent or self.builder.session, call_id, half
+            )
         return make_id(fallback, half)
 
     def _call(self, id: str, call: dict[str, Any]) -> Iterator[SourceEvent]:

@@ -30,6 +30,7 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
         yield source.problem(None, "Takeout's HTML form: export My Activity again, as JSON")
         return
     activities: list[tuple[str, dict[str, Any]]] = []
+    others = 0
     for piece in json_documents.objects(source):
         if isinstance(piece, ReadProblem):
             yield piece
@@ -39,7 +40,9 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
             except ValueError as error:
                 yield source.problem(piece[0], error)
         else:
-            yield ReadNote(f"{source.name}: left out: the activity of other Google products")
+            others += 1
+    if others:
+        yield ReadNote(f"{source.name}: left out: {others} activities of other Google products")
     activities.reverse()
     activities.sort(key=lambda activity: stamp_ms(activity[0]))
     verb = _verb(

@@ -1,7 +1,7 @@
 """Kimi CLI's sessions."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from indexing.sources.filesystem import env_folder, list_folder, stat_file
 from indexing.sources.spec import Confidence, JsonObject, SourceFile, SourceSpec
@@ -15,6 +15,12 @@ def _discover() -> Iterator[SourceFile]:
     for project in list_folder(os.path.join(_home(), "sessions")):
         for session in list_folder(project.path):
             yield from stat_file(os.path.join(session.path, "wire.jsonl"), SPEC.name)
+
+
+def _redundant_files(names: Set[str], _is_home: bool) -> list[str]:
+    """Return the model's context, and a subagent's log, both of which the session's repeats."""
+    copies = ("context", "wire.jsonl") if "prompt.txt" in names else ("context",)
+    return [name for name in names if name.startswith(copies)] if "wire.jsonl" in names else []
 
 
 def _sniff(fields: JsonObject) -> Confidence:
@@ -32,9 +38,7 @@ SPEC: SourceSpec = SourceSpec(
     roots=lambda: [_home()],
     discover=_discover,
     home_name=".kimi",
-    redundant_files=lambda names, _is_home: (
-        [name for name in names if name.startswith("context")] if "wire.jsonl" in names else []
-    ),
+    redundant_files=_redundant_files,
     sniff_json=_sniff,
     tools={
         "shell": ("Shell", "Bash"),

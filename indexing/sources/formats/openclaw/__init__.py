@@ -35,7 +35,9 @@ def _discover() -> Iterator[SourceFile]:
 def _owns_path(path: str) -> bool:
     parts = path.replace("\\", "/").split("/")
     in_agent = parts[-4:-3] == ["agents"] and parts[-2] == "sessions"
-    return in_agent or _is_archived(parts[-1]) or any("openclaw" in part for part in parts)
+    # Not anywhere in a name: pi names its folders after projects.
+    is_named = any(part.lstrip(".").startswith("openclaw") for part in parts)
+    return in_agent or is_named or _is_archived(parts[-1])
 
 
 def _redundant_files(names: Set[str], _is_home: bool) -> list[str]:

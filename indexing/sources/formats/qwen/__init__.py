@@ -7,19 +7,24 @@ from indexing.sources.filesystem import env_folder, list_folder, scan_tree
 from indexing.sources.spec import Confidence, JsonObject, SourceFile, SourceSpec
 
 
-def _projects() -> str:
+def _in_home(name: str) -> str:
     home = env_folder("QWEN_RUNTIME_DIR", os.environ.get("QWEN_HOME") or "~/.qwen")
-    return os.path.join(home, "projects")
+    return os.path.join(home, name)
 
 
 def _discover() -> Iterator[SourceFile]:
-    for project in list_folder(_projects()):
+    for project in list_folder(_in_home("projects")):
         for name in ("chats", "subagents"):
             yield from scan_tree(os.path.join(project.path, name), SPEC.name, (".jsonl",))
+    for project in list_folder(_in_home("tmp")):  # versions of 2025
+        yield from scan_tree(os.path.join(project.path, "chats"), SPEC.name, (".json",))
 
 
 def _sniff(fields: JsonObject) -> Confidence:
-    """Tell its lines from Claude Code's, which have the same envelope."""
+    """Tell its lines from Claude Code's, and its early sessions from Gemini CLI's."""
+    if "sessionId" in fields and isinstance(messages := fields.get("messages"), list):
+        is_own = any(isinstance(m, dict) and m.get("type") == "qwen" for m in messages)
+        return Confidence.CERTAIN if is_own else Confidence.NONE
     if "uuid" not in fields or "type" not in fields:
         return Confidence.NONE
     message = fields.get("message")
@@ -33,7 +38,7 @@ SPEC: SourceSpec = SourceSpec(
     name="qwen",
     assistant="Qwen Code",
     reader=f"{__name__}.reader",
-    roots=lambda: [_projects()],
+    roots=lambda: [_in_home("projects"), _in_home("tmp")],
     discover=_discover,
     home_name=".qwen",
     sniff_json=_sniff,

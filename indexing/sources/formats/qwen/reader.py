@@ -22,8 +22,10 @@ from indexing.sources.formats.content_blocks import (
     result_block,
 )
 from indexing.sources.formats.event_logs import EventLogState, read_event_log
+from indexing.sources.formats.gemini import reader as gemini
 from indexing.sources.formats.qwen import SPEC
 from indexing.sources.inputs import SourceInput
+from indexing.sources.readers.file_shape import samples, shape_of
 from indexing.sources.readers.json_values import (
     as_list,
     as_object,
@@ -44,7 +46,10 @@ _EXIT_FOOTER = ExitFooter(
 
 def read(source: SourceInput) -> Iterator[SourceEvent]:
     """Yield the events of the lines after the cursor."""
-    return read_event_log(source, MessageBuilder(SPEC.name, "Qwen"), ("timestamp",), _line)
+    builder = MessageBuilder(SPEC.name, "Qwen")
+    if "messages" in next(samples(source, shape_of(source)), ()):  # versions of 2025
+        return gemini.read(source, builder)
+    return read_event_log(source, builder, ("timestamp",), _line)
 
 
 def _line(state: EventLogState, line: dict[str, Any]) -> Iterator[SourceEvent]:
