@@ -1,18 +1,13 @@
 """The `doctor` command, with the checks that belong to the front end: clipboard and hooks."""
 
-import os
-import shlex
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
-from itertools import pairwise
 
 import click
 
 from indexing.clock import parse_stamp
-from indexing.errors import LmemError
 from indexing.facade.maintenance import DoctorFinding, hook_log_path
 from indexing.memory import Memory, loads
 from lmem_tui.cli.context import GlobalOptions
@@ -22,7 +17,6 @@ from lmem_tui.formatting import counted, one_line
 
 _COLOURS = {"ok": "32", "warning": "33", "damage": "1;31"}
 _RECENT_DAYS = 7
-_SETUP = "Run `lmem setup claude-code`."
 
 
 @click.command("doctor")
@@ -36,12 +30,14 @@ def doctor_command(context: GlobalOptions, repair: bool, accept: bool, as_json: 
     It checks the archive, index, sources, model, clipboard and hooks. It changes none of them
     without --repair or --accept.
     """
+    from lmem_tui.assistant.setup_checks import check_assistants
+
     with context.open_memory() as memory, progress_bar() as progress:
         if repair:
             warn_about(memory.maintenance.repair(progress))
         for alert in memory.maintenance.accept_damage(progress) if accept else ():
             warn(f"Accepted: {alert.text}")
-        hooked, hooks = _check_hooks(memory)
+        hooked, hooks = check_assistants(memory.settings)
         findings = [
             *memory.maintenance.check(hooked=hooked, progress=progress),
             *_check_packages(),
@@ -77,34 +73,6 @@ def _check_clipboard() -> DoctorFinding:
         return DoctorFinding("clipboard", "ok", f"Copies go by {', '.join(routes)}.")
     fix = "Install wl-clipboard or xclip, or use a terminal that supports OSC 52."
     return DoctorFinding("clipboard", "warning", "There is no route to a clipboard.", fix)
-
-
-def _check_hooks(memory: Memory) -> tuple[bool, list[DoctorFinding]]:
-    """Return whether hooks archive into this data folder, and the findings about them."""
-    from lmem_tui.assistant.setup import installed_hooks
-
-    try:
-        hooks = installed_hooks()
-    except LmemError as error:
-        return False, [
-            DoctorFinding("hooks", "warning", f"{error}.", "Fix that file in an editor.")
-        ]
-    if not hooks:
-        return False, [DoctorFinding("hooks", "ok", "None; `lmem setup claude-code` adds them.")]
-    for command in set(hooks.values()):
-        words = [command]
-        with suppress(ValueError):
-            words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
-        if not shutil.which(os.path.expanduser(words[0])):
-            return False, [
-                DoctorFinding("hooks", "warning", f"{words[0]} is not there to run.", _SETUP)
-            ]
-        named = dict(pairwise(words)).get("--data-dir", memory.settings.data_dir)
-        if os.path.realpath(named) != os.path.realpath(memory.settings.data_dir):
-            return False, [DoctorFinding("hooks", "warning", f"They archive into {named}.", _SETUP)]
-    if "Stop" not in hooks:
-        return False, [DoctorFinding("hooks", "warning", "None runs when a reply ends.", _SETUP)]
-    return True, [DoctorFinding("hooks", "ok", f"Claude Code runs lmem on {', '.join(hooks)}.")]
 
 
 def _check_hook_log(memory: Memory) -> Iterator[DoctorFinding]:

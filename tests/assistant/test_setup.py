@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from lmem_tui.assistant.setup import EVENTS, installed_hooks
+from lmem_tui.assistant.assistants import assistants
+from lmem_tui.assistant.setup import installed_hooks
 from tests.support import lmem
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in is a POSIX script")
@@ -60,8 +61,9 @@ def servers(home):
 def test_sets_up_once_and_removes_without_a_trace(settings, home):
     original = settings.read_bytes()
     assert '+        "PreCompact": [' in setup("--yes").stdout
-    assert set(installed_hooks()) == set(EVENTS)
-    program, *arguments = shlex.split(installed_hooks()["Stop"])
+    hooks = installed_hooks(assistants()[0])
+    assert set(hooks) == {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
+    program, *arguments = hooks["Stop"]
     assert os.path.isabs(program)
     assert "--data-dir" not in arguments
     assert servers(home)["lmem"]["command"] == program
