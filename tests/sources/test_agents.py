@@ -129,7 +129,8 @@ AIDER = """
 
 > Main model: gpt-4o with diff edit format$
 > a warning
-of two lines$
+
+of two parts$
 
 #### first line$
 #### second line$
@@ -167,7 +168,7 @@ Because.
 
 @pytest.mark.parametrize("ending", ["  \n", "  \r\n", "\n"])
 def test_aider_tells_its_speakers_apart(tmp_path, ending):
-    text = AIDER if " " in ending else AIDER.replace("\nof two", "\n> of two")
+    text = AIDER if " " in ending else AIDER.replace("\n\nof two", "\n> of two")
     path = save(tmp_path / ".aider.chat.history.md", text.replace("$\n", ending))
     reading = ReadResult(path, zone=timezone(timedelta(hours=2)))
     assert reading.typed == ["first line\nsecond line", "why?", "/undo"]

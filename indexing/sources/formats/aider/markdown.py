@@ -5,12 +5,15 @@ reply's headings and quotes; where an editor has removed those, code fences do.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
 
 Speaker = Literal["prompt", "reply", "output"]
 
+_PREFIXES = ("#### ", "> ")
+_MODE_LINE = "-*- "
 _ENDS_REPLY = r"> (?:Tokens: [\d.,]+k? sent|Applied edit to |Commit [0-9a-f]{7} )"
 
 
@@ -23,27 +26,27 @@ def passages(lines: list[str]) -> Iterator[tuple[Speaker, str]]:
 
 
 def _classified(lines: list[str]) -> Iterator[tuple[Speaker, str]]:
-    has_spaces = any(line.startswith(("#### ", "> ")) and line.endswith("  ") for line in lines)
-    previous: Speaker | None = "output"  # None after a blank line
-    fence, continues = "", False
-    for line in lines:
+    marked = [n for n, line in enumerate(lines) if line.endswith("  ")]
+    has_spaces = any(lines[n].startswith(_PREFIXES) for n in marked)
+    fence, output_end, after_own_line = "", -1, True
+    for n, line in enumerate(lines):
         is_marked = line.endswith("  ") if has_spaces else not fence
         speaker: Speaker = "reply"
-        if is_marked and (line.startswith("#### ") or line == "####"):
-            speaker, continues = "prompt", False
-        elif continues or (previous in ("prompt", "output") and line.strip() and has_spaces):
-            # A reply begins after a blank line. Output of many lines is marked only at its ends.
-            speaker = "output" if continues or line.startswith(">") or is_marked else "reply"
-            continues = speaker == "output" and not is_marked and bool(line.strip())
-        elif (is_marked and (line.startswith("> ") or line == ">")) or re.match(_ENDS_REPLY, line):
-            speaker, continues = "output", has_spaces and not is_marked
-        if speaker == "reply":
-            fence = _fence_after(line, fence)
-            yield speaker, line
-        else:
-            fence = ""
-            yield speaker, re.sub("^(?:####|>) ?", "", line).removesuffix("  ")
-        previous = speaker if line.strip() else None
+        if n <= output_end or (n == 0 and line.startswith(_MODE_LINE)):
+            speaker = "output"
+        elif is_marked and f"{line} ".startswith("#### "):
+            speaker = "prompt"
+        elif f"{line} ".startswith("> ") and (
+            is_marked or after_own_line or re.match(_ENDS_REPLY, line)
+        ):
+            speaker = "output"
+            # Output of many lines has the prefix on its first, and the spaces on its last.
+            if has_spaces and not is_marked and (later := bisect(marked, n)) < len(marked):
+                output_end = n if lines[marked[later]].startswith(_PREFIXES) else marked[later]
+        fence = _fence_after(line, fence) if speaker == "reply" else ""
+        after_own_line = speaker != "reply"  # a reply begins with a blank line
+        own_text = re.sub("^(?:####|>) ?", "", line).removesuffix("  ")
+        yield speaker, own_text if after_own_line else line
 
 
 def _fence_after(line: str, fence: str) -> str:
