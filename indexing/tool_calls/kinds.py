@@ -10,7 +10,9 @@ from indexing.sources.spec import ToolKind
 def tool_kind(source: str, tool: str | None) -> ToolKind:
     """Return a tool's kind by its source's table, or else by what other sources mean by it."""
     kind = spec_for(source).tool_kind(tool)
-    return _usual_kinds().get(tool.lower(), kind) if tool and kind == "other" else kind
+    if kind != "other" or not tool or tool.startswith("mcp__"):  # spares importing every spec
+        return kind
+    return _usual_kinds().get(tool.lower(), kind)
 
 
 @cache

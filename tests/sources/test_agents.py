@@ -161,6 +161,8 @@ Because.
 
 #### <blank>$
 
+#### # Fix any errors below, if possible.$
+
 #### /undo$
 > Removed it$
 """

@@ -20,6 +20,7 @@ from indexing.sources.readers.json_values import checked_stamp, utc_stamp
 _HEADER = re.compile(SESSION_HEADER.encode() + rb"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*")
 _COMMAND = r"/[a-z][a-z-]*(?:\s|$)|!"
 _QUESTION = r"/(?:ask|code|architect|context|help)\s+(?=\S)"
+_OWN_PROMPTS = ("# Fix any errors below", "I ran this command:\n")
 _MODEL = r"(?m)^(?:Main model|Models?): (\S+)"
 _TOKENS = r"(?m)^Tokens: (.*? received)"
 _COUNT = r"(\d[\d,]{0,12}(?:\.\d+)?)([kM]?) (sent|received|cache hit|cache write)"
@@ -125,6 +126,7 @@ def _records(builder: MessageBuilder, said: list[tuple[Speaker, str]]) -> Iterat
                 text, kind = text[mode.end() :], None
                 asked = text.strip()
             output_kind = COMMAND_OUTPUT if kind else NOTICE
+            builder.by_program = text.startswith(_OWN_PROMPTS)
             yield from builder.prompt(turn, text, kind)
 
 
