@@ -190,10 +190,10 @@ LIST_SECTION = "In a list"
 HELP_SECTIONS = {
     "Move": _MOVE,
     "Lists": _VIEWS,
-    LIST_SECTION: _IN_LISTS,
     "Find": _FIND,
     "In the query bar": QUERY_BAR,
     "Read and copy": _READ_AND_COPY,
+    LIST_SECTION: _IN_LISTS,
     "Mark and forget": _MARK_AND_FORGET,
     "Everywhere": _GENERAL,
 }

@@ -1,5 +1,6 @@
 """Sessions, the outline, edits, commands and the digest. The sessions are made up."""
 
+import string
 import threading
 from datetime import UTC, datetime, timedelta
 
@@ -274,6 +275,24 @@ async def test_every_list_opens_on_an_empty_archive():
             await app.until("Nothing found")
             await app.press("enter", "down", "escape")
             await back_in_timeline(app)
+
+
+async def test_every_character_can_be_typed_into_the_bars():
+    async with browsing(work()) as app:
+        for key in "p/":
+            await app.burst(key, *f"a{string.punctuation} oqyE")
+            bar = app.app.screen.query_one("LineInput")
+            await app.until(lambda bar=bar: bar.value.endswith("E"))
+            assert bar.value == f"a{string.punctuation} oqyE"
+            await app.press("escape")
+
+
+async def test_the_end_of_a_long_output_is_on_the_first_screen():
+    output = "\n".join(f"{'wide ' * 30}line-{number}" for number in range(50))
+    long = Recorder("long", "2026-12-16T09:00").say("build").run("make", output)
+    async with browsing(long.records, (80, 24)) as app:
+        await app.press("$")
+        await app.until("line-49")
 
 
 async def test_every_key_of_a_list_names_an_existing_action():

@@ -48,7 +48,7 @@ class OutlineController:
 
     @property
     def has_focus(self) -> bool:
-        return self._pane is not None and self._pane.has_focus
+        return self._pane is not None and self._container.screen.focused is self._pane
 
     @property
     def is_loading(self) -> bool:

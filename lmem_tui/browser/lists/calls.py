@@ -1,7 +1,7 @@
 """The lists of tool calls: edits to files (`E`), and shell commands (`$`)."""
 
 from collections.abc import Callable, Hashable
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import TypeVar
 
 from indexing.facade.timeline import CommandRun, FileEdit, Listing, ToolCall, command_output
@@ -11,6 +11,7 @@ from lmem_tui.browser.lists.model import ListModel, ListPage, ListSubject, ListT
 from lmem_tui.browser.lists.preview import PreviewBuilder
 from lmem_tui.browser.rendering.call_titles import diff_title
 from lmem_tui.browser.rendering.rows import LabelPart
+from lmem_tui.browser.rendering.wrapping import wrap
 from lmem_tui.browser.theme import Palette
 from lmem_tui.browser.widgets.row_list import ListLine
 from lmem_tui.formatting import counted, one_line, project_label
@@ -18,6 +19,7 @@ from lmem_tui.session_labels import path_label, status_label
 
 _Call = TypeVar("_Call", FileEdit, CommandRun)
 _OUTPUT_LINES = 200
+_LINE_LENGTH = 1000
 
 
 class EditList(ListModel[FileEdit, FileEdit]):
@@ -116,11 +118,15 @@ class CommandList(ListModel[CommandRun, tuple[CommandRun, Message | None]]):
         lines = command_output(run.call.result).rstrip().splitlines()
         # A command's outcome is at its end, so that is what the first screenful shows.
         room = max(out.height - len(out.strips) - 2, 3)
-        title = "End of the output" if len(lines) > room else "Output" if lines else "No output"
+        heights = (
+            len(wrap(line[:_LINE_LENGTH], out.width - 1)) for line in lines[: -room - 1 : -1]
+        )
+        count = max(sum(total <= room for total in accumulate(heights)), 1)
+        title = "End of the output" if len(lines) > count else "Output" if lines else "No output"
         out.gap()
         out.line((title, colours.primary + colours.strong), *_status(run.call, colours))
-        out.text("\n".join(line[:1000] for line in lines[-room:]), 20 + 3 * room)
-        if earlier := lines[:-room]:
+        out.text("\n".join(lines[-count:]), _OUTPUT_LINES)
+        if earlier := lines[:-count]:
             out.heading("Start of the output", counted(len(earlier), "line"))
             out.text("\n".join(earlier[:_OUTPUT_LINES]), 2 * _OUTPUT_LINES)
             out.more(len(earlier) - _OUTPUT_LINES)

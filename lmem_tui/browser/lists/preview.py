@@ -1,5 +1,6 @@
 """Building a preview pane's lines from stored text, which is escaped here and never markup."""
 
+import re
 from collections.abc import Sequence
 
 from rich.segment import Segment
@@ -89,6 +90,10 @@ class PreviewBuilder:
         self.text(message.text, max_rows, bar=("│ ", self.colours.faint), markdown=True)
 
     def diff(self, diff: str, path: str) -> None:
+        """Add a diff. In a low pane it starts just above its first change."""
+        first = re.search(r"(?m)^(?:.*\n)?[-+]", diff) if self.height < 15 else None
+        if first and first.start():
+            diff = f"@@\n{diff[first.start() :]}"
         self.strips += diff_strips(
             dedented(diff), self.width, self.colours, path=path, lexers=self._lexers
         )

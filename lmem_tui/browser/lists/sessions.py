@@ -148,7 +148,7 @@ class SessionList(ListModel[Entry, SessionDetail | ProjectRow | None]):
         if hit := self._best_hit(memory, item):
             query = memory.search.parse(self.query)
             start, end = excerpt(query, hit, 160)
-            text = hit.message.text[start:end]
+            text = one_line(hit.message.text[start:end], 400)
             match = text, highlights(query, text)
         return SessionDetail(session, memory.sessions.turns(session, tail=_PREVIEWED), match)
 
@@ -192,7 +192,7 @@ class SessionList(ListModel[Entry, SessionDetail | ProjectRow | None]):
         if not self.query.strip() or row.name in self._by_name:
             return None
         query = memory.search.parse(self.query)
-        if not (query.terms or query.paths):
+        if not query.terms:
             return None
         query = replace(query, scope=replace(query.scope, sessions=(row.id,)))
         hits = memory.search.run(query, limit=1, meaning="never").hits

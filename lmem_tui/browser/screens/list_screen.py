@@ -62,9 +62,13 @@ class ListScreen(ControllerScreen):
         return self.stack[-1]
 
     @property
+    def _typing(self) -> bool:
+        return self.focused is self._input  # `has_focus` lags behind keys that are typed ahead
+
+    @property
     def keys_must_wait(self) -> bool:
         """Keys typed after a query or Enter are meant for what that leads to."""
-        return self._tasks.is_running("choose") or not (self._fresh or self._input.has_focus)
+        return self._tasks.is_running("choose") or not (self._fresh or self._typing)
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -111,7 +115,7 @@ class ListScreen(ControllerScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # In the bar, these keys edit. Enter arrives as a message, after the letters before it.
-        return not (self._input.has_focus and action in ("choose", "period"))
+        return not (self._typing and action in ("choose", "focus_bar", "period"))
 
     def action_move(self, rows: int) -> None:
         if self._fresh:
@@ -130,7 +134,7 @@ class ListScreen(ControllerScreen):
         self.set_focus(self._input)
 
     def action_switch(self) -> None:
-        if self._input.has_focus:
+        if self._typing:
             self.set_focus(self.rows)
         else:
             self.action_focus_bar()
@@ -170,7 +174,7 @@ class ListScreen(ControllerScreen):
 
     def action_back_out(self) -> None:
         """Leave the bar if the list was not opened in it, or else go to the previous list."""
-        if self._input.has_focus and not self.model.starts_typing:
+        if self._typing and not self.model.starts_typing:
             self.set_focus(self.rows)
         elif len(self.stack) > 1:
             self.stack.pop()
@@ -190,7 +194,7 @@ class ListScreen(ControllerScreen):
     def _save_position(self) -> None:
         model = self.model
         model.top, model.preview_top = self.rows.top, self._preview.top
-        model.typing = self._input.has_focus
+        model.typing = self._typing
 
     # Loading
 
@@ -327,7 +331,7 @@ class ListScreen(ControllerScreen):
         notes = one_line(" ".join(page.notes), 300) if page and page.items else ""
         title = [(model.title, "strong"), (f"  {summary}", "accent"), (f"  {notes}", "muted")]
         self._header.show(title, [])
-        if self._input.has_focus:
+        if self._typing:
             keys = ["↑↓ move", "Enter open", "Tab more keys", "PgDn preview", "Esc back"]
         else:
             keys = ["Enter open", *model.hints, "/ search", "Esc back", "Space preview", "? help"]

@@ -176,6 +176,10 @@ class MainScreen(ControllerScreen):
 
     # Actions. Dialogs are imported on first use, for a fast start.
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # Textual does not know that the key "slash" is a character, and would take it from the bar.
+        return not (parameters == ("search.focus_bar",) and self.focused is self.search.bar)
+
     def action_choose(self) -> None:
         self.search.choose()
 
