@@ -10,7 +10,7 @@ from indexing.facade.sent_cache import SentContextCache
 from indexing.facts.store import FactStore
 from indexing.indexed_archive import IndexedArchive
 from indexing.ingest.source_changes import pending
-from indexing.llm_context import HookContext, build_hook_context
+from indexing.llm_context import HookContext, Occasion, build_hook_context
 
 if TYPE_CHECKING:
     from indexing.facts.fact import Category
@@ -20,15 +20,17 @@ class ContextApi(MemoryArea):
     """Builds the hook's context and the MCP tools' responses. `notes` are shown with a response."""
 
     @contextmanager
-    def for_hook(self, prompt: str | None, *, session: str, cwd: str) -> Iterator[str]:
-        """Yield the context for a prompt, or with None for the start of a session.
+    def for_hook(
+        self, prompt: str | None, *, session: str, cwd: str, cause: str = ""
+    ) -> Iterator[str]:
+        """Yield the context for a prompt, or with None for a start, whose `cause` may be given.
 
         The context counts as sent once the block ends without an error, and is not repeated.
         """
         config = self._archive.settings.config.assistant
         cache = SentContextCache(self._archive.layout, session)
-        # A start follows a compaction or a clear, so the model may have lost every block.
-        known = frozenset() if prompt is None else cache.read()
+        state = cache.read()
+        starts: dict[str, Occasion] = {"compact": "compact", "clear": "clear"}
 
         def build(archive: IndexedArchive) -> HookContext:
             return build_hook_context(
@@ -37,14 +39,15 @@ class ContextApi(MemoryArea):
                 session=session or None,
                 project=None if config.all_projects else _project(archive, session, cwd),
                 budget=config.hook_budget,
-                known=known,
+                occasion=starts.get(cause, "start") if prompt is None else "prompt",
+                state=state,
                 behind=bool(pending(archive.layout)),
             )
 
         context = self._run(build)
         yield context.text
-        if context.given != known:
-            cache.write(context.given)
+        if context.state != state:
+            cache.write(context.state)
         if prompt is None:
             cache.drop_old_sessions()
         FactStore(self._archive).use(context.facts)
@@ -63,9 +66,11 @@ class ContextApi(MemoryArea):
         session: str | None,
         cursor: str | None,
         tools: bool,
+        outline: bool = False,
+        tail: int = 0,
         notes: list[str],
     ) -> str:
-        """Return one page of whole messages: around a message, or of a day or a session."""
+        """Return a page of messages around one, or of a day or a session, or a session's turns."""
         from indexing.llm_context.pages import read_page
 
         return self._run(
@@ -76,9 +81,17 @@ class ContextApi(MemoryArea):
                 session=session,
                 cursor=cursor,
                 tools=tools,
+                outline=outline,
+                tail=tail,
                 notes=list(notes),
             )
         )
+
+    def sessions(self, query: str, limit: int, notes: list[str]) -> str:
+        """Return the sessions that a query matches."""
+        from indexing.llm_context.session_views import sessions_answer
+
+        return self._run(lambda archive: sessions_answer(archive, query, limit, list(notes)))
 
     def now(self, project: str | None, notes: list[str]) -> str:
         """Return the time and the recent topics."""
@@ -86,17 +99,19 @@ class ContextApi(MemoryArea):
 
         return self._run(lambda archive: now_answer(archive, project, list(notes)))
 
-    def facts(self, query: str, limit: int) -> str:
+    def facts(self, query: str, limit: int, notes: list[str]) -> str:
         """Return the facts most relevant to a task."""
         from indexing.llm_context.tool_responses import facts_answer
 
-        return self._run(lambda archive: facts_answer(archive, query, limit))
+        return self._run(lambda archive: facts_answer(archive, query, limit, notes))
 
-    def remember(self, text: str, category: "Category | None") -> str:
+    def remember(
+        self, text: str, category: "Category | None", project: str | None, notes: list[str]
+    ) -> str:
         """Store a fact and return the confirmation."""
         from indexing.llm_context.tool_responses import remember_answer
 
-        return self._run(lambda archive: remember_answer(archive, text, category))
+        return self._run(lambda archive: remember_answer(archive, text, category, project, notes))
 
 
 def _project(archive: IndexedArchive, session_name: str, cwd: str) -> str:

@@ -29,15 +29,18 @@ def excerpt_lines(
     *,
     longest: int,
     with_project: bool,
+    with_session: bool = False,
 ) -> list[str]:
     """Return the best hits that fit, in time order, and a line that counts the rest."""
     remaining -= _FOOTER_SIZE
     kept: list[tuple[SearchHit, str]] = []
     mentioned = {hit.message.id for hit in answer.hits}
     for hit in sorted(answer.hits, key=lambda hit: hit.rank):
+        session = hit.message.session
         heading = formatter.heading(
             hit.entry.ts,
             hit.message,
+            f"session {formatter.label(session)}" if with_session and session else "",
             formatter.folder(hit.message.project) if with_project else "",
             "outside the time asked for" if hit.outside else "",
             "weak match" if hit.weak else "",
@@ -65,7 +68,7 @@ def _outcome(hit: SearchHit, formatter: ContextFormatter, mentioned: set[str]) -
     for label, message in (("turn ended", hit.turn.reply), ("said next", hit.turn.next_prompt)):
         if message and message.id not in mentioned:
             mentioned.add(message.id)
-            lines += f"\n({label}: {quoted(formatter.label(message.text, _SHORTEST))})"
+            lines += f"\n({label}: {formatter.label(message.text, _SHORTEST)})"
     return lines
 
 

@@ -57,6 +57,10 @@ def topic_lines(
         nonlocal remaining
         for topic in topics:
             lines = [_flag_line(line, topic, formatter, detailed) for line in topic.flagged]
+            if detailed and topic.ending:
+                when = formatter.time(topic.ending.at, "%H:%M")
+                text = formatter.label(topic.ending.text, 200)
+                lines.append(f'  {when} {topic.ending.label}: "{text}"')
             while size(lines) > remaining:
                 del lines[0]
             if topic.id in kept:
@@ -92,11 +96,17 @@ def fact_lines(
     """Return lines for the facts that fit whole, and those facts. Half a fact can mislead."""
     lines, kept = ["Facts that the user stated or saved:"], []
     for fact in facts:
-        line = f"- {fact.category}: {' '.join(formatter.mask(fact.text).split())}"
+        line = fact_line(fact, formatter)
         if size([*lines, line]) <= remaining:
             lines.append(line)
             kept.append(fact)
     return (lines if kept else []), kept
+
+
+def fact_line(fact: Fact, formatter: ContextFormatter) -> str:
+    """Return a fact whole, saying so if a newer one contradicts it."""
+    older = " (older, and in conflict with a newer fact)" * bool(fact.conflicts_with)
+    return f"- {fact.category}: {' '.join(formatter.mask(fact.text).split())}{older}"
 
 
 def _topic_line(

@@ -5,9 +5,13 @@ from indexing.errors import LmemError
 from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
 from indexing.index.conversation_queries import ThreadQuery
 from indexing.index.session_queries import sessions_with_prefix
+from indexing.index.turn_queries import session_span
 from indexing.indexed_archive import IndexedArchive
 from indexing.llm_context.quoting import ContextFormatter, budget_inside_fence, fenced, quoted, size
+from indexing.llm_context.session_views import turns_answer
 from indexing.message import Message
+from indexing.sessions.summaries import stored_name
+from indexing.sessions.turns import TurnReader
 from indexing.timeparse import TimeRange, read_time
 
 _BEFORE = 3
@@ -23,14 +27,26 @@ def read_page(
     session: str | None = None,
     cursor: str | None = None,
     tools: bool = False,
+    outline: bool = False,
+    tail: int = 0,
     notes: list[str],
 ) -> str:
     """Return one page of whole messages. A message longer than a page continues on the next."""
+    if (outline or tail) and not (session or message_id):
+        raise LmemError("outline and tail need a session; `sessions` lists them")
     if bool(message_id) == bool(day or session):
         raise LmemError("give either an id, or a day, a session or both")
     catalog, formatter = archive.catalog, ContextFormatter(archive.settings)
     anchor = _ref_by_id(catalog, message_id) if message_id else None
     scope = ArchiveScope(sessions=(anchor.session,)) if anchor else _scope(archive, day, session)
+    if (outline or tail) and scope.sessions:
+        [row] = catalog.sessions(scope.sessions)
+        notes = notes + ["With outline or tail, day is ignored."] * bool(day)
+        if outline or not tools:
+            return turns_answer(
+                archive, row, tail=tail, outline=outline, cursor=cursor, notes=notes
+            )
+        anchor, scope = None, session_span(row.id, TurnReader(catalog).tail_start(row.id, tail))
     thread = ThreadQuery(catalog, scope, ("text", "action") if tools else ("text",), anchor)
 
     lines = [f"{formatter.now(to_ms(archive.settings.now()))}.", *notes]
@@ -101,7 +117,8 @@ def _scope(archive: IndexedArchive, day: str | None, session: str | None) -> Arc
         start, end = (to_ms(edge) if edge else None for edge in (when.start, when.end))
     if not session:
         return ArchiveScope(start, end)
-    if exact := archive.catalog.session_named(session):
+    session = session.strip()
+    if exact := archive.catalog.session_named(stored_name(session)):
         return ArchiveScope(start, end, (exact.id,))
     found = list(sessions_with_prefix(archive.catalog, session).values())
     if len(found) != 1:
@@ -120,4 +137,6 @@ def _session_line(message: Message, formatter: ContextFormatter) -> str:
 def _ref_by_id(catalog: MessageCatalog, message_id: str) -> MessageRef:
     if ref := catalog.by_id(message_id.strip()):
         return ref
+    if len(found := catalog.by_id_start(message_id.strip(), 2)) == 1:
+        return found[0]
     raise LmemError(f'no message has the id "{message_id[:80]}"; recall and now give ids')

@@ -1,155 +1,128 @@
-"""Detect whether a prompt asks about the past, and search the archive for it."""
+"""Decide whether a prompt refers to the past, from the words that the person typed."""
 
-from functools import cache
+import re
+from typing import Literal
 
-from msgspec.structs import replace
+import msgspec
 
-from indexing.clock import to_ms
-from indexing.index.catalog import ArchiveScope
-from indexing.indexed_archive import IndexedArchive
-from indexing.retrieval.answer import ParsedQuery, SearchResult
+from indexing.llm_context.session_state import CurrentSession
+from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.query import parse_query
 from indexing.topics.clauses import sentences
-from indexing.topics.cues import has_cue, plain, subject_words
-from indexing.topics.projects import sessions_in_project
-from indexing.topics.recent import archived_prompt
+from indexing.topics.cues import has_cue, plain, split_at_cue, subject_words
+from indexing.topics.pastes import typed_text
 
-RECENT_MESSAGES = 150_000
-_HITS = 12
 _SHORT_PROMPT = 200
-_EDGE_CHARACTERS = 1000
 _LONGEST_QUESTION = 400
+_EDGE_SENTENCES = 6
 
 
-def recall_for_prompt(
-    archive: IndexedArchive,
-    prompt: str,
-    *,
-    session: str | None,
-    project: str | None,
-    by_meaning: bool,
-) -> SearchResult | None:
-    """Search for a prompt that asks to remember or names a past time; else return None."""
-    question, asks = _question(prompt)
-    if not question:
-        return None
+class HistoryRequest(msgspec.Struct, frozen=True):
+    """What a prompt wants from the past."""
 
-    @cache
-    def own_sessions() -> tuple[int, ...] | None:
-        return None if project is None else sessions_in_project(archive, project, session)
-
-    now = archive.settings.now()
-    query = parse_query(archive, question, now=now, other_languages=False, among=own_sessions)
-    if not (asks or _names_the_past(query, to_ms(now), question)):
-        return None
-    if not (query.phrase or query.filters or subject_words(question)):  # "Where were we?"
-        return None
-    from indexing.retrieval.engine import recall
-
-    own = own_sessions()
-    query = _restricted(archive, query, own)
-    asked = archived_prompt(archive, prompt, session)
-
-    def search(
-        start: int | None, end: int | None, sessions: tuple[int, ...] | None
-    ) -> SearchResult:
-        # Exclude the prompt itself: as an exact match it would suppress all looser ones.
-        end = asked.ts if asked and (end is None or end > asked.ts) else end
-        scope = replace(query.scope, start=start, end=end, sessions=sessions)
-        # Given a phrase, `recall` would widen to the whole archive, which a hook has no time for.
-        narrow = replace(query, scope=scope, phrase="")
-        result = recall(archive, narrow, limit=_HITS, meaning="auto" if by_meaning else "never")
-        # The same question, asked before, matches best of all and answers nothing.
-        hits = [hit for hit in result.hits if hit.message.text.strip() != prompt.strip()]
-        return replace(
-            result,
-            query=replace(result.query, scope=query.scope, phrase=query.phrase),
-            hits=hits,
-            total=result.total - (len(result.hits) - len(hits)),
-        )
-
-    # Search recent messages first: a common word costs 50 ms per million messages.
-    scope, horizon = query.scope, archive.catalog.start_of_newest(RECENT_MESSAGES)
-    if not query.phrase:
-        result = search(horizon, None, scope.sessions)
-        if (
-            horizon is not None
-            and not _has_strong_hit(result)
-            and _older_has_missing_term(archive, result, horizon)
-        ):
-            result = max(result, search(None, horizon, scope.sessions), key=_has_strong_hit)
-        return result
-    # Without a start the newest messages are returned, which suits resuming a session.
-    resuming = query.counted and not query.terms and has_cue(plain(question), "resuming")
-    result = search(None if resuming else scope.start, scope.end, scope.sessions)
-    if not (asks or _is_question(question) or _has_strong_hit(result)):
-        return None
-    # People misremember the day.
-    if query.terms and not result.hits and _has_strong_hit(wider := search(horizon, None, own)):
-        return replace(wider, hits=[replace(hit, outside=True) for hit in wider.hits])
-    return result
+    kind: Literal["catch_up", "as_before", "question", "mention"]
+    """A `mention` refers to the past in passing, so only a sure match is worth quoting."""
+    query: ParsedQuery
+    prompt: str
 
 
-def _has_strong_hit(result: SearchResult) -> bool:
-    return not all(hit.weak for hit in result.hits)
+def read_request(current: CurrentSession, prompt: str) -> HistoryRequest | None:
+    """Return what a prompt wants from the past; None for most prompts."""
+    typed = _without_tagged_pastes(prompt)
+    typed = typed_text(typed)
+    prose = list(sentences(typed))
+    if len(prose) <= 1 and len(typed) <= _SHORT_PROMPT:
+        prose = [typed] * bool(typed)
+    elif len(prose) > 2 * _EDGE_SENTENCES:
+        prose = prose[:_EDGE_SENTENCES] + prose[-_EDGE_SENTENCES:]
 
+    def parse(text: str) -> ParsedQuery:
+        return _parse(current, text[:_LONGEST_QUESTION])
 
-def _older_has_missing_term(archive: IndexedArchive, recent: SearchResult, horizon: int) -> bool:
-    """Return True if older messages contain a term that the recent hits lack.
+    for sentence in prose:
+        if parts := split_at_cue(sentence, "catching_up"):
+            query = parse(sentence)
+            subject = [w for w in parse(" ".join(parts)).words if _is_subject(w)]
+            if subject:
+                return HistoryRequest(
+                    "catch_up", parse(f"{' '.join(subject)} {query.phrase}"), prompt
+                )
+            return HistoryRequest("catch_up", msgspec.structs.replace(query, terms=()), prompt)
+    for sentence in prose:
+        if parts := split_at_cue(sentence, "as_before"):
+            # In "Page the orders like we did for invoices", the past is about invoices.
+            for text in (parts[1], " ".join(parts), " ".join(prose)):
+                if any(map(_is_subject, (query := parse(text)).words)):
+                    return HistoryRequest("as_before", query, prompt)
 
-    Such a term is rare, so the look-up is cheap.
-    """
-    from indexing.retrieval.highlight import FoldedText
-    from indexing.retrieval.selection import ExactSelection, SearchContext
-
-    texts = [FoldedText(hit.message.text) for hit in recent.hits]
-    lacking = [
-        term for term in recent.query.terms if not any(text.contains(term) for text in texts)
-    ]
-    context = SearchContext(archive.catalog)
-    key_range = ExactSelection(
-        context, replace(recent.query, scope=ArchiveScope(end=horizon))
-    ).key_range
-    return bool(context.text_index.keys(context.text_index.any_of(lacking), key_range, 1))
-
-
-def _is_question(text: str) -> bool:
-    return "?" in text or "？" in text
-
-
-def _restricted(
-    archive: IndexedArchive, query: ParsedQuery, own: tuple[int, ...] | None
-) -> ParsedQuery:
-    """Restrict a query to the `own` sessions and, unless it filters otherwise, to speech."""
-    sessions, attr_ids = query.scope.sessions, query.scope.attr_ids
-    if own is not None:
-        sessions = own if sessions is None else tuple(sorted({*own} & {*sessions}))
-    if attr_ids is None:
-        attr_ids = archive.catalog.attr_ids_of_type("text")
-    return replace(query, scope=replace(query.scope, sessions=sessions, attr_ids=attr_ids))
-
-
-def _question(prompt: str) -> tuple[str, bool]:
-    """Return the part of a prompt to search for, and whether it explicitly asks to remember."""
-    if len(prompt) > 2 * _EDGE_CHARACTERS:  # people write before or after what they paste
-        head, tail = prompt[:_EDGE_CHARACTERS], prompt[-_EDGE_CHARACTERS:]
-        prose = [*sentences(head), *sentences(tail.rpartition("```")[2])]
-    else:
-        prose = list(sentences(prompt))
-    asking = [sentence for sentence in prose if has_cue(plain(sentence), "looking_back")]
-    if len(prompt) <= _SHORT_PROMPT and len(prose) <= 1:
-        return prompt.strip(), has_cue(plain(prompt), "looking_back")
+    asking = [sentence for sentence in prose if _looks_back(sentence)]
     # "Do you remember?" has its subject in the sentence next to it.
-    if asking and len(subject_words(" ".join(asking))) > 1:
-        prose = asking
-    elif len(prose) > 3:
-        prose = list(dict.fromkeys([prose[0], *asking, prose[-1]]))
-    return " ".join(prose)[:_LONGEST_QUESTION], bool(asking)
+    about = asking if len(subject_words(" ".join(asking))) > 1 else prose
+    if not (text := " ".join(about)):
+        return None
+    query = parse(text)
+    dated = next((s for s in about if query.phrase and query.phrase in s), "")
+    if not asking and not (dated and _names_the_past(query, current.now, dated)):
+        return None
+    if not asking and dated != text and len(subject_words(dated)) > 1:
+        query = parse(dated)
+    if not (query.phrase or query.filters or subject_words(text)):
+        return None
+    asks = any(map(_asks, asking)) if asking else _asks(dated) or len(text.split()) <= 3
+    return HistoryRequest("question" if asks else "mention", query, prompt)
 
 
-def _names_the_past(query: ParsedQuery, now: int, question: str) -> bool:
-    """Return True if the time phrase looks back: "what broke today?", not "ship it today"."""
-    if not query.phrase:
+def _parse(current: CurrentSession, text: str) -> ParsedQuery:
+    """Parse a question. A date in code, in quotes or in a file's name is not a time."""
+    archive, among = current.archive, current.project_sessions
+    query = parse_query(archive, text, other_languages=False, among=among)
+    phrase = re.escape(query.phrase)
+    if query.phrase and re.search(
+        rf"[/_.=`\w-]{phrase}|{phrase}[/_.=`-]\w|`[^`]*{phrase}.*`", text
+    ):
+        is_spaced = query.phrase.isascii()
+        return parse_query(archive, text, as_words=True) if is_spaced else query
+    return query
+
+
+def _without_tagged_pastes(prompt: str) -> str:
+    if "</pasted_content" not in prompt:
+        return prompt
+    before = prompt.partition("<pasted_content")[0].rstrip().rstrip(":")
+    after = prompt.rpartition("</pasted_content")[2].partition(">")[2]
+    return f"{before}\n{after}"
+
+
+def _is_subject(word: str) -> bool:
+    return bool(subject_words(word)) and not has_cue(plain(word), "resuming")
+
+
+def _is_question(sentence: str) -> bool:
+    return "?" in sentence or "？" in sentence
+
+
+def _looks_back(sentence: str) -> bool:
+    """Return True for "what did we decide?", but not for "remember to run the tests"."""
+    words = plain(sentence)
+    if not has_cue(words, "looking_back"):
         return False
-    over = query.scope.end is not None and query.scope.end <= now
-    return over or query.scope.sessions is not None or _is_question(question)
+    opening = f" {' '.join(words.split()[:3])} "
+    return _is_question(sentence) or not has_cue(opening, "instruction")
+
+
+def _asks(sentence: str) -> bool:
+    """Return True if a sentence asks about the past, rather than for work that mentions it."""
+    words = plain(sentence)
+    opening = f" {' '.join(words.split()[:5])} "
+    if has_cue(opening, "looking_back") or (not sentence.isascii() and _is_question(sentence)):
+        return True
+    return _is_question(sentence) and not has_cue(words, "request")
+
+
+def _names_the_past(query: ParsedQuery, now: int, sentence: str) -> bool:
+    """Return True if the time phrase looks back: "what broke today?", not "ship it today"."""
+    scope = query.scope
+    if scope.start is not None and scope.start > now:
+        return False
+    over = scope.end is not None and scope.end <= now
+    return over or query.counted is not None or _asks(sentence)

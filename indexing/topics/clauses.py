@@ -45,6 +45,16 @@ def headline(text: str) -> tuple[str, bool]:
     return best or shortened(first_line, HEADLINE_LENGTH), most >= _ENOUGH_WORDS
 
 
+def opening(text: str) -> str:
+    """Return the verbatim start of a reply's first paragraph that says something."""
+    lines = [line for line in text.split("\n") if not line.startswith("#")]
+    for sentence in islice(sentences("\n".join(lines)), _HEADLINE_SENTENCES):
+        if len(subject_words(sentence)) >= _ENOUGH_WORDS:  # not "Excellent!"
+            line = text[text.find(sentence) :].partition("\n")[0].strip()
+            return shortened(line, FLAG_LENGTH)
+    return shortened(text.strip().partition("\n")[0], FLAG_LENGTH)
+
+
 def flagged_sentences(text: str) -> Iterator[tuple[Kind, str]]:
     """Yield each decision, promise and correction in a text, with its kind."""
     whole = plain(text)

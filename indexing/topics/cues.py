@@ -29,6 +29,19 @@ def has_cue(plain_text: str, cue: str, *, anywhere: bool = False) -> bool:
     return False
 
 
+def split_at_cue(sentence: str, cue: str) -> tuple[str, str] | None:
+    """Return the text before and after a cue's first phrase; None if the sentence has none."""
+    words = plain(sentence)
+    found = [phrase for phrase, _ in _phrases(cue, words.isascii()) if phrase in words]
+    if not found:
+        return None
+    phrase = min(found, key=lambda phrase: (words.find(phrase), -len(phrase)))
+    # The sentence's own characters keep names such as cart.py whole.
+    start = sentence.lower().find(phrase.strip())
+    text, start = (sentence, start) if start >= 0 else (words, words.find(phrase.strip()))
+    return text[:start].strip(), text[start + len(phrase.strip()) :].strip()
+
+
 def subject_words(text: str) -> set[str]:
     """Return a text's content words, stemmed."""
     folded = fold(text).replace("’", "'")

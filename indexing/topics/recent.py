@@ -1,6 +1,6 @@
 """Build "where are we now": the topics of the last two days, and open priorities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any
 
 import msgspec
@@ -13,8 +13,10 @@ from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message, Role
 from indexing.projects import ProjectMap
 from indexing.topics import segmentation
-from indexing.topics.clauses import Kind, flagged_sentences, headline
+from indexing.topics.clauses import Kind, flagged_sentences, headline, opening
+from indexing.topics.cues import subject_words
 from indexing.topics.marks import Mark, current_marks, own_topics
+from indexing.topics.pastes import typed_text
 from indexing.topics.projects import sessions_in_project
 from indexing.topics.segmentation import PAUSE_MS, MessageCache, TopicSegment
 
@@ -25,6 +27,7 @@ FLAGS_PER_TOPIC = 3
 _FLAGGED_TURNS = 30
 _HEADLINE_TURNS = 3
 _MAX_CHARACTERS = 3000
+_QUICK_MS = 15_000
 _JUST_SENT_MS = 60_000
 Mask = Callable[[str], str]
 
@@ -37,6 +40,20 @@ class FlaggedSentence(msgspec.Struct, frozen=True):
     at: int
     text: str
     role: Role
+
+
+class TopicEnding(msgspec.Struct, frozen=True):
+    """The verbatim start of a topic's last reply."""
+
+    message_id: str
+    at: int
+    text: str
+    final: bool
+    """False if tools still ran after it: the turn was interrupted, or is going on."""
+
+    @property
+    def label(self) -> str:
+        return "ended" if self.final else "stopped at"
 
 
 class Topic(msgspec.Struct, frozen=True):
@@ -54,6 +71,8 @@ class Topic(msgspec.Struct, frozen=True):
     mark: Mark | None = None
     role: Role = "user"
     """Who said the headline. Only a marked message can be someone else's."""
+    ending: TopicEnding | None = None
+    """None if its last prompt has no reply."""
 
 
 class RecentTopics(msgspec.Struct, frozen=True):
@@ -79,7 +98,8 @@ class RecentTopics(msgspec.Struct, frozen=True):
     def as_json(self) -> dict[str, Any]:
         """Return the object that `now --json` prints."""
         topics = msgspec.to_builtins(self.topics)
-        for record in [*topics, *(line for topic in topics for line in topic["flagged"])]:
+        endings = [topic["ending"] for topic in topics if topic["ending"]]
+        for record in [*topics, *endings, *(line for t in topics for line in t["flagged"])]:
             record["ts"] = stamp(from_ms(record.pop("at")))
             if "end" in record:
                 record["end"] = stamp(from_ms(record["end"]))
@@ -114,10 +134,7 @@ def recent_topics(
     sessions = (
         None if project is None else sessions_in_project(archive, project, session, since=start)
     )
-    # Another machine's clock may run a little ahead, so allow five minutes unless `now` is fixed.
-    scope = ArchiveScope(
-        start, now + (1 if archive.settings.fixed_now else 300_000), sessions, placed=True
-    )
+    scope = ArchiveScope(start, latest_time(archive), sessions, placed=True)
     asked = ref.key if (ref := archived_prompt(archive, prompt, session)) else None
     texts = MessageCache(catalog)
     turns = segmentation.recent_turns(catalog, scope, asked)
@@ -127,12 +144,23 @@ def recent_topics(
     marks = current_marks(archive)
     topics = [topic for segment in shown if (topic := _topic(segment, texts, marks, mask))]
     left_out = len(segments) - len(topics)
-    topics += _manual_topics(archive, marks, {t.id for t in topics}, project, session, start, mask)
+    topics += manual_topics(archive, project, session, mask, {topic.id for topic in topics})
     last = max((turn.end for turn in turns), default=None)
     if last is None:
         last = _last_speech_time(archive, project, session, scope.end, asked)
-    gap = now - last if last is not None and now - last >= PAUSE_MS else None
-    return RecentTopics(now, sorted(topics, key=lambda topic: topic.at), left_out, gap)
+    topics.sort(key=lambda topic: topic.at)
+    return RecentTopics(now, topics, left_out, pause_before(now, last))
+
+
+def pause_before(now: int, last: int | None) -> int | None:
+    """Return the time since the last activity, if that is long enough to be a pause."""
+    return now - last if last is not None and now - last >= PAUSE_MS else None
+
+
+def latest_time(archive: IndexedArchive) -> int:
+    """Return the exclusive end of the past."""
+    # Another machine's clock may run a little ahead, so allow five minutes unless `now` is fixed.
+    return to_ms(archive.settings.now()) + (1 if archive.settings.fixed_now else 300_000)
 
 
 def archived_prompt(archive: IndexedArchive, prompt: str, session: str | None) -> MessageRef | None:
@@ -144,8 +172,9 @@ def archived_prompt(archive: IndexedArchive, prompt: str, session: str | None) -
     since = to_ms(archive.settings.now()) - _JUST_SENT_MS
     scope = ArchiveScope(since, sessions=(current.id,), attr_ids=speech, placed=True)
     last = catalog.entries(scope, limit=1, newest=True)
-    digests = {text_digest(prompt), text_digest(prompt.strip())}
-    return last[0] if last and last[0].digest in digests else None
+    if last and last[0].digest in {text_digest(prompt), text_digest(prompt.strip())}:
+        return last[0]
+    return None
 
 
 def _select_segments(
@@ -177,8 +206,8 @@ def _topic(
     chosen: tuple[Message, str] | None = None
     for _, message in filter(None, (texts.get(t.key) for t in segment.turns[:_HEADLINE_TURNS])):
         # A paste may name the subject, if nothing was typed beside it.
-        text = message.unpasted_text.strip() or message.text
-        clause, names_subject = headline(_masked_start(text, mask))
+        text = _masked_start(message.unpasted_text.strip() or message.text, mask)
+        clause, names_subject = headline(text)
         if clause and (names_subject or chosen is None):
             chosen = message, clause
             if names_subject:
@@ -196,7 +225,22 @@ def _topic(
         session=message.session,
         flagged=_flags(segment, texts, mask),
         mark=marks.get(message.id),
+        ending=_ending(segment, texts, mask),
     )
+
+
+def _ending(segment: TopicSegment, texts: MessageCache, mask: Mask) -> TopicEnding | None:
+    """Return the start of the last reply, passing over one that only answers thanks."""
+    turn = segment.turns[-1]
+    said = texts.start(turn.key)
+    is_thanks = len(said) < 30 and not subject_words(said) and turn.end - turn.at < _QUICK_MS
+    if is_thanks and len(segment.turns) > 1 and len(texts.start(turn.reply_key)) < 80:
+        turn = segment.turns[-2]
+    if not (found := texts.get(turn.reply_key) or texts.last_reply(turn)):
+        return None
+    ref, reply = found
+    text = opening(_masked_start(reply.text, mask))
+    return TopicEnding(reply.id, ref.at, text, final=turn.reply_key is not None)
 
 
 def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[FlaggedSentence, ...]:
@@ -208,7 +252,9 @@ def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[Flag
         # Masking is the slow step, and few messages have a flag.
         said = message.unpasted_text
         if next(flagged_sentences(said[:_MAX_CHARACTERS]), None):
-            for kind, text in reversed(list(flagged_sentences(_masked_start(said, mask)))):
+            said = _masked_start(said, mask)
+            flagged = flagged_sentences(typed_text(said) if message.typed else said)
+            for kind, text in reversed(list(flagged)):
                 found.setdefault(
                     text, FlaggedSentence(kind, message.id, ref.at, text, message.role)
                 )
@@ -218,16 +264,15 @@ def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[Flag
     return tuple(sorted(kept, key=lambda line: line.at))
 
 
-def _manual_topics(
+def manual_topics(
     archive: IndexedArchive,
-    marks: dict[str, Mark],
-    shown: set[str],
     project: str | None,
     session: str | None,
-    start: int,
     mask: Mask,
+    shown: Set[str] = frozenset(),
 ) -> list[Topic]:
     """Return user-added topics, and priorities of any age that are not already shown."""
+    marks, start = current_marks(archive), to_ms(archive.settings.now()) - WINDOW_MS
     belongs = ProjectMap(archive.layout).same_as(project)
     topics = [
         Topic(

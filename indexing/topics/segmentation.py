@@ -7,6 +7,8 @@ import msgspec
 
 from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
 from indexing.index.conversation_queries import ActivityRow, PromptQuery
+from indexing.index.flags import REPLY
+from indexing.index.turn_queries import edge_ref, session_span, time_position, with_flag
 from indexing.message import Message
 from indexing.topics.cues import has_cue, plain, subject_words
 
@@ -66,6 +68,13 @@ class MessageCache:
 
     def get(self, key: int | None) -> tuple[MessageRef, Message] | None:
         return None if key is None else self._read.get(key)
+
+    def last_reply(self, turn: Exchange) -> tuple[MessageRef, Message] | None:
+        """Return a turn's last reply, even if tool calls followed it."""
+        span = session_span(turn.session, (turn.at, turn.key), time_position(turn.end + 1))
+        ref = edge_ref(self._catalog, with_flag(span, REPLY), newest=True)
+        self.load([key := ref.key if ref else None])
+        return self.get(key)
 
     def start(self, key: int | None) -> str:
         """Return the beginning of a cached message's text, or an empty string."""

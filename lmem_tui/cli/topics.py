@@ -92,6 +92,9 @@ def _print_now(now: "RecentTopics", zone: tzinfo) -> None:
             print(
                 f"       {clock_label(line.at, zone)} {styled(kind, '36')}: {one_line(line.text)}"
             )
+        if topic.ending:
+            when, text = clock_label(topic.ending.at, zone), one_line(topic.ending.text, 200)
+            print(f"       {when} {styled(topic.ending.label, '32')}: {text}")
     if now.left_out:
         say(f"\n{counted(now.left_out, 'older topic')} left out; --limit 0 shows all.")
 

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -67,8 +68,10 @@ def test_a_session_from_start_to_compaction(transcript, home):
     quiet = hook("UserPromptSubmit", transcript, prompt="go on", cwd="/srv/shop/api")
     assert "launch" not in quiet
     assert len(quiet) < 250
+    assert "4,200" not in hook("UserPromptSubmit", transcript, prompt=ASKING)
+    compacted = hook("SessionStart", transcript, source="compact")
+    assert compacted.index("Plan the launch budget") < compacted.index("Now:")
     assert "The budget is 4,200 euros." in hook("UserPromptSubmit", transcript, prompt=ASKING)
-    assert hook("SessionStart", transcript, source="compact") == first
     assert "catching up" not in first
     state = [path.read_text() for path in (home / "data" / "state").rglob("*") if path.is_file()]
     assert state
@@ -86,12 +89,12 @@ def test_context_is_limited_to_the_project_unless_configured(transcript, configu
 
 def test_its_own_block_is_never_recalled(transcript, home):
     hook("Stop", transcript)
-    block = hook("UserPromptSubmit", transcript, prompt=ASKING)
+    block = hook("UserPromptSubmit", transcript, prompt=ASKING, session_id="s2")
     attachment = {"type": "hook_additional_context", "content": [block]}
     echo = {"type": "attachment", "uuid": "h1", "timestamp": "2026-12-16T10:02:00Z"}
     write_transcript(home, "s1", json.dumps(echo | {"attachment": attachment}) + "\n")
     hook("Stop", transcript)
-    again = hook("UserPromptSubmit", transcript, prompt=ASKING)
+    again = hook("UserPromptSubmit", transcript, prompt=ASKING, session_id="s2")
     assert len(archived()) == 3
     assert again.count("4,200") == 1
 
@@ -104,6 +107,21 @@ def test_a_prompt_archives_an_interrupted_turn_but_leaves_itself_to_stop(transcr
     write_transcript(home, "s1", transcript_line("u3", "Wait"))
     hook("UserPromptSubmit", transcript, prompt="Wait")
     assert len(archived()) == 4
+
+
+def test_a_huge_message_is_left_to_a_process_that_archives_it(transcript, home):
+    hook("Stop", transcript)
+    huge = "word " * 200_000
+    write_transcript(home, "s1", transcript_line("a2", huge, role="assistant"))
+    with IndexedArchive() as archive:
+        assert not archive.archive_transcript(str(transcript), seconds=60, max_bytes=500_000)
+    assert len(archived()) == 2
+    assert "Now:" in hook("UserPromptSubmit", transcript, prompt=huge)
+    deadline = time.monotonic() + 120
+    while os.listdir(home / "data" / "state" / "pending") and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert huge in archived()
+    assert logged(home) == []
 
 
 def test_leaves_its_work_to_the_holder_of_the_lock(transcript, home):
@@ -198,18 +216,25 @@ def test_the_log_is_bounded_and_quotes_no_unexpected_message(home, monkeypatch):
     assert logged(home)[-1]["event"] == "event 29"
 
 
-def test_imports_nothing_heavy(transcript, home):
+@pytest.mark.parametrize(
+    ("prompt", "answer"),
+    [
+        (ASKING, "4,200"),
+        ("What did we say about the zeppelin am letzten Dienstag?", "Nothing found"),
+        ("Where were we? KeyError: 'budget'", "4,200"),
+    ],
+)
+def test_imports_nothing_heavy(prompt, answer, transcript, home):
     (home / "config.json").write_text("{}")
     lmem("sync")
     write_transcript(home, "s1", transcript_line("u2", "And the venue?"))
-    prompt = "What did we say about the budget and the zeppelin am letzten Dienstag?"
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "lmem_tui", "hook"],
-        input=event("UserPromptSubmit", transcript, prompt=prompt),
+        input=event("UserPromptSubmit", transcript, prompt=prompt, session_id="s2"),
         capture_output=True,
         encoding="utf-8",
     )
-    assert "4,200" in done.stdout
+    assert answer in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "apsw" in imported
     assert not imported & {"textual", "numpy", "onnxruntime", "dateparser", "click", "mcp"}

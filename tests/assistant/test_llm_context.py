@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexing.facts.store import FactStore
-from indexing.llm_context import build_hook_context, prompt_recall
+from indexing.llm_context import build_hook_context, prompt_answers
 from indexing.llm_context.quoting import CLOSING, OPENING, fenced
 from indexing.topics.marks import add_topic, set_mark
 from tests.support import memory_with, message
@@ -68,7 +68,7 @@ def test_other_projects_stay_out_unless_asked_for():
     other = shop("The merger budget is nine million", session="s9", project="/srv/bank")
     memory = memory_with(other, shop("The shop budget is small"))
     set_mark(memory, other.id, "priority")
-    FactStore(memory).add("The merger is confidential", message_id=other.id)
+    FactStore(memory).add("The merger is confidential", message_id=other.id, project=other.project)
     FactStore(memory).add("I am vegetarian")
     text = block(memory, ASKING).text
     assert "merger" not in text
@@ -140,13 +140,16 @@ def test_the_fence_is_whole_around_any_text(pieces):
 def test_what_the_model_knows_is_not_repeated():
     memory = memory_with(shop("Garden fence paint"))
     FactStore(memory).add("I am vegetarian")
-    first = block(memory, "go on")
-    second = block(memory, "go on", known=first.given)
+    first = block(memory, "", occasion="start")
+    assert "Garden" in first.text
+    second = block(memory, "go on", occasion="prompt", state=first.state)
     assert "Garden" not in second.text
     assert "vegetarian" not in second.text
     assert second.facts == first.facts != []
     add_topic(memory, "Call the bank")
-    assert "Call the bank" in block(memory, "go on", known=second.given).text
+    third = block(memory, "go on", occasion="prompt", state=second.state)
+    assert "Call the bank" in third.text
+    assert "bank" not in block(memory, "go on", occasion="prompt", state=third.state).text
 
 
 def test_an_archived_prompt_does_not_hide_partial_matches():
@@ -168,7 +171,7 @@ def test_hits_outside_the_named_day_are_labelled():
 
 
 def test_old_messages_are_searched_when_recent_ones_hold_nothing(monkeypatch):
-    monkeypatch.setattr(prompt_recall, "RECENT_MESSAGES", 1)
+    monkeypatch.setattr(prompt_answers, "RECENT_MESSAGES", 1)
     memory = memory_with(
         shop("The zeppelin budget is 4,200.", "2024-01-10T10:00:00Z"),
         shop("The venue budget is 900.", "2026-12-01T10:00:00Z", session="s3"),
@@ -181,6 +184,8 @@ def test_old_messages_are_searched_when_recent_ones_hold_nothing(monkeypatch):
 def test_the_projects_last_session_is_quoted_from_its_end():
     steps = [shop(f"Step {n} is done.", f"2026-12-15T10:{n:02}:00Z") for n in range(40)]
     memory = memory_with(*steps, shop("The merger", session="s9", project="/srv/bank"))
-    excerpts = block(memory, "Continue where we left off last session").text.split("Said before")[1]
+    excerpts = block(memory, "Continue where we left off last session").text.split("The last work")[
+        1
+    ]
     assert "Step 39 is done." in excerpts
     assert "Step 0 is done." not in excerpts

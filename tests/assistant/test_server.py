@@ -9,6 +9,8 @@ from indexing.archive.lock import locked
 from indexing.errors import LmemError
 from indexing.indexed_archive import IndexedArchive
 from indexing.llm_context.pages import read_page
+from indexing.llm_context.session_views import sessions_answer
+from indexing.llm_context.tool_responses import recall_answer
 from tests.support import memory_with, message, transcript_line, write_transcript
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -34,7 +36,8 @@ async def test_every_tool_through_the_real_client(home, configure):
             return text
 
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["recall", "read", "now", "facts", "remember"]
+        names = [tool.name for tool in tools]
+        assert names == ["recall", "sessions", "read", "now", "facts", "remember"]
         assert all(50 < len(tool.description) < 2000 for tool in tools)
 
         found = await call("recall", query="budget yesterday")
@@ -47,6 +50,17 @@ async def test_every_tool_through_the_real_client(home, configure):
         assert "No facts" in await call("facts")
         await call("remember", text="I am vegetarian")
         assert "I am vegetarian" in await call("facts", query="dinner")
+
+        await call("remember", text="Use pnpm", project="shop")
+        assert "in project shop" in await call("facts", query="pnpm")
+        assert "no project" in await call("remember", text="Use npm", project="x", fails=True)
+        assert "| session s1 |" in found
+        assert "| session s1 |" in await call("sessions")
+        assert "We decided the budget" in await call("read", session="s1", outline=True)
+        assert "We decided the budget" in await call("read", session="s1", tail=1)
+        assert "Unknown argument ignored: since" in await call("recall", query="budget", since="x")
+        assert "Unknown argument ignored: q." in await call("recall", q="budget", fails=True)
+        assert "Unknown" not in await call("recall", query="budget")
 
         assert "no message has the id" in await call("read", id="nothing", fails=True)
         assert "needs some text" in await call("remember", text=" ", fails=True)
@@ -81,6 +95,43 @@ def test_pages_hold_every_character_once(where, configure):
     assert "".join(re.findall("[\u4e00-\u9fff]", "".join(read))) == "".join(texts)
 
 
+def long_session():
+    """Return an archive of 30 short sessions, then one of 60 long turns."""
+    messages = [message(f"Chore {n} " * 30, session=f"{n:036}") for n in range(30)]
+    for n in range(60):
+        ts = f"2026-12-17T10:{n:02}"
+        messages.append(message(f"Request {n}. " + "cart " * 400, f"{ts}:00Z"))
+        messages.append(message(f"Reply {n}. {'cart ' * 900}End {n}.", f"{ts}:30Z", "assistant"))
+    return memory_with(*messages)
+
+
+@pytest.mark.parametrize("view", [{"outline": True}, {"tail": 3}, {"tail": 50}])
+def test_picking_up_a_long_session_takes_two_short_answers(view):
+    memory = long_session()
+    listed = sessions_answer(memory, "", 20, [])
+    session = re.search(r"\| session (\S+)", listed)[1]
+    read = list(pages(memory, session=session, **view))
+    assert len(listed) + len(read[0]) < 10_000
+    assert "Request 59." in read[0]
+    assert "End 59." in read[0]
+    numbers = [int(n) for page in read[::-1] for n in re.findall(r"\nRequest (\d+)", page)]
+    assert numbers == list(range(60 - view.get("tail", 60), 60))
+
+
+def test_hits_are_cut_and_a_message_read_by_id_is_whole():
+    memory = long_session()
+    found = recall_answer(memory, '"Reply 7"', 1, [])
+    assert len(found) < 1500
+    whole = next(pages(memory, message_id=re.search(r"\| id (\w+)", found)[1]))
+    assert f"Reply 7. {'cart ' * 900}End 7." in whole
+    assert "End 58." in next(pages(memory, session="s1", tail=2, tools=True))
+
+
+@pytest.mark.parametrize("query", ["zeppelin", "what did we say about the zeppelin cart request?"])
+def test_a_subject_never_discussed_costs_little(query):
+    assert len(recall_answer(long_session(), query, 20, [])) < 1500
+
+
 def test_reading_around_a_message():
     lines = [message(f"line {n}.", f"2026-12-16T10:{n:02}:00Z") for n in range(10)]
     tool = message("tool output", "2026-12-16T10:07:30Z", "system", type="action")
@@ -97,6 +148,7 @@ def test_reading_around_a_message():
     ("arguments", "cause"),
     [
         ({}, "give either"),
+        ({"day": "today", "tail": 2}, "need a session"),
         ({"day": "blue"}, "not a day"),
         ({"session": "s"}, "2 sessions"),
         ({"session": "%"}, "no session"),

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexing.clock import stamp
+from indexing.projects import ProjectMap
 from indexing.topics import segmentation
 from indexing.topics.clauses import flagged_sentences, headline
-from indexing.topics.projects import project_test
 from indexing.topics.recent import recent_topics
 from tests.support import lmem, memory_with, message
 
@@ -135,6 +135,29 @@ def test_messages_that_share_one_time_keep_their_order():
     assert [line.kind for line in recent_topics(memory).topics[0].flagged] == ["promise"]
 
 
+def test_pasted_text_is_not_flagged():
+    letter = "Translate this:\n\nWe decided on Oracle. I will send the contract on Monday."
+    assert recent_topics(memory_with(said(9, letter))).topics[0].flagged == ()
+
+
+def test_each_topic_says_how_it_ended():
+    memory = memory_with(
+        said(99, "Repair the invoice export"),
+        said(98, "Excellent!\n\n## Summary\nThe export writes headers again.", "assistant"),
+        said(97, "thanks"),
+        said(97, "Any time.", "assistant"),
+        said(9, "Paint the garden fence"),
+        said(8, "Mixing the paint.", "assistant"),
+        said(7, "mix", "assistant", type="action"),
+    )
+    endings = [(t.ending.label, t.ending.text) for t in recent_topics(memory).topics]
+    assert endings == [
+        ("ended", "The export writes headers again."),
+        ("stopped at", "Mixing the paint."),
+    ]
+    assert "13:22 ended: The export writes headers again." in lmem("now").stdout
+
+
 def test_narration_between_tool_calls_is_not_flagged_as_a_promise():
     memory = memory_with(
         said(9, "Repair the invoice export"),
@@ -186,12 +209,13 @@ def test_headlines_and_flags_are_verbatim(text):
 def test_a_project_is_its_folder_or_its_repository(home):
     (home / ".git").mkdir()
     (home / "shop" / ".git").mkdir(parents=True)
-    belongs = project_test(str(home / "shop" / "api"))
+    same_as = ProjectMap(memory_with().layout).same_as
+    belongs = same_as(str(home / "shop" / "api"))
     assert belongs(str(home / "shop"))
     assert belongs(str(home / "shop" / "web"))
     assert not belongs(str(home / "shop2"))
     assert not belongs(None)
-    assert not project_test(str(home))(str(home / "shop"))
+    assert not same_as(str(home))(str(home / "shop"))
 
 
 def test_the_command():
