@@ -40,11 +40,15 @@ def said(reading):
         "# Chat\n\n## 14 March 2026\n\n**Me** (15:00): Hello\n\n---\n\n**Claude** (3:00 PM): Hi\n",
         "### 👤 User (2026-03-14 15:00)\n\nHello\n\n### 🤖 Assistant (gpt-4o)\n\nHi\n",
         "Date: 2026-03-14 15:00\n\nYou said:\nHello\nChatGPT said:\nHi\n",
+        "2026-03-14 15:00:00 [user] Hello\n2026-03-14 15:00:00 [assistant] Hi\n",
+        "2026-03-14 15:00\tuser\tHello\n2026-03-14 15:00\tassistant\tHi\n",
+        "## User — 14 March 2026, 15:00\nHello \n \n## AI — Mar 14, 2026 at 3:00 PM\nHi\n",
+        "|Time|Who|Message|\n|---|:--|---|\n|2026-03-14 15:00|Me|Hello|\n|2026-03-14 15:00|AI|Hi|",
         "2026-03-14 15:00\nQ: Hello\nA: Hi\n",
         "2026-03-14 15:00\n**User:** Hello\n**AI:** Hi\n",
         '{"created": "2026-03-14 15:00", "prompt": "Hello", "response": "Hi"}',
     ],
-    ids=range(18),
+    ids=range(22),
 )
 def test_everyday_layouts(tmp_path, content):
     assert said(read(tmp_path, content)) == SAID

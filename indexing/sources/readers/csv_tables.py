@@ -40,6 +40,7 @@ def rows(
         first = next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         header = _distinct(first)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+        rule = "-:" if separator == "|" else ""  # the line under a Markdown table's header
         while True:
             line = above + reader.line_num + 2
             try:
@@ -54,7 +55,7 @@ def rows(
             if any(cells[len(header) :]):
                 reason = f"{len(cells)} cells under {len(header)} columns"
                 yield source.problem(line, f"{reason}: put text that holds {separator!r} in quotes")
-            elif any(cell.strip() for cell in cells) and cells != first:
+            elif any(cell.strip().strip(rule) for cell in cells) and cells != first:
                 yield line, dict(zip(header, cells, strict=False))
 
 

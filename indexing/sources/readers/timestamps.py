@@ -57,7 +57,8 @@ class TimestampParser:
                 moment = moment.replace(tzinfo=_named_zone(column_zone))
             if moment.tzinfo is None:
                 moment = moment.replace(tzinfo=self._zone)
-                self.notes[f"times without a zone were read as {self._zone}"] = None
+                name = getattr(self._zone, "key", self._zone) or "local time"
+                self.notes[f"times without a zone were read as {name}"] = None
             return checked_stamp(moment)
         except _AmbiguousTimeError as error:
             raise ValueError(f"the time {quote_value(value)} {error}") from None

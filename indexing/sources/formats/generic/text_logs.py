@@ -16,8 +16,8 @@ from indexing.sources.readers.timestamps import is_time
 
 _MAX_LABEL_LENGTH = 120
 _CLOCK = r"\d{1,2}[:h]\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
-_DATE = r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}"
-_STAMP = rf"(?:{_DATE}(?:,? ?[T ]{_CLOCK})?|{_CLOCK})(?:Z| ?UTC| ?[+-]\d\d:?\d\d)?"
+_DATE = r"(?:\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|(?:\d\d?\.? \w{3,9}\.?|\w{3,9}\.? \d\d?,?) \d{4})"
+_STAMP = rf"(?:{_DATE}(?:,?(?: at)? ?[T ]{_CLOCK})?|{_CLOCK})(?:Z| ?UTC| ?[+-]\d\d:?\d\d)?"
 _TIME = rf"\[[^\]]*\d[^\]]*\]|\([^)]*\d[^)]*\)|{_STAMP}"
 _SPEAKER_LINE = re.compile(
     rf"(?P<mark>#{{1,6}} +|[>*-] +)?(?P<bold>[*_]{{1,3}})?(?:(?P<before>{_TIME})[ \t|–—-]*)?"
@@ -26,6 +26,8 @@ _SPEAKER_LINE = re.compile(
     rf"(?:[ ,@|·–—-]+(?:at )?[*_]?(?P<after>{_TIME}))?[*_]{{0,3}}"
     r"(?:(?P<colon>[:：])(?(bold)[*_]{0,3}|(?(bold2)[*_]{0,3}))[ \t]?|\s*$)"
 )
+# A logger's line: the speaker follows the time, in brackets or between tabs.
+_LOGGER_LINE = re.compile(rf"({_TIME})(?: +[\[<]([\w .-]{{1,30}})[\]>]:? ?|\t([\w .-]{{1,30}})\t)")
 _DATE_LINE = re.compile(r"(?:#{1,6} +|[=-]{2,} *|\**(?:Date|Created|Day)\**:\** *)(.*?)[ =*-]*")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)$")
 
@@ -182,6 +184,9 @@ def _labelled(lines: Iterable[str]) -> Iterator[tuple[str, _Label | None, bool]]
 
 
 def _label(line: str) -> _Label | None:
+    if (logged := _LOGGER_LINE.match(line[:_MAX_LABEL_LENGTH])) and not logged[1].startswith("("):
+        name, rest = logged[2] or logged[3], line[logged.end() :]
+        return _Label(("[]", False, True), name, logged[1].strip("[]"), rest)
     match = _SPEAKER_LINE.match(line[:_MAX_LABEL_LENGTH] + "…" * (len(line) > _MAX_LABEL_LENGTH))
     if not match:
         return None
