@@ -51,10 +51,20 @@ COPY = "copy"
 
 FENCE = f"<{FENCE_TAG}"
 _FENCED = rf"(?s)({FENCE}\b(?:(?!{FENCE}).)*?</{FENCE_TAG}>\s*)"
-# Prefixes of lmem's MCP tools in Claude Code and Codex, in Gemini CLI, and in OpenCode.
-_OWN_TOOLS = ("mcp__lmem__", "mcp_lmem_", "lmem_")
+# Prefixes of lmem's MCP tools, as each assistant names them.
+_OWN_TOOLS = (
+    "mcp__lmem__",  # Claude Code, Codex
+    "mcp__plugin_lmem_lmem__",  # the Claude Code plugin
+    "mcp_lmem_",  # Gemini CLI, VS Code, Cursor
+    "lmem_",  # OpenCode
+    "lmem-",  # Copilot CLI
+    "lmem:",  # Claude Desktop
+    *("mcp-lmem-", "mcp-user-lmem-", "user-lmem-"),  # Cursor
+)
 # Gemini CLI escapes what a hook gives it.
 _ESCAPED_FENCE = f"&lt;{FENCE_TAG}"
+# Some JSON writers escape it, and some assistants keep a tool's result as JSON.
+_JSON_FENCE = f"\\u003c{FENCE_TAG}"
 _MAX_OPEN_CALLS = 64
 
 
@@ -202,7 +212,8 @@ class MessageBuilder(msgspec.Struct, omit_defaults=True):
         An exit code other than 0 marks it as an error.
         """
         tool = self.open_calls.pop(call_id or "", None) or tool
-        recalled = FENCE in text or (tool and tool.startswith(_OWN_TOOLS))
+        fenced = FENCE in text or _JSON_FENCE in text
+        recalled = fenced or (tool and tool.startswith(_OWN_TOOLS))
         type: Type = "meta" if recalled else "action"
         kind = RECALLED if recalled else TOOL_RESULT
         result = self.record(id, "system", type, text, kind, tool, call_id, is_error, blobs)
