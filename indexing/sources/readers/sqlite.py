@@ -61,19 +61,21 @@ def read_schema(connection: apsw.Connection) -> DatabaseSchema:
 
 
 def dump_rows(path: str, tables: Mapping[str, str], key: str) -> bytes:
-    """Return a session's rows as JSON Lines.
-
-    `tables` gives each table's column that equals `key`, or a query in which `?1` is the key.
-    """
+    """Return, as JSON Lines, the rows of each table whose given column equals `key`."""
     rows = []
     with open_database(path) as connection:
-        for table, query, names in _session_queries(connection, tables, key):
+        for table, key_column in tables.items():
+            listed = connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
+            names = [str(name) for (name,) in listed]
+            if key_column not in names:
+                continue
             # Text is read as bytes, since it need not be valid UTF-8.
             columns = ", ".join(
                 f"typeof({name}), iif(typeof({name}) = 'text', CAST({name} AS BLOB), {name})"
                 for name in map(_quoted, names)
             )
-            for row in connection.execute(f"SELECT {columns} FROM ({query})", (key,)):
+            sql = f"SELECT {columns} FROM {_quoted(table)} WHERE {_quoted(key_column)} = ?"
+            for row in connection.execute(sql, (key,)):
                 values = map(_encode_value, row[::2], row[1::2])
                 rows.append((table, dict(zip(names, values, strict=True))))
     return encode_rows(rows)
@@ -85,29 +87,16 @@ def encode_rows(rows: Iterable[tuple[str, Mapping[str, Any]]]) -> bytes:
 
 
 def has_session(path: str, tables: Mapping[str, str], key: str) -> bool:
-    """Return True if `dump_rows` would give any row."""
+    """Return True if any of the tables has a row whose given column equals `key`."""
     with open_database(path) as connection:
+        schema = read_schema(connection)
         return any(
-            connection.execute(f"SELECT 1 FROM ({query}) LIMIT 1", (key,)).get
-            for _, query, _ in _session_queries(connection, tables, key)
+            connection.execute(
+                f"SELECT 1 FROM {_quoted(table)} WHERE {_quoted(column)} = ? LIMIT 1", (key,)
+            ).get
+            for table, column in tables.items()
+            if column in schema.get(table, ())
         )
-
-
-def _session_queries(
-    connection: apsw.Connection, tables: Mapping[str, str], key: str
-) -> Iterator[tuple[str, str, list[str]]]:
-    """Yield each table with its query and the query's columns, if this schema has them all."""
-    for table, query in tables.items():
-        if not query.lstrip().startswith(("SELECT", "WITH")):
-            query = f"SELECT * FROM {_quoted(table)} AS t WHERE t.{_quoted(query)} = ?1"
-        try:
-            # Column names can only be read while there is a row, which the join makes sure of.
-            probe = f"SELECT * FROM (SELECT 1) LEFT JOIN (SELECT * FROM ({query}) LIMIT 0)"
-            with closing(connection.execute(probe, (key,))) as cursor:
-                names = [name for name, _ in cursor.get_description()[1:]]
-        except apsw.SQLError:
-            continue
-        yield table, query, names
 
 
 def load_rows(path: str, dumped: bytes) -> None:
