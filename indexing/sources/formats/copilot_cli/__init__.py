@@ -1,0 +1,58 @@
+"""The event logs of GitHub Copilot's CLI."""
+
+import os
+from collections.abc import Iterator
+
+from indexing.sources.filesystem import env_folder, list_folder, stat_file
+from indexing.sources.spec import Confidence, JsonObject, SourceFile, SourceSpec
+
+_FAMILIES = ("session.", "user.", "assistant.", "tool.", "subagent.", "system.")
+
+
+def _sessions() -> str:
+    return os.path.join(env_folder("COPILOT_HOME", "~/.copilot"), "session-state")
+
+
+def _discover() -> Iterator[SourceFile]:
+    for entry in list_folder(_sessions()):
+        if entry.name.endswith(".jsonl"):
+            yield from stat_file(entry.path, SPEC.name)
+        else:
+            yield from stat_file(f"{entry.path}{os.sep}events.jsonl", SPEC.name)
+
+
+def _sniff_json(fields: JsonObject) -> Confidence:
+    kind, data = fields.get("type"), fields.get("data")
+    if not (isinstance(kind, str) and kind.startswith(_FAMILIES) and isinstance(data, dict)):
+        return Confidence.NONE
+    if "copilotVersion" in data:
+        return Confidence.CERTAIN
+    starts = kind == "session.start" and "sessionId" in data
+    matches = starts or {"id", "parentId", "timestamp"} <= fields.keys()
+    return Confidence.LIKELY if matches else Confidence.NONE
+
+
+SPEC: SourceSpec = SourceSpec(
+    name="copilot-cli",
+    assistant="Copilot CLI",
+    reader=f"{__name__}.reader",
+    roots=lambda: [_sessions()],
+    discover=_discover,
+    newest_first=True,
+    home_name=".copilot",
+    sniff_json=_sniff_json,
+    tools={
+        "shell": ("bash", "powershell", "shell"),
+        "edit": ("edit", "str_replace", "str_replace_editor", "insert", "apply_patch"),
+        "write": ("create",),
+        "read": ("view", "show_file"),
+        "search": ("grep", "rg", "glob"),
+        "web": ("web_fetch", "web_search"),
+        "todo": ("update_todo",),
+        "plan": ("exit_plan_mode",),
+        "question": ("ask_user",),
+        "subagent": ("task",),
+    },
+    resume_command="copilot --resume {}",
+    has_utc_timestamps=True,
+)

@@ -1,0 +1,8 @@
+"""Read Roo Code's tasks with Cline's reader."""
+
+from functools import partial
+
+from indexing.sources.formats.cline.tasks import read_task
+from indexing.sources.formats.roo import SPEC
+
+read = partial(read_task, SPEC)
