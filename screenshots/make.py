@@ -17,12 +17,13 @@ from lmem_tui.demo import fill_demo
 
 NOW = datetime(2026, 12, 17, 15, 30, tzinfo=UTC)
 SCENES = {
-    "timeline": [],
-    "search": ["/", *"the budget"],
-    "calendar": ["c"],
-    "span": ["T", "[", "j", "j", "v", "j", "j"],
+    "timeline": ["k", "enter", "G"],
+    "sessions": ["p"],
+    "outline": ["o", "k"],
+    "edits": ["E", "j", "j"],
+    "digest": ["W"],
+    "search": ["/", *"test"],
     "memories": ["m", "p", ">", ">"],
-    "now": ["[", "j", "j", "j", "j", "j", "!", "w"],
 }
 
 

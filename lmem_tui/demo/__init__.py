@@ -58,8 +58,10 @@ def _chores() -> Iterator[str]:
     random = Random(7)
     for days_ago in random.sample(range(2, 80), 42):
         hour = random.randrange(8, 17)
-        turns = [f"{days_ago} | {hour:02}:45 | claude-code | /srv/shop | Chores (made up)"]
-        for module in random.sample(_MODULES, random.randint(1, len(_MODULES))):
+        modules = random.sample(_MODULES, random.randint(1, len(_MODULES)))
+        title = f"Tidy {' and '.join(modules[:2])} (made up)"
+        turns = [f"{days_ago} | {hour:02}:45 | claude-code | /srv/shop | {title}"]
+        for module in modules:
             prompt, old, new, reply = (line.format(module) for line in random.choice(_CHORES))
             edit = f"file_path: /srv/shop/shop/{module}.py\nold_string: {old}\nnew_string: {new}"
             turns += [f"you\n{prompt}", f"call Edit\n{edit}", "result Edit\nSaved.", f"ai\n{reply}"]
