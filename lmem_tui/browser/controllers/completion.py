@@ -11,7 +11,7 @@ from lmem_tui.browser.workers import DatabaseWorker, TaskRunner
 from lmem_tui.formatting import one_line
 
 _MIN_NAME_LENGTH = 2  # one letter starts too many ordinary words
-_LABEL_LENGTH = 36
+_LABEL_LENGTH = 28
 
 
 class QueryCompleter:
@@ -78,5 +78,7 @@ def _label(completion: str, detail: str) -> str:
     name, _, value = completion.partition(":")
     if name == "session" and detail:
         return one_line(detail, _LABEL_LENGTH)
+    if name == "file":
+        value = "/".join(value.split("/")[-2:])
     label = one_line(value.strip('"') or completion, 1000)
     return label if len(label) <= _LABEL_LENGTH else f"…{label[1 - _LABEL_LENGTH :]}"

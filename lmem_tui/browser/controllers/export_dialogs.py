@@ -23,7 +23,7 @@ m  This message
 t  This turn: its prompt, the work and the reply
 s  This session
 d  This day
-h  Copy a hand-off of this session for another assistant ({HANDOFF_BUDGET:,} characters at most)"""
+h  Copy a hand-off for another assistant (up to {HANDOFF_BUDGET:,} characters)"""
 
 
 async def export_span(sender: TextSender, span: SelectedSpan) -> bool:
