@@ -152,6 +152,12 @@ async def test_a_narrow_outline_starts_at_the_cursors_turn():
         assert app.cursor() == "fix the login bug"
 
 
+async def test_keys_typed_ahead_reach_a_list_that_is_opened_from_another():
+    async with browsing(work()) as app:
+        await app.burst(*"plogin", "tab", "o", "j", "enter")
+        await app.until(lambda: app.cursor() == "and test it")
+
+
 async def test_edits_narrow_to_a_file_and_lead_to_the_call():
     async with browsing(work(), (140, 40)) as app:
         await app.press("E")

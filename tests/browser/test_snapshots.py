@@ -36,18 +36,23 @@ def screenshot(app):
         ("results", (80, 24), '"budget"', []),
         ("span_light", (80, 24), "", ["T", "v", "k"]),
         ("tool_calls", (112, 36), "", ["a"]),
+        ("sessions", (80, 24), "", ["p"]),
+        ("edits", (112, 24), "", ["E"]),
         ("help", (112, 40), "", ["?"]),
     ],
 )
 async def test_screen_matches_its_snapshot(name, size, query, keys, monkeypatch, tmp_path):
     for variable in ("NO_COLOR", "COLORFGBG"):
         monkeypatch.delenv(variable, raising=False)
-    records = coding_session() if name == "tool_calls" else conversations()
+    records = coding_session() if name in ("tool_calls", "sessions", "edits") else conversations()
     async with browsing(records, size) as app:
         if query:
             await app.search(query)
         app.browser.view.viewport.options.lexers.load(["css"])  # or it would race the screenshot
         await app.press(*keys)
+        for _ in range(2):  # a preview is loaded after its list, and its lexer after that
+            await app.until(lambda: all(worker.is_finished for worker in app.app.workers))
+            await app.pilot.pause()
         actual = screenshot(app)
     expected = SNAPSHOTS / f"{name}.svg"
     if os.environ.get("UPDATE_SNAPSHOTS"):

@@ -217,6 +217,8 @@ class ListScreen(ControllerScreen):
             self._fresh = self._touched = False
             self._waiting_steps = 0
             self._loaded.clear()
+            if not self._typing:
+                cast(KeyBufferingApp, self.app).hold_keys()
 
         async def load(worker: DatabaseWorker, *, thorough: bool) -> ListPage[Any]:
             try:

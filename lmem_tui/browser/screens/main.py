@@ -1,7 +1,7 @@
 """The main screen. It composes the widgets, and routes keys and messages to the controllers."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -17,7 +17,6 @@ from lmem_tui.browser.controllers.outline import OutlineController
 from lmem_tui.browser.controllers.search import SearchController
 from lmem_tui.browser.controllers.status import StatusContent, StatusController
 from lmem_tui.browser.controllers.topics import TopicsController
-from lmem_tui.browser.key_buffer import KeyBufferingApp
 from lmem_tui.browser.screens.base import ControllerScreen
 from lmem_tui.browser.widgets.alert_bar import AlertBar
 from lmem_tui.browser.widgets.day_list import DayList
@@ -172,7 +171,6 @@ class MainScreen(ControllerScreen):
                 on_choice(screen.choice)
 
         await self.app.push_screen(screen, closed)
-        cast(KeyBufferingApp, self.app).hold_keys()  # until there are rows to act on
 
     # Actions. Dialogs are imported on first use, for a fast start.
 
