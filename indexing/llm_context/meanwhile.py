@@ -9,7 +9,7 @@ from indexing.llm_context.session_state import CurrentSession
 from indexing.message import make_id
 from indexing.projects import ProjectMap
 from indexing.topics.clauses import flagged_sentences
-from indexing.topics.pastes import typed_text
+from indexing.topics.pastes import surely_typed
 
 # Work is archived when its turn ends, so some of it arrives well after it was done.
 _LATE_MS = 2 * 3_600_000
@@ -84,7 +84,7 @@ def _decisions(
         catalog.entries(with_flag(scope, REPLY), limit=1, newest=True) + refs
     ):
         text = formatter.mask_start(message.unpasted_text, 4000)
-        flagged = flagged_sentences(typed_text(text) if message.typed else text)
+        flagged = flagged_sentences(surely_typed(text) if message.typed else text)
         said = [sentence for kind, sentence in flagged if kind == "decision"]
         for sentence in [text] if message.kind == "answer" else said:
             when = formatter.time(ref.at, "%H:%M")

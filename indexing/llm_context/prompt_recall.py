@@ -10,7 +10,7 @@ from indexing.retrieval.answer import ParsedQuery
 from indexing.retrieval.query import parse_query
 from indexing.topics.clauses import sentences
 from indexing.topics.cues import has_cue, plain, split_at_cue, subject_words
-from indexing.topics.pastes import typed_text
+from indexing.topics.pastes import surely_typed
 
 _SHORT_PROMPT = 200
 _LONGEST_QUESTION = 400
@@ -28,8 +28,7 @@ class HistoryRequest(msgspec.Struct, frozen=True):
 
 def read_request(current: CurrentSession, prompt: str) -> HistoryRequest | None:
     """Return what a prompt wants from the past; None for most prompts."""
-    typed = _without_tagged_pastes(prompt)
-    typed = typed_text(typed)
+    typed = surely_typed(_without_tagged_pastes(prompt))
     prose = list(sentences(typed))
     if len(prose) <= 1 and len(typed) <= _SHORT_PROMPT:
         prose = [typed] * bool(typed)

@@ -6,6 +6,11 @@ _EDGE_CHARACTERS = 4000
 # People type at most a few paragraphs before or after a long text.
 _LONGEST_TYPED = 2000
 _LONGEST_CLOSING = 400
+_LONGEST_LEAD, _SHORTEST_DOCUMENT, _LONGEST_NOTE = 150, 100, 600
+# "Proofread this for me", but not "this is wrong".
+_POINTER = (
+    r"(?i)\w (?:this|these|the following|below)\b(?! (?:is|was|are)\b)|^here(?:'s| is| are)\b"
+)
 _OUTPUT_STARTS = (
     *("  ", "\t", "$ ", ">", "@@", "+++", "---", "===", "___", "{", "}", "<", "|", "//", "/*"),
     *("diff --", "Traceback ", "From:", "Subject:", "Author:", "commit ", "E  ", "npm ERR"),
@@ -56,6 +61,23 @@ def typed_text(prompt: str) -> str:
             typed.append(line)
             introduced = line.endswith((":", "："))
     return "\n".join(typed).strip()
+
+
+def surely_typed(prompt: str) -> str:
+    """Return `typed_text`, without what may be a pasted document that nothing introduces.
+
+    That suits flags and searches, where a wrong guess costs more than a missed one.
+    """
+    typed = typed_text(prompt)
+    first, _, rest = typed.partition("\n")
+    if not rest or len(typed) < _SHORTEST_DOCUMENT:
+        return typed
+    if len(first) <= _LONGEST_LEAD and re.search(_POINTER, first):
+        return first
+    if len(typed) <= _LONGEST_NOTE:
+        return typed
+    last = rest.rpartition("\n")[2]
+    return f"{first}\n{last}" if last.endswith(("?", "？")) else first
 
 
 def _is_output(line: str) -> bool:

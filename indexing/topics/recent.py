@@ -16,7 +16,7 @@ from indexing.topics import segmentation
 from indexing.topics.clauses import Kind, flagged_sentences, headline, opening
 from indexing.topics.cues import subject_words
 from indexing.topics.marks import Mark, current_marks, own_topics
-from indexing.topics.pastes import typed_text
+from indexing.topics.pastes import surely_typed
 from indexing.topics.projects import sessions_in_project
 from indexing.topics.segmentation import PAUSE_MS, MessageCache, TopicSegment
 
@@ -253,7 +253,7 @@ def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[Flag
         said = message.unpasted_text
         if next(flagged_sentences(said[:_MAX_CHARACTERS]), None):
             said = _masked_start(said, mask)
-            flagged = flagged_sentences(typed_text(said) if message.typed else said)
+            flagged = flagged_sentences(surely_typed(said) if message.typed else said)
             for kind, text in reversed(list(flagged)):
                 found.setdefault(
                     text, FlaggedSentence(kind, message.id, ref.at, text, message.role)

@@ -191,6 +191,8 @@ def test_an_error_seen_before_comes_with_its_last_fix():
         "Reply to this\n\nHi Ana,\n\nDo you remember the shipping costs?\n\nWhere were we?",
         "<pasted_content>What did we decide on shipping costs?</pasted_content>",
         "Fix it\n```\n# the same way we did shipping costs\n```",
+        "Proofread this for me\n\n" + "Last month we agreed on shipping costs. Remember? " * 3,
+        "Meeting notes\n\n" + "Last month we agreed on shipping costs, as we discussed.\n" * 12,
         "Read docs/shipping-2026-11-26.md and add costs",
         "Remember to add shipping costs to the footer",
         "Can you finish the shipping costs today?",
