@@ -37,7 +37,7 @@ def extension_folders(extension: str) -> list[str]:
     return [os.sep.join((user, "globalStorage", extension)) for user in all_user_folders()]
 
 
-def task_files(folders: Iterable[str], source: str) -> Iterator[SourceFile]:
+def task_files(folders: Iterable[str], source: str | None) -> Iterator[SourceFile]:
     """Yield one file for each task in these storage folders."""
     for folder in folders:
         for task in list_folder(f"{folder}{os.sep}tasks"):

@@ -53,12 +53,11 @@ def _expand_folder(folder: str, names: Set[str]) -> Iterator[SourceFile] | None:
 
 
 def _editor_storage(folder: str) -> Iterator[SourceFile]:
-    from indexing.sources.discovery import find_source_files
+    """Yield a storage folder's database, and the tasks that extensions keep below it."""
+    from indexing.sources.formats.cline_tasks import task_files
 
     yield from stat_database(os.path.join(folder, EDITOR_DATABASE), SPEC.name)
-    for extension in list_folder(folder):
-        if os.path.isdir(tasks := os.path.join(extension.path, "tasks")):
-            yield from find_source_files(tasks, None)
+    yield from task_files((extension.path for extension in list_folder(folder)), None)
 
 
 def _sniff_json(fields: JsonObject) -> Confidence:

@@ -102,7 +102,7 @@ class EditorDatabase:
             yield _row(_ITEMS, _PANEL_CHATS, {"tabs": [self._tabs[id]]})
         else:
             chat = self._current if self._current and self._current.id == id else self._chat(id)
-            if not chat.fields:
+            if not (chat.fields or chat.bubbles):
                 return
             yield from (_row(_CHATS, f"bubbleId:{id}:{k}", v) for k, v in chat.bubbles.items())
             yield from ((_CHATS, {"key": k, "value": v}) for k, v in chat.contents.items())

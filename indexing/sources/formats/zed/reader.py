@@ -36,6 +36,10 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
 
 
 def _read(source: SourceInput) -> Iterator[SourceEvent]:
+    if not source.is_database():
+        if source.head_text().strip():
+            yield source.problem(None, "not a database, which Zed's threads are")
+        return
     with open_database(source.name) as connection:
         if not COLUMNS.issubset(read_schema(connection).get("threads", ())):
             yield source.problem(None, "unknown format: a database, but not Zed's")
