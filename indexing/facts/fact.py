@@ -38,7 +38,7 @@ class Fact(msgspec.Struct, frozen=True):
     pinned: bool
     replaced_by: str | None
     project: str | None = None
-    """A folder of the project that it holds for, or None if it holds everywhere."""
+    """A folder of the project that it holds for, or None: see docs/facts.md."""
     conflicts_with: str | None = None
     """Set by `top`: the id of a newer fact, listed before this one, that may contradict it."""
     filler: bool = False

@@ -64,16 +64,17 @@ def project_of(statement: str, folder: str | None) -> str | None:
 
 def _instruction(sentence: str, after_task: bool = False) -> str | None:
     """Return the standing instruction that a sentence begins with, without its reason."""
-    if re.search(r"[?¿]|:$", sentence):
+    if re.search(r"[?¿]|:$", sentence) and not re.match(instructions.POLITE_QUESTION, sentence):
         return None
     for end in (*(aside.start() for aside in re.finditer(instructions.ASIDE, sentence)), None):
-        clause = sentence[:end].rstrip()
-        plain = re.sub(instructions.POLITE, "", _opened(clause).rstrip(".! "))
+        clause = sentence[:end].rstrip(" \\")
+        plain = re.sub(instructions.POLITE, "", _opened(clause).rstrip(".!? "))
         plain, reach = re.subn(instructions.EVERYWHERE, "", plain)
-        plain = _opened(plain)
+        plain = re.sub(instructions.TEAM_HERE, r"\1", _opened(plain))
         if re.search(instructions.MOMENTARY, plain) or re.search(_CODE, plain):
             continue
-        if not all(map(_pattern("continuation").match, plain.split(", ")[1:])):
+        later = plain.split(", ")[1:]
+        if not all(_pattern("continuation").match(c) or c.startswith("use ") for c in later):
             continue
         general = re.match(instructions.EXPLICIT, plain) or (
             (reach or not after_task) and re.match(instructions.PLAIN, plain)

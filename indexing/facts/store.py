@@ -81,12 +81,15 @@ class FactStore:
         """
         records, now = self._records(), to_ms(self._now())
         applies = self._applies_in(project)
+
+        def holds(name: str) -> bool:
+            return name in strengths and (records[name].pinned or applies(records[name]))
+
         strengths = {
             name: strength
             for name, record in records.items()
             if (strength := self._strength(record, now)) >= ARCHIVED_BELOW
             and (record.retired is None or not _retired(name, records))
-            and (record.pinned or applies(record))
         }
         if len(prompt) > _PROMPT_LENGTH:  # the question is before or after what was pasted
             prompt = f"{prompt[: _PROMPT_LENGTH // 2]}\n{prompt[-_PROMPT_LENGTH // 2 :]}"
@@ -101,16 +104,19 @@ class FactStore:
             prior = 0.25 * _importance(record) + 0.15 * strengths[name] + 0.15 * record.pinned
             return name in relevance, relevance.get(name, 0) + prior, record.said, name
 
-        # Two machines may each have learned the same thing.
-        distinct = {records[name].text: name for name in strengths}.values()
+        best: dict[str, str] = {}  # by text: two machines may each have learned the same thing
+        for name in filter(holds, sorted(strengths, key=score, reverse=True)):
+            if len(best) >= limit:
+                break
+            best.setdefault(records[name].text, name)
         newer = {
             old: new
             for old, new in self._conflicting_ids(records, LIKELY)
-            if old in strengths and new in strengths and records[old].text != records[new].text
+            if holds(old) and holds(new) and records[old].text != records[new].text
         }
         newer_of_relevant = {new for old, new in newer.items() if old in relevance}
         ranked: list[str] = []
-        for name in nlargest(limit, distinct, key=score):
+        for name in best.values():
             chain = [name]
             while chain[0] in newer:
                 chain.insert(0, newer[chain[0]])
@@ -282,7 +288,22 @@ class FactStore:
         """Return a predicate for the facts that hold in a project. With none, all facts pass."""
         if not project:
             return lambda record: True
-        return lambda record: not record.project or self._projects.same_as(project)(record.project)
+
+        def applies(record: FactRecord) -> bool:
+            folder = record.project or self._source_folder(record)
+            if not folder or self._projects.same_as(project)(folder):
+                return True
+            from indexing.facts.rules import project_of
+
+            return not (record.project or project_of(record.text, folder))
+
+        return applies
+
+    def _source_folder(self, record: FactRecord) -> str | None:
+        """Return where a fact was said. That stands in for the project of one stored without."""
+        ref = self._archive.catalog.by_id(record.message_id) if record.message_id else None
+        sessions = self._archive.catalog.sessions([ref.session]) if ref else ()
+        return next((session.project for session in sessions), None)
 
     @cached_property
     def _projects(self) -> ProjectMap:

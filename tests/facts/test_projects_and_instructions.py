@@ -1,6 +1,7 @@
 import pytest
 
 from indexing.facts.rules import project_of, split_statements
+from tests.support import memory_with, message
 
 
 @pytest.mark.parametrize(
@@ -11,6 +12,9 @@ from indexing.facts.rules import project_of, split_statements
         ("stop using emojis", ["stop using emojis"]),
         ("I'd rather have small commits.", ["I'd rather have small commits."]),
         ("Fix the build. We don't want new dependencies.", ["We don't want new dependencies."]),
+        ("can you stop using emojis?", ["can you stop using emojis?"]),
+        ("don't use npm, use pnpm", ["don't use npm, use pnpm"]),
+        ("We don't want users to see the spinner", []),
         ("Write a date parser. Use regex.", []),
         ("use the second one", []),
         ("use npm, it is only for today", []),
@@ -70,3 +74,12 @@ def test_tools_of_different_kinds_do_not_conflict(open_store):
     for text in ("use pnpm", "use pytest", "never use yarn"):
         open_store().add(text)
     assert open_store().conflicts() == []
+
+
+def test_a_fact_stored_without_a_project_stays_where_it_was_said(open_store):
+    said = [message(t, project="/srv/bank") for t in ("The merger is secret", "I'm vegetarian")]
+    memory_with(*said)
+    for one in said:
+        open_store().add(one.text, message_id=one.id)
+    assert [fact.text for fact in open_store().top("", project="/srv/shop")] == ["I'm vegetarian"]
+    assert len(open_store().top("", project="/srv/bank")) == 2

@@ -15,12 +15,13 @@ _GENERIC = rf"(?!{_POINTING})[`\w]"
 _ONE_OFF_CHOICE = any_of("""red, green, blue, black and, white, gr[ae]y, yellow, orange, purple,
     bold, main, master, defaults?, yours, mine, theirs, ours, [a-d], (?:sub.?)?agents?, ultrathink,
     (?:web ?)?search, grep, curl, sudo, context, judge?ment, common sense, caution, force,
-    strict""")
+    strict, sonnet, opus, haiku, (?:lower|upper).?case, of, std,
+    (?:small|larg|bigg|short|long|simpl|dark|light|high|low|bett)er""")
 _NAME = rf"(?:[24].spaces?|(?!{_POINTING}|{_ONE_OFF_CHOICE})(?:`[^`]+`|[a-z][\w+#-]*(?:\.js)?))"
 _MORE = r"(?: (?!(?:to|and|or|for|in|on|with|from|if|when|as|at|by|first|now|again)\b)[\w+#-]+)"
 _CHOICE = rf"{_NAME}{_MORE}{{0,2}}"
-_CONTRAST = rf",? \(?(?:and not|not|never|instead of|rather than|over) {_CHOICE}\)?"
-_PURPOSE = rf" (?:for|in|when) {_GENERIC}[\w-]*(?: (?!the\b)[\w-]+){{0,3}}"
+_CONTRAST = rf",? \(?(?:and not|not|never|instead of|rather than|over) [^\s,]+{_MORE}{{0,2}}"
+_PURPOSE = rf" (?:for|in|when) (?:(?=everything)|{_GENERIC})[\w-]*(?: (?!the\b)[\w-]+){{0,3}}"
 _USE = r"(?:(?:just|only|always|let'?s|we should|you should|you must|i said|i told you to) )*use "
 _HABIT = any_of("""use, add, write, put, include, mock, hard.?code, mention, create, leave,
     introduce, install, swallow, suppress, disable, skip, commit, push, force.?push, amend, say""")
@@ -30,23 +31,32 @@ _STYLE = any_of("""emojis?, emoticons, em.?dashes, comments, docstrings, mocks, 
     force.?push\\w*, any types?""")
 _NEXT_STEP = any_of("""wait, see, know, fix, start, do, go, try, finish, revert, undo, move, leave,
     look, check, get, be, talk, discuss, hear, understand, focus, just, stop, continue, skip, ship,
-    roll, delete, remove, rename, call, debug, sleep, stay""")
+    roll, (?:make|put|show) the, delete, remove, rename, call, debug, sleep, stay""")
+# What the program under discussion should do, as opposed to how to work on it.
+_PROGRAM_BEHAVIOUR = r"\w+ to \w|.* the (?:result|output|list|response|page|table|screen)s?\b"
 _NEGATIVE = r"(?:don'?t|do not)"
 
 EXPLICIT = "|".join(
     (
         rf"{_USE}{_CHOICE}(?:{_PURPOSE})?{_CONTRAST}(?:{_PURPOSE})?$",
-        rf"we use {_CHOICE}(?:{_PURPOSE})?(?:{_CONTRAST})?$",
-        r"(?:stop|quit) (?!\w*thing\b|(?:runn|work|wait|look|try|search|think|debugg)ing\b)"
+        rf"{_NEGATIVE} use {_CHOICE}, use {_CHOICE}(?: instead)?$",
+        rf"(?:run|install|format|lint) (?:\w+ ){{0,2}}with {_CHOICE}{_CONTRAST}$",
+        rf"we(?: use|'re using| are using|(?:'ve| have)? switched to) "
+        rf"{_CHOICE}(?:{_PURPOSE})?(?:{_CONTRAST})?$",
+        r"(?:stop|quit) (?!\w*thing\b|(?:runn|work|wait|look|try|search|think|debugg|read)ing\b)"
         r"\w+ing(?: (?!the\b)|(?<=apologi[sz]ing)$)",
         rf"i(?:'?d| would) (?:much |really )?(?:rather|prefer) (?:(?:you|we|to|not|didn'?t|don'?t)"
         rf" )*+(?!{_NEXT_STEP}|{_POINTING}|if\b)\w+(?! (?:with )?the (?:\w+$|\w+ (?:one|way)\b))"
         r"(?: \S|(?<=s)$)",
         rf"we (?:really )?{_NEGATIVE} (?:ever )?(?:want|allow|use|support|do|like) "
-        rf"(?:to (?!{_NEXT_STEP}|lose|end|waste)\w+ )?(?!to\b){_GENERIC}",
-        rf"i (?:really )?{_NEGATIVE} (?:ever )?want (?:you to {_HABIT} |you \w+ing |any |{_STYLE})",
+        rf"(?:to (?!{_NEXT_STEP}|lose|end|waste)\w+ )?(?!to\b|{_PROGRAM_BEHAVIOUR})"
+        rf"(?:{_GENERIC}|(?<=use )an? )",
+        rf"i (?:really )?{_NEGATIVE} (?:ever )?want (?:you to {_HABIT} |you \w+ing |"
+        rf"(?:any )?{_STYLE})",
+        rf"i {_NEGATIVE} like {_STYLE}",
         rf"we (?:should |must )?(?:always|never|only use|prefer|avoid) (?!\w+ed\b|got|had|saw"
-        rf"|did|get|see|reach|hit|made|ran|said|wrote|end){_GENERIC}",
+        rf"|did|get|see|reach|hit|made|ran|said|wrote|end|return|call|check|close|set|pass|handle)"
+        rf"{_GENERIC}",
         rf"(?:you (?:should|must) |(?:make sure|remember) (?:to|you) )?(?:always|never) "
         rf"(?:{_HABIT}|run|ask|lint|squash|rebase) (?!.* (?:if|while|when the)\b)",
         rf"{_NEGATIVE} \w+ (?:\S+ ){{0,4}}(?:without (?:asking|my|permission|running|checking)"
@@ -65,8 +75,8 @@ PLAIN = "|".join(
         rf"{_USE}{_CHOICE}(?:{_PURPOSE})?(?: instead)?$",
         rf"{_NEGATIVE} {_HABIT} (?!code\b|any code|changes|to\b|and\b|or\b|up\b){_GENERIC}",
         rf"{_NEGATIVE} mock the \w+",
-        rf"avoid (?:using {_GENERIC}|{_STYLE})",
-        rf"no {_STYLE}(?: in {_GENERIC}[\w ]*)?$",
+        rf"avoid (?:using (?!.* the\b){_GENERIC}|{_STYLE})",
+        rf"no (?:need for )?{_STYLE}(?: in {_GENERIC}[\w ]*)?$",
         r"keep (?:your )?(?:answers|replies|responses|commits|commit messages|functions|comments)"
         r" (?:short|small|brief|concise|minimal|atomic)\b",
     )
@@ -77,12 +87,13 @@ EVERYWHERE = (
     r",? ?\b(?:(?:in|for|on|across) (?:this|the|our) (?:whole )?"
     r"(?:repo|repository|project|codebase)"
     r"|(?:in|for|across) (?:all|every|any)(?: of)?(?: my)? (?:projects?|repos?)"
-    r"|as a rule|from now on|going forward|everywhere|always$|any ?more|here(?=,? not\b))\b,?"
+    r"|as a rule|from now on|going forward|everywhere|always$|any ?more)\b,?"
 )
 """Names an instruction's reach, and so makes it general."""
 
 POLITE = r",? \b(?:please|pls|thanks|thank you|ok)$"
-LEAD_IN = any_of("nope, nah, wait, ugh, again, hmm+, argh, stop(?=[,!]), remember(?=[,:])")
+LEAD_IN = any_of("""nope, nah, one thing, (?:can|could|would) you(?= (?:please )?stop),
+    wait, ugh, again, hmm+, argh, stop(?=[,!]), remember(?=[,:])""")
 
 MOMENTARY = r"\b" + any_of("""it, its, this, that, these, those, them, here, there, now, today,
     tonight, yet, first, again, temporarily, still, above, below, until, while, at the moment,
@@ -102,8 +113,14 @@ _TASK_VERB = any_of("""add, build, create, write, make, implement, fix, refactor
 TASK = rf"(?:(?:can|could|would|will) (?:you|we)|let'?s|i (?:need|want))\b|{_TASK_VERB}"
 """Begins a request for one piece of work."""
 
-BANNED = rf"(?:more )?{_STYLE}"
+BANNED = rf"(?:more |need for )?{_STYLE}"
 """What follows "no" in a ban, as opposed to the "no" that begins a correction."""
 
 LIMITED = r"\b" + any_of("for now, this (?:time|once|one), today, temporarily, just kidding")
 """Limits an instruction, even from another clause."""
+
+POLITE_QUESTION = r"(?i)(?:can|could|would) you (?:please )?stop \w+ing [^?]*\?+$"
+"""An instruction in the form of a question."""
+
+TEAM_HERE = r"^(we\b.*) here\b"
+"""After "we", "here" means the project and not a place in the code."""
