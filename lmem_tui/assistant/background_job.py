@@ -20,7 +20,9 @@ def start_job(
     module: str, settings: Settings, options: dict[str, str], *arguments: str, wait: float = 0
 ) -> None:
     """Run a module in a detached process with the hook's settings, and wait up to `wait` s."""
-    variables = {"LMEM_DATA_DIR": settings.data_dir, "LMEM_CONFIG": settings.config_path}
+    variables = {"LMEM_DATA_DIR": settings.data_dir}
+    if os.path.exists(settings.config_path):  # only the default file may be missing
+        variables["LMEM_CONFIG"] = settings.config_path
     variables |= {
         f"LMEM_{name.upper()}": options[name] for name in ("tz", "now") if name in options
     }

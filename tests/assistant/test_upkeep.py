@@ -6,9 +6,10 @@ from filelock import FileLock
 
 from indexing.memory import Memory, load_settings
 from lmem_tui.assistant import upkeep_job
+from lmem_tui.assistant.background_job import start_job
 from lmem_tui.assistant.upkeep_job import run_upkeep, start_upkeep
 from tests.chat.fake_endpoint import FakeEndpoint
-from tests.support import message
+from tests.support import exported, message, transcript_line, write_transcript
 
 
 @pytest.fixture
@@ -55,3 +56,10 @@ def test_it_follows_a_turn_only_where_sessions_have_no_end(memory, started, monk
     monkeypatch.setenv(upkeep_job.SWITCH, "off")
     start_upkeep(memory.settings, {}, ended=True)
     assert started == [("sync",)]
+
+
+def test_a_job_runs_without_a_config_file(home):
+    path = write_transcript(home, "s1", transcript_line("u1", "Hello"))
+    os.makedirs(load_settings().data_dir)
+    start_job(start_job.__module__, load_settings(), {}, str(path), wait=120)
+    assert [record["text"] for record in exported()] == ["Hello"]
