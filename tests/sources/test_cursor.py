@@ -29,7 +29,7 @@ def spoken(messages):
     return [message.text for message in messages if message.is_speech]
 
 
-@pytest.mark.parametrize("writers", permutations(STORES, 2))
+@pytest.mark.parametrize("writers", list(permutations(STORES, 2)))
 def test_a_chat_is_archived_once_whichever_store_comes_first(home, writers):
     with open_memory() as memory:
         for count, write in enumerate(writers, 2):
