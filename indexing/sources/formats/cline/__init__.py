@@ -29,6 +29,12 @@ def task_folders() -> list[str]:
     return [_data(), *extension_folders("saoudrizwan.claude-dev")]
 
 
+def _roots() -> list[str]:
+    # Resuming restores files below the first root, and both kinds belong in the data folder.
+    is_moved = os.path.dirname(_sessions()) != _data()
+    return [_sessions()] * is_moved + task_folders()
+
+
 def _discover() -> Iterator[SourceFile]:
     yield from task_files(task_folders(), SPEC.name)
     yield from scan_tree(_sessions(), SPEC.name, (SESSION_SUFFIX,))
@@ -47,7 +53,7 @@ SPEC: SourceSpec = SourceSpec(
     name="cline",
     assistant="Cline",
     reader=f"{__name__}.reader",
-    roots=lambda: [_sessions(), *task_folders()],
+    roots=_roots,
     discover=_discover,
     newest_first=True,
     redundant_files=redundant_task_files,
