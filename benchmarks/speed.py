@@ -7,83 +7,21 @@ import random
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+from benchmarks.harness import FLOOR, HEADING, LMEM, NOW, ON_SCREEN, PEER, p95, report
+from benchmarks.heavy_work import HeavyWork, long_message, zip_of_spaces
 from benchmarks.terminal import COLUMNS, Terminal
 
-BIN = Path(sys.executable).parent
-LMEM, PEER = str(BIN / "lmem"), str(BIN / "fr")
-FLOOR = [sys.executable, "-m", "benchmarks.floors"]
-NOW = "2026-12-20T23:30:00Z"
-_KEPT_VARIABLES = ("PATH", "LANG", "LC_ALL", "TMPDIR", "HF_HOME", "PYTHONPATH")
-_ON_SCREEN = r"Dec 2026 \d\d:\d\d"
 # Each answer redraws the day headings of its hits, or says that it has none.
 _ANSWERED = "days ago|yesterday|today|searching|nothing found"
 
 
-def p95(samples: Iterable[float]) -> float:
-    return quantiles(samples, n=20, method="inclusive")[-1]
-
-
-def report(work: str, ours: float, floor: float | None = None, unit: str = "ms") -> None:
-    scale, digits = {"ms": (1000, 0), "s": (1, 1), "MB": (1, 0), "bytes": (1, 0)}[unit]
-    against = f"{floor * scale:,.{digits}f} {unit} | {ours / floor:.2f}" if floor else " | "
-    print(f"| {work} | {ours * scale:,.{digits}f} {unit} | {against} |", flush=True)
-
-
-class Bench:
-    def __init__(self, home: Path, rounds: int) -> None:
-        self.home, self.data, self.rounds = home, home / "lmem-data", rounds
-        config = home / "lmem.json"
-        config.write_text('{"embedding": {"enabled": false}}')
-        self.env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
-        self.env |= {"HOME": str(home), "LMEM_DATA_DIR": str(self.data), "LMEM_CONFIG": str(config)}
-        self.env |= {"LMEM_NOW": NOW}
-
-    def run(self, *command: str, stdin: str = "") -> tuple[float, float, str]:
-        """Run a process and return its seconds, peak megabytes and output."""
-        started, pipe = time.perf_counter(), subprocess.PIPE
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env=self.env, text=True
-        ) as process:
-            assert process.stdin and process.stdout
-            process.stdin.write(stdin)
-            process.stdin.close()
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"{' '.join(command)} failed: {output}")
-        return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6, output
-
-    def in_turn(self, rounds: int, *jobs: Callable[[], float]) -> list[float]:
-        """Return median times of jobs run in turns, so that load affects all alike."""
-        return [
-            median(x) for x in zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)
-        ]
-
-    def first_sync(self) -> None:
-        peaks = []
-
-        def ours() -> float:
-            shutil.rmtree(self.data, ignore_errors=True)
-            os.sync()
-            seconds, megabytes, _ = self.run(LMEM, "sync")
-            peaks.append(megabytes)
-            return seconds
-
-        def theirs() -> float:
-            shutil.rmtree(self.home / ".cache", ignore_errors=True)
-            return self.run(PEER, "--json", "budget")[0]
-
-        report(
-            "First sync; fast-resume's first index", *self.in_turn(self.rounds, ours, theirs), "s"
-        )
-        report("First sync, memory", max(peaks), unit="MB")
+class Bench(HeavyWork):
+    """Adds the measurements of everyday commands and of the browser."""
 
     def rebuild(self) -> None:
         sizes = []
@@ -146,14 +84,14 @@ class Bench:
                 return terminal.shown(pattern)
 
         times = self.in_turn(
-            9, lambda: opened([LMEM], _ON_SCREEN), lambda: opened([*FLOOR, "empty"], "ready")
+            9, lambda: opened([LMEM], ON_SCREEN), lambda: opened([*FLOOR, "empty"], "ready")
         )
         report("First screen; an empty Textual app", *times)
-        fresh = self.home / "lmem-fresh"
+        fresh = self.work / "lmem-fresh"
 
         def first_run() -> float:
             shutil.rmtree(fresh, ignore_errors=True)
-            return opened([LMEM, "--data-dir", str(fresh)], _ON_SCREEN)
+            return opened([LMEM, "--data-dir", str(fresh)], ON_SCREEN)
 
         report("First screen of the very first run", *self.in_turn(3, first_run))
 
@@ -161,7 +99,7 @@ class Bench:
         widths = [COLUMNS - 1 - n % 7 for n in range(40)]
         with Terminal([*FLOOR, "repaint"], self.env) as floor, Terminal([LMEM], self.env) as lmem:
             floor.settled("ready", 1)
-            lmem.settled(_ON_SCREEN, 2)
+            lmem.settled(ON_SCREEN, 2)
             repaints = []
             for work, key in (("Scroll", "\x1b[<64;60;20M"), ("Page", "b"), ("Day jump", "[")):
                 pairs = [(lmem.press(key).settled(), floor.press("j").settled()) for _ in range(60)]
@@ -215,7 +153,7 @@ def long_transcript(scratch: Path) -> None:
         return append, growth
 
     (long, growth), (short, _) = prepared(125), prepared(1)
-    print("\n| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|")
+    print(HEADING)
     times = Bench(scratch, rounds=1).in_turn(9, long, short)
     report("Sync of one line appended to a 125 MB transcript; to a 1 MB one", *times)
     report("Growth of its original; the line", max(growth), len(line("Now the invoice.")), "bytes")
@@ -237,10 +175,10 @@ def long_diff(scratch: Path) -> None:
     transcript.write_text(json.dumps(line_with_call) + "\n")
     bench = Bench(home, rounds=1)
     bench.run(LMEM, "sync")
-    print("\n| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|")
+    print(HEADING)
     with Terminal([*FLOOR, "repaint"], bench.env) as floor, Terminal([LMEM], bench.env) as lmem:
         floor.settled("ready", 1)
-        lmem.settled(_ON_SCREEN, 2)
+        lmem.settled(ON_SCREEN, 2)
         for key in "\rj\r":  # open the fold, go to the call, expand it
             lmem.press(key).settled(quiet=1)
         for work, key in (("Scroll", "\x1b[<65;60;20M"), ("Page", " ")):
@@ -249,38 +187,64 @@ def long_diff(scratch: Path) -> None:
             report(f"{work} in a 5,000-line diff, p95; a repaint of plain lines", *times)
 
 
-PARTS = ("first_sync", "rebuild", "recall", "hook", "first_screen", "frames")
+SMALL_PARTS = ("first_sync", "rebuild", "recall", "hook", "first_screen", "frames", "views")
+HEAVY_PARTS = (
+    "first_sync", "one_core", "newest_week", "views", "prefixes", "replaced_day", "backup",
+    "embedding",
+)  # fmt: skip
+# These make their own input.
+SINGLE_PARTS = (long_transcript, long_diff, long_message, zip_of_spaces)
+
+
+def measure(title: str, bench: Bench, parts: list[str]) -> None:
+    print(f"\n{title}\n{HEADING}")
+    if parts[0] != "first_sync":
+        bench.run(LMEM, "sync")
+    for part in parts:
+        getattr(bench, part)()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, nargs="+", default=[125_000, 1_250_000])
-    every_part = [*PARTS, "long_transcript", "long_diff", "vectors"]
-    parser.add_argument("--only", nargs="+", choices=every_part, default=every_part)
+    parser.add_argument("--messages", type=int, nargs="+", help="sizes of the small-message shape")
+    parser.add_argument("--megabytes", type=int, nargs="+", help="sizes of the heavy shape")
+    parser.add_argument("--home", type=Path, metavar="DIR", help="measure this home, only reading")
+    singles = [part.__name__ for part in SINGLE_PARTS]
+    every_part = [*dict.fromkeys(SMALL_PARTS + HEAVY_PARTS), *singles, "vectors"]
+    parser.add_argument("--only", nargs="+", choices=every_part, default=[])
+    parser.add_argument("--rounds", type=int, help="runs of each long job")
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="keep the histories here for reuse"
     )
     options = parser.parse_args()
+    if is_whole := not (options.messages or options.megabytes or options.home):
+        options.messages, options.megabytes = [125_000, 1_250_000], [500, 5000]
+    only = options.only or (every_part if is_whole else [*SMALL_PARTS, *HEAVY_PARTS])
+    shapes = (
+        ("history", "messages", options.messages, 500_000, SMALL_PARTS),
+        ("heavy_history", "MB", options.megabytes, 2000, HEAVY_PARTS),
+    )
     with TemporaryDirectory() as scratch:
-        if "long_transcript" in options.only:
-            long_transcript(Path(scratch))
-        if "long_diff" in options.only:
-            long_diff(Path(scratch))
-        for messages in options.messages if set(options.only) & set(PARTS) else ():
-            home = (options.keep or Path(scratch)).resolve() / str(messages)
-            if not (home / ".claude").exists():
-                subprocess.run(
-                    [sys.executable, "-m", "benchmarks.history", home, str(messages)], check=True
-                )
-            bench = Bench(home, rounds=3 if messages < 500_000 else 1)
-            print(f"\n{messages:,} messages\n")
-            print("| Work; its floor | lmem | Floor | Ratio |\n|---|---|---|---|")
-            if "first_sync" not in options.only:
-                bench.run(LMEM, "sync")
-            for part in PARTS:
-                if part in options.only:
-                    getattr(bench, part)()
-    if "vectors" in options.only:
+        for single in SINGLE_PARTS:
+            if single.__name__ in only:
+                single(Path(scratch))
+        for generator, unit, sizes, large, known in shapes:
+            parts = [part for part in known if part in only]
+            for size in sizes if sizes and parts else ():
+                name = str(size) if unit == "messages" else f"{size}{unit}"
+                home = (options.keep or Path(scratch)).resolve() / name
+                if not (home / ".claude").exists():
+                    module = f"benchmarks.{generator}"
+                    subprocess.run([sys.executable, "-m", module, home, str(size)], check=True)
+                rounds = options.rounds or (3 if size < large else 1)
+                measure(f"{size:,} {unit}", Bench(home, rounds), parts)
+        if options.home:
+            # `hook` is left out because it writes a transcript.
+            known = tuple(dict.fromkeys(HEAVY_PARTS + SMALL_PARTS)) if options.only else HEAVY_PARTS
+            if parts := [part for part in known if part in only and part != "hook"]:
+                bench = Bench(options.home.resolve(), options.rounds or 3, work=Path(scratch))
+                measure(str(options.home), bench, parts)
+    if "vectors" in only:
         subprocess.run([sys.executable, "-m", "benchmarks.vectors"], check=True)
 
 

@@ -49,6 +49,13 @@ class Terminal:
             seconds = time.perf_counter() - self._since
         return seconds
 
+    def discard_output(self, seconds: float) -> None:
+        """Read and drop whatever is drawn in this time."""
+        end = time.perf_counter() + seconds
+        while (left := end - time.perf_counter()) > 0:
+            if select.select([self._master], [], [], left)[0]:
+                os.read(self._master, 1 << 16)
+
     def press(self, key: str) -> Self:
         self._since = time.perf_counter()
         os.write(self._master, key.encode())
@@ -63,3 +70,7 @@ class Terminal:
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
