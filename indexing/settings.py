@@ -1,7 +1,6 @@
 """Effective settings, resolved from options, environment variables and the config file."""
 
 import os
-import sys
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, get_args
@@ -10,6 +9,7 @@ import msgspec
 
 from indexing.config import Config, Weekday, load_config
 from indexing.errors import ConfigError
+from indexing.locations import config_file, data_folder
 
 if TYPE_CHECKING:
     from indexing.timeparse import CalendarSettings
@@ -43,9 +43,8 @@ def load_settings(
     now: str | None = None,
 ) -> Settings:
     """Resolve settings. Each argument falls back to its LMEM_ variable, then to the default."""
-    data_dir = data_dir or os.environ.get("LMEM_DATA_DIR")
     named_config = config or os.environ.get("LMEM_CONFIG")
-    config_path = _absolute(named_config or os.path.join(_platform_dir("config"), "config.json"))
+    config_path = config_file(named_config)
     loaded = load_config(config_path, required=bool(named_config))
     if tz := tz or os.environ.get("LMEM_TZ"):
         zone = parse_zone(tz)
@@ -55,7 +54,7 @@ def load_settings(
         zone = _machine_zone()
     now = now or os.environ.get("LMEM_NOW")
     return Settings(
-        _absolute(data_dir or _platform_dir("data")),
+        data_folder(data_dir),
         config_path,
         loaded,
         zone,
@@ -93,23 +92,6 @@ def parse_now(text: str, zone: tzinfo) -> datetime:
     if moment is None or not 1900 <= moment.year <= 9000:
         raise ConfigError(f'"{text}" is not a date and time; write it as 2026-12-17T15:30:00Z')
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-
-
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
-
-
-def _platform_dir(kind: str) -> str:
-    if (
-        sys.platform == "linux"
-        and not {"XDG_DATA_HOME", "XDG_CONFIG_HOME", "ANDROID_DATA"} & os.environ.keys()
-    ):
-        # Same result as platformdirs, whose import would add a tenth to a recall.
-        return "~/.local/share/lmem" if kind == "data" else "~/.config/lmem"
-    import platformdirs
-
-    find = platformdirs.user_data_dir if kind == "data" else platformdirs.user_config_dir
-    return find("lmem", appauthor=False)
 
 
 def _machine_zone() -> tzinfo:
