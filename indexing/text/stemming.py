@@ -14,6 +14,12 @@ _ACCENTED_ENDINGS = {
     "fr": ("e(?=e?s?$)", "é"),
     "es": ("(?<=i)o$", "ó"),
 }
+# Only the compiled stemmer takes ISO codes.
+_SNOWBALL_NAMES = {
+    "da": "danish", "de": "german", "en": "english", "es": "spanish", "fi": "finnish",
+    "fr": "french", "it": "italian", "nl": "dutch", "no": "norwegian", "pt": "portuguese",
+    "ru": "russian", "sv": "swedish", "tr": "turkish",
+}  # fmt: skip
 
 
 def stem(word: str, language: str = "en") -> str:
@@ -59,7 +65,8 @@ def _snowball(language: str) -> Callable[[str], str]:
     except ImportError:  # no wheel for this Python; the same algorithms in pure Python
         from snowballstemmer import stemmer
 
-        return lambda word: str(stemmer(language).stemWord(word))  # these keep state
+        name = _SNOWBALL_NAMES[language]
+        return lambda word: str(stemmer(name).stemWord(word))  # one each, as these keep state
 
     # Without its cache a stemmer keeps no state between calls, so threads can share it.
     stem_word: Callable[[str], str] = Stemmer(language, 0).stemWord

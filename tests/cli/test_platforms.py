@@ -83,5 +83,5 @@ def test_encryption_says_what_is_missing(monkeypatch):
 
 def test_the_pure_python_stemmer_gives_the_same_stems(monkeypatch):
     monkeypatch.setitem(sys.modules, "Stemmer", None)
-    assert stemming._snowball.__wrapped__("english")("migrations") == "migrat"
-    assert stemming._snowball.__wrapped__("russian")("миграции") == "миграц"
+    assert stemming._snowball.__wrapped__("en")("migrations") == "migrat"
+    assert stemming._snowball.__wrapped__("ru")("миграции") == "миграц"
