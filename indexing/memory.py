@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from indexing.facade.timeline import TimelineApi
     from indexing.facade.topics import TopicsApi
     from indexing.resume.plan import ResumePlan as ResumePlan
+    from indexing.topics.marks import Mark as Mark
+    from indexing.topics.recent import RecentTopics as RecentTopics
+    from indexing.topics.recent import Topic as Topic
 
 __all__ = [
     "INDEX_ERRORS",

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from textual.message import Message as Event
 
 from indexing.facade.timeline import TimelinePosition
-from indexing.facade.topics import Mark
 from indexing.memory import Memory
 from indexing.message import Message
 from lmem_tui.browser.controllers.selected_span import SelectedSpan
@@ -17,7 +16,7 @@ from lmem_tui.browser.workers import TaskRunner
 from lmem_tui.formatting import counted, one_line
 
 if TYPE_CHECKING:
-    from indexing.memory import ResumePlan
+    from indexing.memory import Mark, ResumePlan
     from lmem_tui.browser.controllers.outgoing import TextSender
 
 _INLINE_CODE = r"(?<!`)`([^`\n]+)`(?!`)"
@@ -148,14 +147,14 @@ class MessageActions:
             day = self._span(source.day_edges(source.day(span.first.ref))) or span
             self._tasks.run_with_dialog(lambda: run(span, message, day))
 
-    def mark(self, mark: Mark) -> None:
+    def mark(self, mark: "Mark") -> None:
         if message := self._current_message():
             self.toggle_mark(message.id, mark)
 
-    def toggle_mark(self, target_id: str, mark: Mark) -> None:
+    def toggle_mark(self, target_id: str, mark: "Mark") -> None:
         """Set a mark on a message or topic, or clear it if it is set already."""
 
-        def write(memory: Memory) -> dict[str, Mark]:
+        def write(memory: Memory) -> "dict[str, Mark]":
             is_set = memory.topics.marks().get(target_id) == mark
             memory.topics.set_mark(target_id, None if is_set else mark)
             return memory.topics.marks()

@@ -13,7 +13,6 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from indexing.clock import from_ms
-from indexing.facade.topics import Mark
 from indexing.memory import Settings
 from lmem_tui.browser import bindings
 from lmem_tui.browser.theme import palette
@@ -21,7 +20,7 @@ from lmem_tui.browser.widgets.choice_list import ChoiceList
 from lmem_tui.formatting import counted, day_label, one_line, project_label
 
 if TYPE_CHECKING:
-    from indexing.facade.topics import RecentTopics, Topic
+    from indexing.memory import Mark, RecentTopics, Topic
 
 _MARK_SIGNS = {"priority": "★ ", "done": "✓ ", None: ""}
 
@@ -41,7 +40,7 @@ class TopicsPanel(ChoiceList):
     class Marked(Message):
         """The user asked to toggle a mark on a topic or a message."""
 
-        def __init__(self, target_id: str, mark: Mark) -> None:
+        def __init__(self, target_id: str, mark: "Mark") -> None:
             super().__init__()
             self.target_id, self.mark = target_id, mark
 
@@ -83,7 +82,7 @@ class TopicsPanel(ChoiceList):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.post_message(self.Opened(self._targets[event.option_index][1]))
 
-    def action_mark(self, mark: Mark) -> None:
+    def action_mark(self, mark: "Mark") -> None:
         if self.highlighted is not None:
             self.post_message(self.Marked(self._targets[self.highlighted][0], mark))
 
