@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 from importlib.util import find_spec
@@ -27,8 +27,12 @@ _MIN_UNKNOWN = 10
 _MAX_UNKNOWN_SHARE = 0.5
 
 
-def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFinding]:
-    """Return the findings for the `sources` area. `hooked` says that hooks are installed."""
+def check_sources(
+    archive: IndexedArchive, *, hooked: Collection[str] | bool
+) -> list[DoctorFinding]:
+    """Return the findings for the `sources` area. `hooked` names the sources that hooks archive."""
+    if isinstance(hooked, bool):
+        hooked = ["claude-code"] * hooked
     settings = archive.settings
     known = list(source_changes.known_sources(settings))
     formats = Counter(format or "configured" for _, format, _, _ in known)
@@ -61,7 +65,7 @@ def check_sources(archive: IndexedArchive, *, hooked: bool) -> list[DoctorFindin
         found.append(DoctorFinding("sources", "ok", "`lmem watch` is following them."))
         return _collapse_warnings(found)
     for spec in registry.specs().values():
-        at_risk = formats[spec.name] and not (hooked and spec.hook_files)
+        at_risk = formats[spec.name] and spec.name not in hooked
         if at_risk and spec.retention and (retention := spec.retention()):
             text = (
                 f"{spec.assistant} deletes transcripts after {retention.period}, "

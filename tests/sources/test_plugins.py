@@ -50,7 +50,7 @@ def texts():
 
 def doctor():
     with IndexedArchive() as archive:
-        return [(finding.level, finding.text) for finding in check_sources(archive, hooked=True)]
+        return [(finding.level, finding.text) for finding in check_sources(archive, hooked=())]
 
 
 def test_the_example_installs_and_runs(home, tmp_path, monkeypatch):
