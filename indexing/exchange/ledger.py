@@ -76,6 +76,8 @@ class ExchangeLedger(msgspec.Struct):
     """A hash of the identity and the leave-out settings that it is valid for."""
     pruned: str = ""
     """A hash of the forget log as it was when this machine's files were last checked."""
+    losses: str = ""
+    """A hash of the archive's losses that the whole folder was last searched for."""
     segments: dict[str, SegmentState] = {}
     days: dict[int, SentPrefix] = {}
     journals: dict[str, SentPrefix] = {}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from indexing.archive import files
 from indexing.archive.alerts import clear_alert, raise_alert, read_alerts
@@ -17,7 +17,7 @@ from indexing.exchange.receiving import ExchangeReport, Receiver
 from indexing.exchange.sending import Sender
 from indexing.forget.status import FORGET_JOURNAL, has_unchecked_originals, is_unfinished
 from indexing.indexed_archive import IndexedArchive
-from indexing.ingest import repair_state
+from indexing.ingest import audit, repair_state, upkeep
 from indexing.message import make_id
 from indexing.report import Progress, SyncReport, no_progress
 
@@ -34,6 +34,7 @@ def exchange(
     named: bool = False,
     announce: Callable[[str], object] | None = None,
     progress: Progress = no_progress,
+    send: bool = True,
 ) -> ExchangeReport:
     """Exchange with a folder. Raises BusyError if another exchange takes over `wait` seconds.
 
@@ -48,15 +49,24 @@ def exchange(
         scope = make_id(membership.member, config.sources, config.originals)
         ledger = load_ledger(paths, path, scope)
         forgotten = _forget_events(archive)
+        has_new_losses = _losses(archive) not in ("", ledger.losses)
         if _lost_records(archive, ledger, forgotten):
             ledger = ExchangeLedger(scope)
+        elif has_new_losses:  # read the folder again, without a reason to prune it
+            ledger = ExchangeLedger(scope, ledger.pruned, journals=ledger.journals)
         folder = ExchangeFolder(path, membership.member, ledger)
         _join(archive, folder, membership, report, announce, named=named)
         Receiver(archive, folder, report, progress).run()
+        if has_new_losses:
+            upkeep.retry_recovery(paths)  # it clears the alerts about what came back
+            archive.reindex(progress=progress)
+        ledger.losses = _losses(archive)
         save_ledger(paths, path, ledger)
         # The other machine may have an older reader.
         if report.added and repair_state.is_due(paths, archive.settings):
             archive.write(lambda writer: writer.repair(), progress=progress)
+        if not send:
+            return report
         forgotten = _applied_forget_events(archive, progress)
         archive.refresh()
         sender = Sender(archive, folder, report, progress)
@@ -70,6 +80,13 @@ def exchange(
             if not {receipt_key(member, event) for event in forgotten} <= folder.keys(member)
         ]
     return report
+
+
+def receive_everywhere(archive: IndexedArchive, progress: Progress = no_progress) -> None:
+    """Receive from every folder ever used, so that a forget sees it all. Nothing is sent."""
+    for path in stored_membership(archive.layout).folders:
+        with suppress(LmemError, OSError):  # `spread_forgetting` reports it
+            exchange(archive, path, wait=_FORGET_WAIT_SECONDS, progress=progress, send=False)
 
 
 def spread_forgetting(archive: IndexedArchive, progress: Progress = no_progress) -> list[str]:
@@ -157,6 +174,14 @@ def _applied_forget_events(archive: IndexedArchive, progress: Progress) -> list[
     if is_unfinished(paths):
         archive.reindex(progress=progress)
     return events
+
+
+def _losses(archive: IndexedArchive) -> str:
+    """Return a hash of the alerts about what is lost or altered, or "" if there is none."""
+    audit.check_changed(archive.layout)
+    kinds = (audit.DAY, audit.JOURNAL, audit.MISSING, audit.ALTERED)
+    alerts = [a.text for a in read_alerts(archive.layout) if a.key.partition(":")[0] in kinds]
+    return make_id(*alerts) if alerts else ""
 
 
 def _lost_records(archive: IndexedArchive, ledger: ExchangeLedger, forgotten: list[str]) -> bool:

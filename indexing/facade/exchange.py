@@ -41,6 +41,12 @@ class ExchangeApi(MemoryArea):
             )
         )
 
+    def receive(self, progress: Progress = no_progress) -> None:
+        """Receive from every folder ever used and send nothing, as is right before a forget."""
+        from indexing.exchange.rounds import receive_everywhere
+
+        self._run(lambda archive: receive_everywhere(archive, progress))
+
     def spread_forgetting(self, progress: Progress = no_progress) -> list[str]:
         """Carry a forget to every folder ever used. Return warnings about what still holds it."""
         from indexing.exchange.rounds import spread_forgetting

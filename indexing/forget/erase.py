@@ -13,6 +13,7 @@ import msgspec
 
 from indexing.archive import files
 from indexing.archive.alerts import clear_alert, raise_alert, read_alerts
+from indexing.archive.conflicts import conflict_copies
 from indexing.archive.day_files import DayFiles
 from indexing.archive.journal import Journal, journal_names
 from indexing.archive.lock import SPOOL, locked
@@ -23,12 +24,15 @@ from indexing.forget.cut_search import mark_of
 from indexing.forget.log import ForgetLog, scrub_event
 from indexing.forget.redaction import Redactor, json_strings
 from indexing.forget.status import FORGET_JOURNAL, mark_finished, mark_unchecked
+from indexing.forget.unseen import journal_unseen
 from indexing.index.keys import make_key
 from indexing.index.writer import IndexWriter
 from indexing.message import Message
 from indexing.originals.store import OriginalStore
 from indexing.records import dumps
 from indexing.report import Progress
+
+_HASH_LENGTH = 64
 
 
 class _ErasureScan(msgspec.Struct):
@@ -85,6 +89,8 @@ def _erase_from_archive(
     """Redact everything but the index, and return the forgotten records' keys."""
     days = DayFiles(paths)
     scan = _scan_days(days, forget_log, progress)
+    if not texts and journal_unseen(forget_log, forget_log.revealed):
+        scan = _scan_days(days, forget_log, progress)
     redactor = Redactor({*texts, *forget_log.removed})
 
     def scrub_damaged(line: bytes) -> bytes:
@@ -112,8 +118,11 @@ def _erase_from_archive(
     for path in (*files.listed(paths.torn), *filter(os.path.exists, [paths.repair_state])):
         files.edit_lines(path, scrub_damaged)
     unused = forget_log.blobs.union(*(m.blobs for m in scan.blanked)) - scan.blobs_in_use
+    hashes = {name[:_HASH_LENGTH] for name in unused}
     for path in files.listed(paths.blobs):
-        if os.path.basename(path) in unused:
+        # A file syncer's conflict copy has the same hash at the start of its name.
+        name = os.path.basename(path)
+        if name[:_HASH_LENGTH] in hashes and name not in scan.blobs_in_use:
             files.remove(path)
     for day in scan.damaged_days - scan.stale_days:
         if any(not isinstance(r, Message) and scrub_damaged(x) != x for x, r in days.scan(day)):
@@ -177,6 +186,10 @@ def _scrub_journals(
 def _clear_state(paths: ArchivePaths) -> None:
     """Delete past queries, logs and caches: they can quote anything, and are not needed."""
     clear_journal_caches(paths)
+    for suffix in (".db", ".db-wal"):
+        for path, name in conflict_copies(paths.index, suffix).items():
+            if name == "index":
+                files.remove(path)
     # Spool files in use are left to their reader, which may be the restore that got us here.
     with suppress(BusyError), locked(paths, SPOOL):
         for path in files.listed(paths.spool):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 JOURNAL_TEXT_FIELDS = ("text", "project")
 """The fields of other journals' events that hold free text."""
+# A cut that fits another version by chance reveals the wrong text, and a short one is everywhere.
+_MIN_REVEALED_LENGTH = 6
 
 
 class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -36,7 +38,7 @@ class ForgetEvent(msgspec.Struct, frozen=True, omit_defaults=True):
     times: tuple[str, ...] = ()
     """The time of message `id`, or of the whole messages that `source_cuts` removes."""
     dropped: tuple[str, ...] = ()
-    """The `original_tag` of each original that could not be cut, and is not kept."""
+    """The tag of each original that could not be cut, and is not kept."""
     ts: str = ""
 
 
@@ -53,12 +55,15 @@ class ForgetLog:
         self.blobs: set[str] = set()
         self.removed: dict[str, str] = {}
         """The texts that `apply` has removed from records so far, and when each was forgotten."""
+        self.revealed: dict[str, ForgetEvent] = {}
+        """Those of them that were forgotten wherever they occur, each with an entry for it."""
         self.cuts = SourceCuts()
         """The cuts to apply to every byte of an original that is stored."""
         self.cut_events: dict[SourceCut, ForgetEvent] = {}
         self.times: set[str] = set()
         """The times of the forgotten messages."""
         self._dropped: set[str] = set()
+        self._times_of_id_forgets: set[str] = set()
         self._events: dict[str | None, list[tuple[JournalEvent, ForgetEvent]]] = {}
         for event in self._journal.read():
             self._add_event(event)
@@ -79,17 +84,23 @@ class ForgetLog:
 
     def is_dropped(self, original: "Original") -> bool:
         """Return True if this original must not be stored."""
-        return bool(self._dropped) and original_tag(original) in self._dropped
+        return bool(self._dropped) and not self._dropped.isdisjoint(
+            (original_tag(original), unreadable_tag(original.source, make_id(original.path)))
+        )
+
+    def has_dropped(self) -> bool:
+        """Return True if any original must not be stored."""
+        return bool(self._dropped)
 
     def length(self, message_id: str) -> int | None:
         """Return the stripped length that a fully forgotten message's text had."""
         lengths = (event.length for event in self.events_of(message_id))
         return next((length for length in lengths if length is not None), None)
 
-    def record(self, *events: ForgetEvent) -> None:
-        """Append entries about originals, which the caller applies. No erasure becomes due."""
+    def record(self, *events: ForgetEvent, erase: bool = False) -> None:
+        """Append entries that follow from others. Without `erase`, the caller applies them."""
         fields = [msgspec.to_builtins(event) for event in events]
-        self._extend([{"event": make_id(f), **f} for f in fields], stay_finished=True)
+        self._extend([{"event": make_id(f), **f} for f in fields], stay_finished=not erase)
 
     def inherit(self, message: Message, duplicate: Message, *, stored: bool) -> None:
         """Copy a duplicate's events to `message`. If that is `stored`, erasure becomes due."""
@@ -117,10 +128,20 @@ class ForgetLog:
             return None
         words = record_cuts.cut_words(message, version.cuts)
         self.removed.update(dict.fromkeys(words, event.ts))
+        self.reveal(event, version, message)
         message = record_cuts.apply_cuts(message, version.cuts)
         # A newer reader may give the message fields that it lacked when the cuts were made.
         gained = [c for c in record_cuts.find_cuts(message, Redactor(words)) if c.field != "text"]
         return record_cuts.tagged(record_cuts.apply_cuts(message, gained), version)
+
+    def reveal(self, event: ForgetEvent, version: VersionCuts, message: Message) -> None:
+        """Add to `revealed` what an entry's fitting cuts remove from a message."""
+        if event.ts in self._times_of_id_forgets:
+            return  # a repeat of a forgotten message, which other messages may keep
+        for cut in version.cuts:
+            # Different words in one value may be single lines of a longer text.
+            if len(words := record_cuts.cut_words(message, [cut])) == 1:
+                self.revealed.update((w, event) for w in words if len(w) >= _MIN_REVEALED_LENGTH)
 
     def _blanked(self, message: Message, event: ForgetEvent) -> Message:
         """Remove all content, as the text's position in an unknown version is unknown."""
@@ -145,11 +166,18 @@ class ForgetLog:
             self.cut_events.update(dict.fromkeys(parsed.source_cuts, parsed))
             self.times.update(parsed.times)
             self._dropped.update(parsed.dropped)
+            if parsed.id and not parsed.versions:
+                self._times_of_id_forgets.add(parsed.ts)
 
 
 def original_tag(original: "Original") -> str:
     """Return what names every generation of an original, without its path."""
     return make_id(original.source, original.path)
+
+
+def unreadable_tag(source: str, file_name: str) -> str:
+    """Return the tag for a stored file with no metadata. Its name starts with its path's hash."""
+    return make_id(source, "", file_name[:16])
 
 
 def scrub_event(event: JournalEvent, redactor: Redactor, blank: bool) -> JournalEvent:

@@ -22,7 +22,7 @@ from indexing.forget.cut_search import (
     text_cuts,
 )
 from indexing.forget.encodings import from_bytes
-from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
+from indexing.forget.log import ForgetEvent, ForgetLog, original_tag, unreadable_tag
 from indexing.forget.record_cuts import is_filler
 from indexing.forget.redaction import Redactor
 from indexing.forget.source_cuts import SourceCut, SourceCuts, SourceLine, to_narrow, wide_encoding
@@ -30,6 +30,7 @@ from indexing.message import WITHDRAWN, Message
 from indexing.originals.frames import DamagedOriginalError
 from indexing.originals.store import Original, OriginalStore
 from indexing.report import Progress, no_progress
+from indexing.sources.filesystem import is_database_path
 
 PROGRESS_LABEL = "Searching originals"
 
@@ -43,6 +44,8 @@ class TextInOriginals(msgspec.Struct):
     """Those of `changed` whose structure is cut, so that they may become unreadable."""
     uncuttable: list[Original] = []
     """Those that have the text in their name, or are damaged and cannot be searched."""
+    dropped: list[str] = []
+    """The tags under which the log names them."""
 
 
 class Leftovers(msgspec.Struct):
@@ -87,10 +90,12 @@ def find_text(store: OriginalStore, redactor: Redactor, progress: Progress) -> T
         if store.get(name) is None:
             source, _, file_name = name.partition("/")
             found.uncuttable.append(Original(source, file_name, name=name))
+            found.dropped.append(unreadable_tag(source, file_name))
     for original, data in contents(store, store.all(), progress, PROGRESS_LABEL):
         names = (original.path, original.owner or "", *original.sessions)
         if data is None or any(map(redactor.spans, names)):
             found.uncuttable.append(original)
+            found.dropped.append(original_tag(original))
             continue
         its = text_cuts(as_utf8(data), original.path, redactor.finder)
         if its.cuts or redactor.spans(original.project or ""):
@@ -99,6 +104,14 @@ def find_text(store: OriginalStore, redactor: Redactor, progress: Progress) -> T
         if its.touches_structure:
             found.at_risk.append(original)
     return found
+
+
+def source_cuts(paths: Iterable[str], redactor: Redactor) -> Iterator[SourceCut]:
+    """Yield the cuts for source files, whose originals may be missing now and be gained later."""
+    for path in paths:
+        if not (is_database_path(path) or path.lower().endswith((".zip", ".zst"))):
+            with suppress(OSError), open(path, "rb") as file:
+                yield from text_cuts(as_utf8(file.read()), path, redactor.finder).cuts
 
 
 def journal_leftovers(

@@ -13,8 +13,8 @@ from indexing.clock import stamp, stamp_ms
 from indexing.errors import LmemError
 from indexing.forget import locate, verify
 from indexing.forget.cut_search import MIN_REPEAT_LENGTH
-from indexing.forget.log import ForgetEvent, original_tag, scrub_event
-from indexing.forget.originals import TextInOriginals, find_text, read_attachments
+from indexing.forget.log import ForgetEvent, scrub_event
+from indexing.forget.originals import TextInOriginals, find_text, read_attachments, source_cuts
 from indexing.forget.protocols import ErasingWriter, ForgettableArchive
 from indexing.forget.record_cuts import VersionCuts, find_cuts
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor, json_strings
@@ -126,17 +126,17 @@ def forget(
         found, store = _find_in_originals(archive, plan.texts, progress), OriginalStore(paths)
         log, now = writer.store.forget_log, settings.now()
         readable = {o.name: verify.message_ids(settings, log, store, o) for o in found.at_risk}
+        found.cuts += source_cuts(plan.sources if plan.texts else (), targets.redactor)
         for blob in targets.blobs.values():
             store_blob(archive.layout, blob.name, blob.data)
         # From here on, whoever next takes the lock finishes the work if this process does not.
         about_originals = ForgetEvent(
-            source_cuts=tuple(dict.fromkeys(found.cuts)),
-            dropped=tuple(map(original_tag, found.uncuttable)),
+            source_cuts=tuple(dict.fromkeys(found.cuts)), dropped=tuple(found.dropped)
         )
         events = map(msgspec.to_builtins, [about_originals, *_forget_events(targets)])
         Journal(paths, FORGET_JOURNAL).add(now, *[event for event in events if event] or [{}])
         writer.erase(plan.texts)
-        for original in found.uncuttable:  # the log cannot name one that has no metadata
+        for original in found.uncuttable:  # erasing skips one that has no metadata
             store.drop(original)
         broken = [
             original

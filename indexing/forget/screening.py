@@ -8,7 +8,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC
+from functools import cache
 
+from indexing.archive.day_files import DayFiles, day_of
 from indexing.forget import record_cuts
 from indexing.forget.encodings import from_bytes, unescape
 from indexing.forget.log import ForgetEvent, ForgetLog
@@ -28,7 +30,7 @@ _CHUNK = 32 << 20
 def screen_replay(log: ForgetLog, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
     """Mark the records of a stored original as cut, since the original has been."""
     recognised: set[str] = set()
-    for event in events:
+    for event in _without_cut_copies(log, events):
         if isinstance(event, Message) and event.id in log:
             recognised.add(event.ts)
             yield _apply(log, event, None)
@@ -48,7 +50,7 @@ def screen_source(
     revealed = [(event, Redactor(words)) for event, words in _revealed_words(log, path).items()]
     lengths = {len(word) for _, redactor in revealed for word in redactor.texts}
     reported: set[str | None] = set()
-    for event in events:
+    for event in _without_cut_copies(log, events):
         if isinstance(event, Message):
             if event.id in log:
                 if event.session not in reported:
@@ -58,6 +60,31 @@ def screen_source(
             for entry, redactor in revealed:
                 event = _scrubbed(event, entry, redactor)
         yield event
+
+
+def _without_cut_copies(log: ForgetLog, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+    """Drop the forgotten records that have another id now, because theirs hashes their text.
+
+    They come from a cut original, or from a transcript that `resume` put back from one.
+    """
+    days = DayFiles(log.paths)
+
+    @cache
+    def forgotten_on(day: int) -> list[Message]:
+        records = (r for _, r in days.scan(day) if isinstance(r, Message) and r.id in log)
+        return list(map(log.apply, records))
+
+    def is_copy(message: Message) -> bool:
+        if message.id in log or not ("[" in message.text and FILLER.search(message.text)):
+            return False
+        day, plain = day_of(f"{message.ts[:10]}.jsonl"), record_cuts.without_padding(message).text
+        return any(
+            stored.ts == message.ts
+            and (plain == stored.text if stored.text else record_cuts.is_filler(plain))
+            for stored in (() if day is None else forgotten_on(day))
+        )
+
+    return (e for e in events if not (log and isinstance(e, Message) and is_copy(e)))
 
 
 def _apply(log: ForgetLog, message: Message, known_lengths: set[int] | None) -> Message:

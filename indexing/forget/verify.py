@@ -16,6 +16,7 @@ from indexing.forget.cut_search import MIN_REPEAT_LENGTH, KeptTexts, mark_of
 from indexing.forget.log import ForgetEvent, ForgetLog, original_tag
 from indexing.forget.originals import Leftovers, apply_log, journal_leftovers, kept_texts
 from indexing.forget.redaction import FILLER, FORGOTTEN_TEXT, Redactor
+from indexing.forget.unseen import journal_unseen
 from indexing.message import Message
 from indexing.originals.frames import DamagedOriginalError
 from indexing.originals.rewrites import REPLACED_SUFFIX
@@ -33,7 +34,10 @@ _ANY_FILLER = re.compile(rf"{FILLER.pattern}|A{{7,}}|^~+$")
 def check_originals(
     settings: Settings, log: ForgetLog, store: OriginalStore, progress: Progress = no_progress
 ) -> list[Original]:
-    """Clear the originals that are marked as unchecked, and return those that were dropped."""
+    """Clear the originals that are marked as unchecked, and return those that were dropped.
+
+    It can make an erasure due, for records that a newer reader has added.
+    """
     try:
         with open(status.unchecked_file(log.paths), "rb") as file:
             tags = set(file.read().split())
@@ -57,6 +61,11 @@ def check_originals(
         progress("Checking originals", done, len(suspects))
         if checker.collect(original, leftovers):
             holding.append(original.name)
+    # Entries of format 1 have no `times`. They were made before originals and today's readers.
+    early = {text: event for text, event in log.revealed.items() if not event.times}
+    journal_unseen(log, early)
+    leftovers.words.update(early)
+    leftovers.ts = max([leftovers.ts, *(event.ts for event in early.values())])
     failed = []
     if journal_leftovers(log, store, leftovers, progress) or holding:
         apply_log(log, store, Redactor(leftovers.words).scrub, progress)
@@ -198,6 +207,7 @@ class _Checker:
         for event in events:
             if version := next((v for v in event.versions if record_cuts.fits(v, message)), None):
                 words |= record_cuts.cut_words(message, version.cuts)
+                self._log.reveal(event, version, message)
                 message = record_cuts.apply_cuts(message, version.cuts)
                 continue
             cuts = [cut for version in event.versions for cut in version.cuts]

@@ -5,15 +5,21 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import IO
 
+from indexing.archive.alerts import read_alerts
 from indexing.archive.backup import VerifiedBackup
 from indexing.archive.backup_encryption import BackupError
 from indexing.archive.day_files import scan_lines
 from indexing.archive.journal import Journal, JournalEvent, parse_event
+from indexing.archive.paths import ArchivePaths
 from indexing.forget import erase
 from indexing.forget.log import JOURNAL_TEXT_FIELDS, scrub_event
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor
 from indexing.forget.status import FORGET_JOURNAL, mark_unchecked
+from indexing.forget.unseen import journal_unseen
+from indexing.ingest import audit, upkeep
 from indexing.ingest.archive_writer import ArchiveWriter
+from indexing.ingest.recovery import restore_blob
+from indexing.ingest.stored_files import blob_is_sound
 from indexing.ingest.write_session import WriteSession
 from indexing.message import Message
 from indexing.originals.frames import DamagedOriginalError, as_file, decompress
@@ -35,6 +41,7 @@ def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
     with backup:
         merge_forgetting(writer, journals.pop(FORGET_JOURNAL, b""))
         merge_records(writer, path, _backup_events(backup, path, writer))
+        _forget_unseen(store, backup)
     # Journals go last: applying the forget log to records reveals the text to remove from them.
     merged = sum(merge_journal(store, name, content) for name, content in journals.items())
     if merged:
@@ -56,9 +63,36 @@ def merge_forgetting(writer: WriteSession, content: bytes) -> int:
 
 def merge_records(writer: WriteSession, name: str, events: Iterable[SourceEvent]) -> int:
     """Merge another archive's records and attachments, and return the number of records given."""
+    paths = writer.store.paths
+    if read_alerts(paths, audit.ALTERED):
+        events = _replacing_altered(paths, events)
+        upkeep.retry_recovery(paths)  # it clears the alert
     count = writer.take(name, events, as_is=True)
     writer.flush()
     return count
+
+
+def _replacing_altered(paths: ArchivePaths, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+    for event in events:
+        if isinstance(event, Blob) and not blob_is_sound(os.path.join(paths.blobs, event.name)):
+            restore_blob(paths, event)
+        yield event
+
+
+def _forget_unseen(store: ArchiveWriter, backup: VerifiedBackup) -> None:
+    """Remove the forgotten texts that a backup has revealed from its other records too."""
+    log = store.forget_log
+    redactor, removed = Redactor(log.revealed), dict(log.removed)
+    ids = {
+        record.id
+        for name, _, content in (backup.members() if redactor else ())
+        if os.path.dirname(name) == "main"
+        for line, record in scan_lines(content)
+        if isinstance(record, Message) and redactor.may_be_in_line(line)
+    }
+    if ids and journal_unseen(log, log.revealed, ids):
+        store.catch_up()
+        log.removed |= removed  # erasing reloads the log, and the journals are yet to be merged
 
 
 def _backup_events(

@@ -15,7 +15,7 @@ from indexing.archive.alerts import clear_alert, read_alerts
 from indexing.archive.day_files import DayFiles, day_name, set_aside
 from indexing.archive.inventory import ACCEPTED, REMOVED
 from indexing.archive.journal import Journal, journal_names, parse_event
-from indexing.archive.paths import store_blob
+from indexing.archive.paths import ArchivePaths, store_blob
 from indexing.clock import DAY_MS
 from indexing.errors import LmemError
 from indexing.forget.screening import screen_replay, screen_source
@@ -85,25 +85,19 @@ class Recovery:
         found = [file for file in self._source_files() if file.format in sources] if damaged else []
         if not found:
             return
-        copies = {name: self._keep_altered(name) for name in damaged}
+        copies = {name: _keep_altered(self._paths, name) for name in damaged}
         self._writer.read(found)
         self._writer.flush()
+        # An earlier attempt may have been killed between storing a file and listing it.
+        sizes = {f"originals/{o.name}": o.size for o in self._writer.originals.store.all()}
+        unlisted = sizes.keys() - self._store.inventory.read().keys()
+        self._store.inventory.record({name: sizes[name] for name in unlisted})
         altered = altered_files(self._paths) if any(copies.values()) else []
         replaced = audit.stored_again(self._store.inventory.read(), altered)
         self._store.inventory.record(dict.fromkeys(replaced, REMOVED), durable=True)
         for name in altered:
             if copy := copies.get(name):  # one of the two is enough
                 files.remove(audit.located(self._paths, name) if name in replaced else copy)
-
-    def _keep_altered(self, name: str) -> str | None:
-        """Copy a damaged file of the inventory to altered/, if it exists, and return the copy."""
-        if not os.path.exists(path := audit.located(self._paths, name)):
-            return None
-        files.make_folder(folder := altered_folder(self._paths))
-        copy = os.path.join(folder, f"{os.urandom(2).hex()}-{os.path.basename(path)}")
-        with files.replacing(copy) as target, open(path, "rb") as source:
-            copyfileobj(source, target)
-        return copy
 
     def _source_files(self) -> list[SourceFile]:
         known = source_changes.source_formats(self._settings, self._store.index.catalog)
@@ -152,7 +146,8 @@ class Recovery:
                     if (hashed := id_hash(event.id)) in self._wanted or hashed in self._found:
                         messages.append(self._labelled(event))
                 elif isinstance(event, Blob) and f"blobs/{event.name}" in self._blobs:
-                    self._restore_blob(event)
+                    restore_blob(self._paths, event)
+                    self._blobs.discard(f"blobs/{event.name}")
         left_out = self._writer.originals.leave_out.message
         if messages := [message for message in messages if not left_out(message)]:
             self._remove_altered(messages)
@@ -183,12 +178,6 @@ class Recovery:
             _move_to_torn(self._store, day, altered)
             for line in altered:
                 del foreign[line]
-
-    def _restore_blob(self, blob: Blob) -> None:
-        if self._keep_altered(name := f"blobs/{blob.name}"):
-            files.remove(audit.located(self._paths, name))
-        store_blob(self._paths, blob.name, blob.data)
-        self._blobs.discard(name)
 
     def _finish_day(self, day: int, lost: int) -> None:
         left = len(self._store.check_day(day, self._found | self._store.appended(day)))
@@ -222,6 +211,24 @@ def accept_damage(writer: WriteSession) -> None:
     store.inventory.record(sizes | dict.fromkeys(audit.missing_files(paths), REMOVED), durable=True)
     for alert in read_alerts(paths):
         clear_alert(paths, alert.key)
+
+
+def restore_blob(paths: ArchivePaths, blob: Blob) -> None:
+    """Store an attachment in place of a missing or altered one."""
+    if _keep_altered(paths, name := f"blobs/{blob.name}"):
+        files.remove(audit.located(paths, name))
+    store_blob(paths, blob.name, blob.data)
+
+
+def _keep_altered(paths: ArchivePaths, name: str) -> str | None:
+    """Copy a damaged file of the inventory to altered/, if it exists, and return the copy."""
+    if not os.path.exists(path := audit.located(paths, name)):
+        return None
+    files.make_folder(folder := altered_folder(paths))
+    copy = os.path.join(folder, f"{os.urandom(2).hex()}-{os.path.basename(path)}")
+    with files.replacing(copy) as target, open(path, "rb") as source:
+        copyfileobj(source, target)
+    return copy
 
 
 def _unreadable_lines(days: DayFiles, day: int) -> list[bytes]:

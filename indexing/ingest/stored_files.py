@@ -20,7 +20,7 @@ def altered_files(paths: ArchivePaths, progress: Progress = no_progress) -> list
     altered = [
         f"blobs/{os.path.basename(path)}"
         for path in files.listed(paths.blobs)
-        if not _blob_is_sound(path)
+        if not blob_is_sound(path)
     ]
     names = store.names()
     for done, name in enumerate(names):
@@ -34,7 +34,8 @@ def altered_files(paths: ArchivePaths, progress: Progress = no_progress) -> list
     return [name for name in altered if sizes.get(name) != ACCEPTED]
 
 
-def _blob_is_sound(path: str) -> bool:
+def blob_is_sound(path: str) -> bool:
+    """Return False for an attachment that exists and does not match the hash in its name."""
     expected = os.path.basename(path).partition(".")[0]
     if len(expected) != _HASH_LENGTH or path.endswith(files.TEMPORARY):
         return True  # not an attachment

@@ -96,6 +96,8 @@ def forget_command(
         with progress_bar() as progress:
             sync = memory.ingest.sync if context.sync else memory.maintenance.reindex
             warn_about(sync(progress=progress))
+            if context.sync:
+                memory.exchange.receive(progress)
         if secrets_in:
             secrets_in = _whole_id(memory, secrets_in, or_original=True)
         wanted = [_whole_id(memory, start) for start in (*ids, *more_ids)]
