@@ -84,9 +84,14 @@ def _session_files(
     present = [file.path for file in spec.discover() if file.format == spec.name]
     kept = latest(of_sessions(store.all(spec.name), spec.name, [session]))
     kept = [original for original in kept if not original.shared]
-    if spec.session_rows and not any(original.kind == "file" for original in kept):
+    if (spec.session_rows or spec.session_dump) and not any(o.kind == "file" for o in kept):
         if _in_database(spec, present, session):
             return [], None
+        if spec.session_dump:
+            return [], (
+                f"{spec.assistant}'s command line does not have this session. If it was held in "
+                "the editor, reopen it there."
+            )
         return [], (
             f"{spec.assistant} no longer has this session, and lmem does not write to its database."
         )
@@ -95,13 +100,13 @@ def _session_files(
         key=lambda o: (not _names(o.path, session), o.path.count("/"), -o.mtime_ns),
     )
     if not own:
-        if any(_names(path, session) for path in present):
+        if any(_names(path, session) or session in path.split(os.sep) for path in present):
             return [], None
         return [], "The transcript is not on this machine, and lmem kept no original of it."
     transcript = own[0]
     if not os.path.lexists(os.path.join(home, transcript.path)):
         # Assistants move and compress transcripts, and a second copy would confuse them.
-        if _base_name(transcript.path) in map(_base_name, present):
+        if _identity(transcript.path, session) in (_identity(path, session) for path in present):
             return [], None
         placeable = [o for o in own if _base_name(o.path) == _base_name(transcript.path)]
         if not (placeable := [o for o in placeable if not o.path.startswith(IMPORTED)]):
@@ -128,6 +133,15 @@ def _names(path: str, session: str) -> bool:
     return name == session or name.endswith((f"-{session}", f"-{session[:8]}"))
 
 
+def _identity(path: str, session: str) -> tuple[str, bool]:
+    """Return what a transcript keeps when it moves: its name, and a folder named for the session.
+
+    Some assistants give every session's transcript the same name.
+    """
+    in_own_folder = any(session in part for part in path.replace(os.sep, "/").split("/")[:-1])
+    return _base_name(path), in_own_folder
+
+
 def _base_name(path: str) -> str:
     return os.path.basename(path).removesuffix(".zst")
 
@@ -137,6 +151,7 @@ def _in_database(spec: SourceSpec, present: list[str], session: str) -> bool:
     from indexing.sources.readers.sqlite import has_session
 
     return any(
-        has_session(path, spec.session_rows, session) if is_database_path(path) else session in path
+        session in path
+        or (is_database_path(path) and has_session(path, spec.session_rows, session))
         for path in present
     )
