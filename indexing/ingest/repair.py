@@ -83,14 +83,24 @@ class Repairer:
             if groups:
                 self._writer.progress("Repairing", len(groups), len(groups))
 
-    def restore_records(self) -> None:
-        """Append the records that originals yield and the archive lacks."""
+    def restore_deferred(self) -> None:
+        """Append the records of the originals that hooks had only the time to keep."""
+        sessions = set(repair_state.load(self._writer.paths).deferred)
+        self.restore_records(sessions)
+        if not self._writer.out_of_time():
+            state = repair_state.load(self._writer.paths)
+            repair_state.save(self._writer.paths, replace(state, deferred=[]))
+
+    def restore_records(self, sessions: set[tuple[str, str]] | None = None) -> None:
+        """Append the records that the archive lacks, of all originals or these sessions'."""
         for name in self._originals.store.sources():
             spec, originals = spec_for(name), self._originals.store.all(name)
             sides = SideFiles(originals)
             for group in _groups(originals) if spec.reader else ():
-                messages, _ = self._read(spec, group, sides.of(group))
-                self._importer.add_events(group[0].path, messages.values())
+                own = ((name, session) for original in group for session in original.sessions)
+                if sessions is None or not sessions.isdisjoint(own):
+                    messages, _ = self._read(spec, group, sides.of(group))
+                    self._importer.add_events(group[0].path, messages.values())
         self._commit()
 
     def _commit(self) -> None:

@@ -28,6 +28,8 @@ class RepairState(msgspec.Struct):
     """A hash of the settings that decided what to keep of the files that are marked as read."""
     earlier_files: list[str] = []
     """Files that were read before originals were kept."""
+    deferred: list[tuple[str, str]] = []
+    """The source and session of originals that a hook kept, having no time for their records."""
 
     def stale_sources(self) -> list[str]:
         """Return the sources whose reader is newer than their records."""
@@ -71,6 +73,14 @@ def mark_due(paths: ArchivePaths, sources: set[str]) -> None:
         for name in sources:
             state.versions.pop(name, None)
             state.reached.pop(name, None)
+        save(paths, state)
+
+
+def defer(paths: ArchivePaths, sessions: set[tuple[str, str]]) -> None:
+    """Record that these sessions' originals hold records which the day files may lack."""
+    state = load(paths)
+    if not sessions.issubset(state.deferred):
+        state.deferred = sorted(sessions.union(state.deferred))
         save(paths, state)
 
 

@@ -280,3 +280,25 @@ def test_a_read_only_format_1_archive_opens_unchanged(format_1, monkeypatch):
         memory.ingest.repair()
         assert len(memory.search.export()) == 15
     assert contents() == before
+
+
+def test_a_stopped_repair_resumes_after_its_checkpoint(home, upgrade, monkeypatch):
+    for name in "abc":
+        write_transcript(home, name, transcript_line(name, name, session=name))
+    sync()
+    monkeypatch.setattr("indexing.ingest.repair._SECONDS_BETWEEN_CHECKPOINTS", -1)
+    read = []
+
+    def shout(message):
+        read.append(message.text)
+        if read == ["a", "b"]:
+            raise KeyboardInterrupt
+        return [replace(message, text=message.text.upper())]
+
+    upgrade(shout)
+    with pytest.raises(KeyboardInterrupt):
+        sync()
+    sync()
+    assert read == ["a", "b", "b", "c"]
+    assert sorted(message.text for message in messages()) == ["A", "B", "C"]
+    assert len(day_lines()) == 6
