@@ -78,6 +78,7 @@ class KeptTexts:
 
     def holds(self, text: str) -> bool:
         """Return True if a value is a kept message's text, a part of one, or JSON of such parts."""
+        text = FILLER.sub(FORGOTTEN_TEXT, text)  # an earlier forget may have cut both
         if len(text) < MIN_REPEAT_LENGTH:
             return text in self._texts or any(f": {text}{end}" in self._joined for end in "\n\0")
         parts = [part for part in _nested_texts(text) if len(part) >= MIN_REPEAT_LENGTH]

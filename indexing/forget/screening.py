@@ -8,13 +8,14 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC
-from functools import cache
+
+from msgspec.structs import replace
 
 from indexing.archive.day_files import DayFiles, day_of
 from indexing.forget import record_cuts
 from indexing.forget.encodings import from_bytes, unescape
 from indexing.forget.log import ForgetEvent, ForgetLog
-from indexing.forget.redaction import FILLER, Redactor
+from indexing.forget.redaction import FILLER, FORGOTTEN_TEXT, Redactor
 from indexing.forget.source_cuts import Fill
 from indexing.forget.status import mark_unchecked
 from indexing.message import Message
@@ -30,10 +31,11 @@ _CHUNK = 32 << 20
 def screen_replay(log: ForgetLog, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
     """Mark the records of a stored original as cut, since the original has been."""
     recognised: set[str] = set()
-    for event in _without_cut_copies(log, events):
+    stored = _ForgottenRecords(log)
+    for event in stored.without_copies(events):
         if isinstance(event, Message) and event.id in log:
             recognised.add(event.ts)
-            yield _apply(log, event, None)
+            yield stored.with_stored_text(_apply(log, event, None))
         elif not (
             isinstance(event, Message) and event.ts in log.times and FILLER.search(event.text)
         ):
@@ -50,41 +52,59 @@ def screen_source(
     revealed = [(event, Redactor(words)) for event, words in _revealed_words(log, path).items()]
     lengths = {len(word) for _, redactor in revealed for word in redactor.texts}
     reported: set[str | None] = set()
-    for event in _without_cut_copies(log, events):
+    stored = _ForgottenRecords(log)
+    for event in stored.without_copies(events):
         if isinstance(event, Message):
             if event.id in log:
                 if event.session not in reported:
                     reported.add(event.session)
                     mark_unchecked(log.paths, event.session)
-                event = _apply(log, event, lengths)
+                event = stored.with_stored_text(_apply(log, event, lengths))
             for entry, redactor in revealed:
                 event = _scrubbed(event, entry, redactor)
         yield event
 
 
-def _without_cut_copies(log: ForgetLog, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
-    """Drop the forgotten records that have another id now, because theirs hashes their text.
+class _ForgottenRecords:
+    """The stored records that the log names, to compare with what a cut original yields.
 
-    They come from a cut original, or from a transcript that `resume` put back from one.
+    A transcript that `resume` put back is a cut original too.
     """
-    days = DayFiles(log.paths)
 
-    @cache
-    def forgotten_on(day: int) -> list[Message]:
-        records = (r for _, r in days.scan(day) if isinstance(r, Message) and r.id in log)
-        return list(map(log.apply, records))
+    def __init__(self, log: ForgetLog) -> None:
+        self._log = log
+        self._days = DayFiles(log.paths)
+        self._by_day: dict[int, list[Message]] = {}
 
-    def is_copy(message: Message) -> bool:
-        if message.id in log or not ("[" in message.text and FILLER.search(message.text)):
+    def without_copies(self, events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+        """Drop the records that have another id now, because theirs is a hash of their text."""
+        return (e for e in events if not (isinstance(e, Message) and self._is_copy(e)))
+
+    def with_stored_text(self, message: Message) -> Message:
+        """Return a cut record with its stored text, if its original has lost more than that."""
+        if (count := message.text.count(FORGOTTEN_TEXT)) and message.forgotten:
+            for stored in reversed(self._at(message.ts)):
+                if stored.id == message.id:
+                    is_worse = count > stored.text.count(FORGOTTEN_TEXT) > 0
+                    return replace(message, text=stored.text) if is_worse else message
+        return message
+
+    def _is_copy(self, message: Message) -> bool:
+        if not self._log or message.id in self._log or not FILLER.search(message.text):
             return False
-        day, plain = day_of(f"{message.ts[:10]}.jsonl"), record_cuts.without_padding(message).text
+        plain = record_cuts.without_padding(message).text
         return any(
-            stored.ts == message.ts
-            and (plain == stored.text if stored.text else record_cuts.is_filler(plain))
-            for stored in (() if day is None else forgotten_on(day))
+            plain == stored.text if stored.text else record_cuts.is_filler(plain)
+            for stored in self._at(message.ts)
         )
 
-    return (e for e in events if not (log and isinstance(e, Message) and is_copy(e)))
+    def _at(self, ts: str) -> list[Message]:
+        if (day := day_of(f"{ts[:10]}.jsonl")) is None:
+            return []
+        if day not in self._by_day:
+            records = (r for _, r in self._days.scan(day) if isinstance(r, Message))
+            self._by_day[day] = [self._log.apply(r) for r in records if r.id in self._log]
+        return [record for record in self._by_day[day] if record.ts == ts]
 
 
 def _apply(log: ForgetLog, message: Message, known_lengths: set[int] | None) -> Message:

@@ -149,3 +149,15 @@ def test_a_transcript_that_is_put_back_cut_adds_no_message(home, by):
     shutil.rmtree(data_folder() / "index")
     lmem("sync")
     assert [(m.id, m.text) for m in messages()] == before
+
+
+def test_a_message_that_lost_a_word_keeps_the_rest_when_its_twin_is_forgotten(home):
+    text = f"read the made-up file and use {SECRET} for it"
+    lines = (transcript_line(f"u{n}", text, f"2026-12-16T10:00:0{n}.000Z") for n in range(2))
+    write_transcript(home, "s1", *lines)
+    lmem("forget", "--yes", "--text", SECRET)
+    lmem("forget", "--yes", "--id", messages()[0].id)
+    (data_folder() / "repair.json").unlink()
+    lmem("sync")
+    assert [m.text for m in messages()] == ["", text.replace(SECRET, "[forgotten]")]
+    assert b"".join(given_back().values()).count(b"read the made-up file") == 1
