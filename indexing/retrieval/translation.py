@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from indexing.index.catalog import ArchiveScope, MessageCatalog
 from indexing.index.terms import SearchTerm, is_unspaced
 from indexing.retrieval.answer import ParsedQuery
-from indexing.retrieval.glossary import GLOSSARY
 from indexing.retrieval.languages import ENGLISH, LANGUAGES
 from indexing.retrieval.query_terms import make_term
 from indexing.retrieval.selection import SearchContext
@@ -21,36 +20,6 @@ from indexing.text.normalize import UNSPACED, fold
 _SHORTEST_STEM = 4  # a shorter one takes only a plural ending
 _LONGEST_ENDING = 6
 _FEWEST_PROMPTS, _PROMPTS_SAMPLED = 5, 300
-_COGNATE_ENDINGS = {
-    "cion": "tion",
-    "ciones": "tions",
-    "idad": "ity",
-    "ite": "ity",
-    "itat": "ity",
-    "ique": "ic",
-    "ico": "ic",
-    "ica": "ic",
-    "isch": "ic",
-    "ische": "ic",
-    "eur": "or",
-    "ador": "ator",
-    "encia": "ence",
-    "ario": "ary",
-    "aire": "ary",
-    "ivo": "ive",
-    "if": "ive",
-    "ieren": "",
-    "iert": "",
-    "er": "",
-    "ar": "",
-    "os": "",
-    "as": "",
-    "en": "",
-    "o": "",
-    "a": "",
-    "e": "",
-    "": "",
-}
 
 
 def translated(context: SearchContext, query: ParsedQuery, *, multilingual: bool) -> ParsedQuery:
@@ -58,23 +27,36 @@ def translated(context: SearchContext, query: ParsedQuery, *, multilingual: bool
 
     A `multilingual` model is still given the query as it was typed.
     """
-    unknown = [term for term in query.terms if not term.required and not _is_said(context, term)]
+    in_english, in_other = _stop_word_counts(query.gist)
+    unknown = [
+        term
+        for term in query.terms
+        if not term.required
+        and not _is_said(context, _without_english_forms(term) if in_other > in_english else term)
+    ]
     if 3 * len(unknown) <= len(query.terms) or not _is_foreign(query, unknown):
         return query
     english = {term: _english(context, term) for term in unknown}
     if not any(english.values()):
         return query
     terms: list[SearchTerm] = []
+    dropped = []
     for term in query.terms:
         if words := english.get(term):
             terms += [make_term(context.catalog, word) for word in words]
         elif term not in english or _is_name(term) or context.tool_index.frequency(term):
             terms.append(term)
+        else:
+            dropped.append(term.text)
     gist = " ".join(dict.fromkeys(term.text for term in terms))
     note = f'No conversation has these words; searched in English for "{gist}".'
+    if dropped:
+        note += f' No translation is known for "{" ".join(dropped)}".'
     return replace(
         query.with_terms(tuple(dict.fromkeys(terms)), note),
         gist=query.gist if multilingual else gist,
+        # Part of a query is not keywords: a message that has all of that part may be unrelated.
+        question=query.question or bool(dropped),
     )
 
 
@@ -101,6 +83,14 @@ def _stop_word_counts(text: str) -> tuple[int, int]:
     words = re.findall(r"\w+", fold(text))
     english = sum(word in ENGLISH.function for word in words)
     return english, max(sum(word in one.function for word in words) for one in LANGUAGES)
+
+
+def _without_english_forms(term: SearchTerm) -> SearchTerm:
+    """Drop the English words that share a foreign word's stem: "line" for "líneas"."""
+    from indexing.retrieval.spelling import is_english
+
+    forms = tuple(form for form in term.forms if form in term.tokens or not is_english(form))
+    return replace(term, forms=forms)
 
 
 def _is_said(context: SearchContext, term: SearchTerm) -> bool:
@@ -157,7 +147,9 @@ def _look_up(word: str, context: SearchContext | None = None) -> list[str]:
 
 def _cognate(context: SearchContext, word: str) -> list[str]:
     """Return the archive's word that differs from this one only by its ending, if there is one."""
-    for ending, english in _COGNATE_ENDINGS.items():
+    from indexing.text.languages.glossary import COGNATE_ENDINGS
+
+    for ending, english in COGNATE_ENDINGS.items():
         if word.endswith(ending) and len(root := word.removesuffix(ending)) >= _SHORTEST_STEM:
             forms = [one + english + e for one in (root, root.replace("k", "c")) for e in ("", "e")]
             if found := context.text_index.vocabulary.among(forms):
@@ -178,5 +170,7 @@ def _segmented(run: str) -> list[str]:
 
 @cache
 def _stems() -> dict[str, str]:
+    from indexing.text.languages.glossary import GLOSSARY
+
     rows = [line.split() for line in GLOSSARY.splitlines() if line]
     return {stem: english for english, *stems in reversed(rows) for stem in stems}

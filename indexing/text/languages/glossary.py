@@ -1,8 +1,41 @@
 """Everyday words of software work in French, Spanish, German and Japanese, with their English.
 
 A line is an English word, then its stems in those languages, folded as by `normalize.fold`.
-Words that English spells nearly alike are left to `translation.py`'s rules for endings.
+Words that English spells nearly alike are left to `COGNATE_ENDINGS`. Only a query that needs
+translating loads this module.
 """
+
+# An ending in those languages, and the English one that it stands for. The first match wins.
+COGNATE_ENDINGS = {
+    "cion": "tion",
+    "ciones": "tions",
+    "idad": "ity",
+    "ite": "ity",
+    "itat": "ity",
+    "ique": "ic",
+    "ico": "ic",
+    "ica": "ic",
+    "isch": "ic",
+    "ische": "ic",
+    "eur": "or",
+    "ador": "ator",
+    "encia": "ence",
+    "ario": "ary",
+    "aire": "ary",
+    "ivo": "ive",
+    "if": "ive",
+    "ieren": "",
+    "iert": "",
+    "er": "",
+    "ar": "",
+    "os": "",
+    "as": "",
+    "en": "",
+    "o": "",
+    "a": "",
+    "e": "",
+    "": "",
+}
 
 GLOSSARY = """
 add ajout anad agreg hinzufug hinzugefug erganz 追加
