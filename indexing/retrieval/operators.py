@@ -139,6 +139,10 @@ def _combine(
             f'"{time}" was read as a word, not a time; try '
             + (f"not:on:{time}." if negated else 'a range, such as "Monday to Friday".')
         )
+    if negated and operands[0].isupper():  # NOT NULL, NOT FOUND
+        result.notes.append(
+            f'Messages with {operands[0]} were left out; quote "NOT {operands[0]}" to find it.'
+        )
     if negated:
         return [f"not:{operand}" for operand in operands]
     names = set(map(_filter_name, operands))

@@ -8,7 +8,9 @@ from indexing.clock import DAY_MS
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.index.session_queries import program_sessions
 from indexing.index.turn_queries import final_reply, prompt_refs
+from indexing.retrieval.languages import GREETINGS
 from indexing.retrieval.selection import SearchContext
+from indexing.text.normalize import fold
 
 # A project's prompts by day, the most telling last.
 _Days = dict[int, list[MessageRef]]
@@ -32,7 +34,8 @@ def period_overview(context: SearchContext, scope: ArchiveScope, limit: int) -> 
         if ref.session in project_of:
             projects[project_of[ref.session]][ref.at // DAY_MS].append(ref)
     count = max((limit + 1) // 2, min(len(projects), limit))
-    chosen = list(islice(_spread(list(projects.values())), count))
+    telling = (ref for ref in _spread(list(projects.values())) if not _is_greeting(context, ref))
+    chosen = list(islice(telling, count))
     room, refs = limit - len(chosen), []
     for prompt in chosen:
         refs.append(prompt)
@@ -41,6 +44,11 @@ def period_overview(context: SearchContext, scope: ArchiveScope, limit: int) -> 
             refs.append(ending)
             room -= 1
     return refs
+
+
+def _is_greeting(context: SearchContext, prompt: MessageRef) -> bool:
+    message = context.catalog.message(prompt)
+    return message is not None and fold(message.text[:40]).strip(" \n.!") in GREETINGS
 
 
 def _spread(projects: list[_Days]) -> Iterator[MessageRef]:

@@ -191,3 +191,68 @@ def test_a_name_that_was_never_written_makes_a_likeness_a_guess():
     embed_pending(memory)
     assert not all(hit.weak for hit in ask(memory, "cache kept in plain files").hits)
     assert all(hit.weak for hit in ask(memory, "cache moved to memcached").hits)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Traceback (most recent call last):\n{frames}\n{error}",
+        "Traceback (most recent call last): {flat} {error}",
+        "{error}\n{calls}",
+    ],
+)
+def test_the_error_of_a_deep_trace_outweighs_its_frames(layout):
+    error = "QuotaError: the label printer refused the batch"
+    frames = [f'  File "/srv/web/step{n}/view_{n}.py", line {n}, in serve_{n}' for n in range(40)]
+    calls = [f"    at View.serve_{n} (/srv/web/step{n}/view_{n}.js:{n}:5)" for n in range(40)]
+    parts = {"frames": "\n".join(frames), "flat": " ".join(frames), "calls": "\n".join(calls)}
+    same_frames = tool_output(layout.format(error="OSError: disk full", **parts), is_error=True)
+    wanted = tool_output(error, "2026-12-16T12:05:00Z", is_error=True)
+    memory = memory_with(*talk("Print the labels"), same_frames, wanted)
+    embed_pending(memory)
+    best = min(ask(memory, layout.format(error=error, **parts)).hits, key=lambda hit: hit.rank)
+    assert (best.message.text, best.weak) == (error, False)
+
+
+@pytest.mark.parametrize("name", ["print_label", "printLabel"])
+def test_words_that_form_a_name_outrank_the_same_words_in_a_sentence(name):
+    wanted = f"I moved {name} to its own module, since the checkout page needs it too."
+    memory = memory_with(*talk("print a label", wanted), command("ls"))
+    assert best_first(ask(memory, "print label"))[0] == wanted
+
+
+def test_a_system_prompt_comes_after_output_that_matches_as_well():
+    output = tool_output("the sandbox denies network access to the registry")
+    rules = message(
+        "sandbox network", "2026-12-16T12:05:00Z", "system", type="meta", kind="context"
+    )
+    memory = memory_with(*talk("Install it"), output, rules)
+    assert best_first(ask(memory, "sandbox network"))[0] == output.text
+
+
+def test_a_foreign_word_is_translated_though_english_words_share_its_stem():
+    memory = memory_with(*talk("Count the lines and the messages"), command("ls"))
+    answer = ask(memory, "las líneas de los archivos con mensajes y errores", meaning="never")
+    assert "line" in answer.query.gist.split()
+
+
+def test_a_word_without_a_translation_is_named():
+    memory = memory_with(*talk("Remove the empty columns"), command("ls"))
+    answer = ask(memory, "supprimer les colonnes biscornues", meaning="never")
+    assert best_first(answer)[0] == "Remove the empty columns"
+    assert 'No translation is known for "biscornues".' in answer.notes[0]
+
+
+def test_not_before_a_keyword_says_what_it_left_out():
+    answer = ask(memory_with(*talk("The constraint failed")), "NOT NULL constraint failed")
+    assert 'Messages with NULL were left out; quote "NOT NULL" to find it.' in answer.notes
+
+
+def test_a_greeting_does_not_stand_for_its_session_in_an_overview():
+    texts = ["Hi!", "Hello.", "Add a postcode field", "Added.", "and test it", "Tested."]
+    lines = [
+        message(text, f"2026-12-16T10:0{n}:00Z", ("user", "assistant")[n % 2])
+        for n, text in enumerate(texts)
+    ]
+    answer = ask(memory_with(*lines), "what did we do on 2026-12-16?", limit=2)
+    assert [hit.message.text for hit in answer.hits] == texts[2:4]

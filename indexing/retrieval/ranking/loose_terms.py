@@ -11,6 +11,7 @@ from indexing.index.fts import FtsTable
 from indexing.index.terms import SearchTerm, is_unspaced
 from indexing.retrieval.query_terms import make_term
 from indexing.retrieval.ranking.candidates import term_postings
+from indexing.retrieval.ranking.tracebacks import parse_trace
 from indexing.retrieval.selection import ExactSelection, SearchContext
 from indexing.text.normalize import identifier_parts, is_hash
 
@@ -27,12 +28,16 @@ class LooseTerms:
         self._selection = selection
         context = selection.context
         shares: dict[SearchTerm, float] = {}
+        trace = parse_trace(selection.query.text)
+        self._subject = [t for t in selection.indexed if not trace or t.text in trace.error]
         for term in selection.indexed:
+            weight = trace.frame_weight if trace and term not in self._subject else 1
             for part, share in _parts(
                 context, term, pasted=len(selection.indexed) >= _PASTED_TERMS
             ):
-                shares[part] = max(share, shares.get(part, 0))
-        self.terms = list(shares)[:_MAX_TERMS]
+                shares[part] = max(share * weight, shares.get(part, 0))
+        kept = set(nlargest(_MAX_TERMS, shares, key=shares.__getitem__))
+        self.terms = [term for term in shares if term in kept]
         counts = [_frequency(context, term) for term in self.terms]
         size = context.text_index.size + context.tool_index.size
         self.weights = [
@@ -51,7 +56,7 @@ class LooseTerms:
         A word may have been said in other words, but a name that was never written was not meant.
         """
         context = self._selection.context
-        return any(not _frequency(context, t) and _is_name(t) for t in self._selection.indexed)
+        return any(not _frequency(context, t) and _is_name(t) for t in self._subject)
 
     def weight(self, mask: int) -> float:
         """Return the total weight of the terms in a mask."""

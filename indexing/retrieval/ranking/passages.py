@@ -23,6 +23,8 @@ class Passage(msgspec.Struct, frozen=True):
     adjacent: int = 0
     """The terms that directly follow the query's previous term somewhere."""
     span: Span = (0, 0)
+    joined: int = 0
+    """The terms that form one name with the previous term: `run_install` or `runInstall`."""
 
 
 def best_passage(text: str, terms: Sequence[SearchTerm], weights: Sequence[float]) -> Passage:
@@ -36,12 +38,15 @@ def best_passage(text: str, terms: Sequence[SearchTerm], weights: Sequence[float
     width = _WIDTH + _WIDTH_PER_TERM * len(terms)
     inside = [0] * len(terms)
     last_end = [-_ADJACENT_GAP - 1] * len(terms)
-    anywhere = adjacent = mask = together = left = 0
+    anywhere = adjacent = joined = mask = together = left = 0
     weight, best_weight, best = 0.0, 0.0, (0, 0)
     for start, end, number in spans:
         anywhere |= 1 << number
         if number and start - last_end[number - 1] <= _ADJACENT_GAP:
             adjacent |= 1 << number
+            end_before = last_end[number - 1]
+            if start == end_before or text[end_before:start] == "_":
+                joined |= 1 << number
         last_end[number] = end
         inside[number] += 1
         if inside[number] == 1:
@@ -53,4 +58,4 @@ def best_passage(text: str, terms: Sequence[SearchTerm], weights: Sequence[float
                 mask, weight = mask ^ 1 << dropped, weight - weights[dropped]
         if weight > best_weight + 1e-6:
             together, best_weight, best = mask, weight, (spans[left][0], end)
-    return Passage(anywhere, together, adjacent, best)
+    return Passage(anywhere, together, adjacent, best, joined)

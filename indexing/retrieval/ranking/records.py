@@ -20,6 +20,7 @@ from indexing.retrieval.selection import ExactSelection
 if TYPE_CHECKING:
     from indexing.retrieval.ranking.semantic import SemanticScorer
 
+_INSTRUCTIONS = "context"  # the kind of system prompts and reminders, which touch every subject
 _RERANKED = 36
 _MOST_WORDS = 0.5  # of the terms' weight
 # The sum of a passage's two similarities and a quarter of its share of the words. Subjects that
@@ -34,6 +35,7 @@ WEIGHTS: dict[str, float] = {
     "words": 1.0,
     "words together": 2.0,
     "words in order": 1.0,
+    "one name": 1.0,
     "session": 1.0,
     "conversation": 0.1,
     "length": -0.05,
@@ -41,6 +43,7 @@ WEIGHTS: dict[str, float] = {
     "thinking": 0.2,
     "call": 0.2,
     "failure": 0.3,
+    "instructions": -0.5,
     "near in time": 3.0,
     "meaning": 3.0,
     "tokens": 3.0,
@@ -166,12 +169,14 @@ class RecordRanker:
                 "words": terms.share(passage.anywhere) / (1 + length / 5000),
                 "words together": terms.share(passage.together),
                 "words in order": passage.adjacent.bit_count() / max(len(terms.terms) - 1, 1),
+                "one name": 0 < passage.joined == terms.full_mask - 1,
                 "session": terms.share(in_session[record.entry.session]),
                 "length": log1p(length / 200),
                 "speech": attrs.is_speech,
                 "thinking": attrs.kind == THINKING,
                 "call": attrs.kind == TOOL_CALL,
                 "failure": attrs.is_error,
+                "instructions": attrs.kind == _INSTRUCTIONS,
                 "near in time": time_proximity(record.entry.ts, self._near) if self._near else 0,
             }
 

@@ -21,6 +21,7 @@ from indexing.index.terms import SearchTerm
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.highlight import Span
 from indexing.retrieval.ranking.candidates import Candidate, CandidatePool
+from indexing.retrieval.ranking.tracebacks import parse_trace
 from indexing.retrieval.selection import ExactSelection
 
 _NO_VECTORS = "there are no vectors yet; `lmem index --vectors` makes them"
@@ -40,7 +41,8 @@ class SemanticScorer:
         self.embedder = embedder
         self._selection = selection
         self._search = VectorSearch(db, selection.context.catalog.path)
-        self._query = embedder.encode(selection.query.gist, query=True)
+        trace = parse_trace(selection.query.text)
+        self._query = embedder.encode(trace.error if trace else selection.query.gist, query=True)
         self._nearest: list[int] | None = None
         self._positions: dict[str, list[int]] = {}
 
