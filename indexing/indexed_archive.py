@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from math import inf
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -36,7 +36,11 @@ _NOTED_ALERTS = 3
 class IndexedArchive:
     """Day files, their index, and the write operations on both. Each thread opens its own."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(
+        self, settings: Settings | None = None, scan: source_changes.SourceScan | None = None
+    ) -> None:
+        """`scan` is a search of the sources that is under way, for the first `catch_up`."""
+        self._scan = scan
         self.settings = settings or load_settings()
         self.layout = ArchivePaths(self.settings.data_dir)
         self.layout.prepare()
@@ -73,9 +77,14 @@ class IndexedArchive:
         self._index.unwritable = self.layout.read_only()
         if self._index.unwritable and self.refresh() and not self.catalog.path:
             return self.with_alerts(SyncReport(notes=[READ_ONLY_NOTE]))
-        found = list(source_changes.known_sources(self.settings, quick=True)) if sync else []
         try:
-            return self.sync_files(found, wait=0, progress=progress, requests=sync)
+            if not sync:
+                return self.sync_files([], wait=0, progress=progress, requests=False)
+            if (scanned := self._scanned_if_behind()) is None:
+                return self.with_alerts(SyncReport())
+            found = list(source_changes.known_sources(self.settings, quick=True, scanned=scanned))
+            source_changes.note_large_sources(self.layout, found)
+            return self.sync_files(found, wait=0, progress=progress)
         except BusyError:
             return self.with_alerts(SyncReport(notes=[BUSY_NOTE]))
         except (WriteError, *database.UNWRITABLE) as error:
@@ -85,11 +94,40 @@ class IndexedArchive:
                 SyncReport(notes=[f"The newest messages may be missing: {error}."])
             )
 
+    def _scanned_if_behind(self) -> dict[str, list["SourceFile"]] | None:
+        """Return the files that the early scan found, if any; None if nothing at all changed."""
+        scan, self._scan = self._scan, None
+        if scan is None:
+            return {}
+        with closing(scan):
+            if not self.settings.config.sources.discover:
+                return {}
+            audit.check_changed(self.layout)
+            try:
+                behind = self._is_behind(requests=True)
+                if source_changes.is_all_read(self.settings, self.catalog, scan) and not behind:
+                    return None
+            except database.SUSPECT:  # met again, and recovered from, by the ordinary check
+                return {}
+            return scan.files()
+
+    def _is_behind(self, *, requests: bool) -> bool:
+        """Return True if a writer has work to do, apart from reading changed sources."""
+        if self.refresh()[0] is None or is_unfinished(self.layout):
+            return True
+        return (
+            has_unchecked_originals(self.layout)
+            or indexed_stamps(self.catalog) != self.days.stamps()
+            or upkeep.is_due(self.layout)
+            or (requests and bool(source_changes.pending(self.layout)))
+        )
+
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
         """Read what is new in every known and configured source."""
         from indexing.sources import discovery, registry
 
         found = list(source_changes.known_sources(self.settings))
+        source_changes.note_large_sources(self.layout, found)
         report = self.sync_files(found, wait=wait, progress=progress)
         if report.added and self.settings.config.sources.discover:
             # What was just read may name new projects.
@@ -120,15 +158,9 @@ class IndexedArchive:
         audit.check_changed(self.layout)
 
         def is_behind() -> bool:
-            if self.refresh()[0] is None or is_unfinished(self.layout):
-                return True
-            return (
-                has_unchecked_originals(self.layout)
-                or indexed_stamps(self.catalog) != self.days.stamps()
-                or upkeep.is_due(self.layout)
-                or bool(source_changes.changed_sources(self.catalog, files))
-                or (requests and bool(source_changes.pending(self.layout)))
-            )
+            self.refresh()
+            changed = source_changes.changed_sources(self.catalog, files)
+            return bool(changed) or self._is_behind(requests=requests)
 
         if not self.with_index_recovery(is_behind, wait=wait, rebuild=False):
             return self.with_alerts(SyncReport())

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from indexing.facade.attachments import AttachmentsApi
     from indexing.facade.chat import ChatApi
     from indexing.facade.context import ContextApi
+    from indexing.facade.early_scan import EarlyScan
     from indexing.facade.exchange import ExchangeApi
     from indexing.facade.facts import FactsApi
     from indexing.facade.ingest import IngestApi
@@ -66,13 +67,19 @@ class Memory:
     Each area is imported on first use, which keeps start-up fast. Each thread opens its own Memory.
     """
 
-    def __init__(self, settings: Settings | None = None, *, rebuild_index: bool = True) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        rebuild_index: bool = True,
+        early_scan: "EarlyScan | None" = None,
+    ) -> None:
         """Open the archive.
 
         Callers that must answer at once pass `rebuild_index=False`: a damaged index is then
-        replaced by an empty one, which the next writer fills.
+        replaced by an empty one, which the next writer fills. The first catch-up uses `early_scan`.
         """
-        self._archive = IndexedArchive(settings)
+        self._archive = IndexedArchive(settings, early_scan)
         self._rebuild_index = rebuild_index
         self.settings = self._archive.settings
 

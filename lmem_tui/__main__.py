@@ -5,6 +5,7 @@ import os
 import sys
 
 _OPTIONS_WITH_VALUE = ("--data-dir", "--config", "--tz", "--now")
+_SHORT_READS = ("recall", "sessions", "show", "edits", "commands", "digest")
 
 
 def main() -> None:
@@ -18,6 +19,10 @@ def main() -> None:
 
         run_hook(options)
         return
+    if rest and rest[0] in _SHORT_READS and "no_sync" not in options:
+        from indexing.facade.early_scan import start_early_scan
+
+        start_early_scan(options.get("data_dir"))
     words = [word for word in rest[1:] if word != "--json"]
     if sys.argv[1:2] == ["recall"] and words and not any(word.startswith("-") for word in words):
         _recall_without_click(" ".join(words), as_json="--json" in rest)

@@ -33,9 +33,9 @@ class CursorRow(msgspec.Struct, frozen=True):
         return cls(_IMPORTED + os.fsencode(os.path.abspath(path)), 0, 0, None)
 
 
-def seen_fingerprints(catalog: MessageCatalog, wanted: Collection[int]) -> list[int]:
-    """Return stored fingerprints: at least all those that are among `wanted`."""
-    few = len(wanted) < _MAX_FINGERPRINTS_IN_QUERY
+def seen_fingerprints(catalog: MessageCatalog, wanted: Collection[int] = ()) -> list[int]:
+    """Return stored fingerprints: all of them, or at least those that are among `wanted`."""
+    few = 0 < len(wanted) < _MAX_FINGERPRINTS_IN_QUERY
     where = f"WHERE mark IN {sql_int_list(wanted)}" if few else ""
     # One JSON string, because fetching a row per file costs five times as much.
     listed = catalog.db.execute(f"SELECT json_group_array(mark) FROM cursors {where}").get

@@ -1,17 +1,32 @@
 """Finding the source files that have changed, and the hooks' pending requests to read one."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from zlib import adler32, crc32
+from operator import attrgetter
+from typing import Protocol
+from zlib import crc32
 
 from indexing.archive import files
 from indexing.archive.paths import ArchivePaths
 from indexing.index import cursors
 from indexing.index.catalog import MessageCatalog
+from indexing.ingest import audit
 from indexing.settings import Settings
 from indexing.sources import discovery
 from indexing.sources.spec import SourceFile
+
+# With fewer files, starting a process costs more than it saves.
+_LARGE_SOURCE_FILES = 1000
+
+
+class SourceScan(Protocol):
+    """The files of some sources, by source, found elsewhere. It may hold none."""
+
+    def fingerprints(self) -> dict[str, list[int]]: ...
+    def files(self) -> dict[str, list[SourceFile]]: ...
+    def close(self) -> None: ...
 
 
 def configured_paths(settings: Settings) -> list[str]:
@@ -20,10 +35,15 @@ def configured_paths(settings: Settings) -> list[str]:
     return [os.path.join(folder, os.path.expanduser(p)) for p in settings.config.sources.paths]
 
 
-def known_sources(settings: Settings, *, quick: bool = False) -> Iterator[SourceFile]:
-    """Yield the discovered and the configured source files. See `discover` for `quick`."""
+def known_sources(
+    settings: Settings,
+    *,
+    quick: bool = False,
+    scanned: Mapping[str, Iterable[SourceFile]] | None = None,
+) -> Iterator[SourceFile]:
+    """Yield the discovered and the configured source files. See `discover` for the options."""
     if settings.config.sources.discover:
-        yield from discovery.discover(ArchivePaths(settings.data_dir), quick=quick)
+        yield from discovery.discover(ArchivePaths(settings.data_dir), quick=quick, scanned=scanned)
     for path in configured_paths(settings):
         if os.path.exists(path):
             yield from discovery.find_source_files(path, None)
@@ -31,10 +51,29 @@ def known_sources(settings: Settings, *, quick: bool = False) -> Iterator[Source
 
 def changed_sources(catalog: MessageCatalog, found: Iterable[SourceFile]) -> list[SourceFile]:
     """Return the files that changed since they were last read, in reading order."""
-    unseen = {file_fingerprint(file): file for file in found}
-    for fingerprint in cursors.seen_fingerprints(catalog, unseen):
+    listed = list(found)
+    unseen = dict(zip(discovery.fingerprints(listed), listed, strict=True))
+    for fingerprint in cursors.seen_fingerprints(catalog, unseen) if unseen else ():
         unseen.pop(fingerprint, None)
     return sorted(unseen.values(), key=discovery.read_order)
+
+
+def is_all_read(settings: Settings, catalog: MessageCatalog, scan: SourceScan) -> bool:
+    """Return True if the scan succeeded, and no file changed in its sources or in any other."""
+    seen = set(cursors.seen_fingerprints(catalog))  # first, since the scan may still be running
+    if not (scanned := scan.fingerprints()):
+        return False
+    others = known_sources(settings, quick=True, scanned=dict.fromkeys(scanned, ()))
+    return all(map(seen.issuperset, (*scanned.values(), discovery.fingerprints(others))))
+
+
+def note_large_sources(paths: ArchivePaths, found: Iterable[SourceFile]) -> None:
+    """Record which sources have many files, so that the next command can scan them early."""
+    counts = Counter(map(attrgetter("format"), found))
+    names = sorted(name for name, count in counts.items() if name and count >= _LARGE_SOURCE_FILES)
+    if names != discovery.large_sources(paths.root):
+        with suppress(files.WriteError):
+            audit.write_state(paths, discovery.LARGE_SOURCES, "\n".join(names).encode())
 
 
 def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str | None]:
@@ -44,9 +83,8 @@ def source_formats(settings: Settings, catalog: MessageCatalog) -> dict[str, str
 
 
 def file_fingerprint(file: SourceFile) -> int:
-    """Hash a file's path, size and mtime. If Python's hash changes, files are reread."""
-    path = file.path.encode("utf-8", "surrogatepass")
-    return hash((crc32(path), adler32(path), file.size, file.mtime_ns))
+    """Return the value that changes when a file does."""
+    return discovery.fingerprints([file])[0]
 
 
 def leave_pending(paths: ArchivePaths, transcript: str) -> None:

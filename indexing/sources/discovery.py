@@ -4,8 +4,10 @@
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
+from zlib import adler32, crc32
 
 from indexing.sources.filesystem import (
     SKIPPED_FOLDERS,
@@ -25,6 +27,8 @@ _HOUSEKEEPING_FOLDERS = frozenset(
     {".tmp", "cache", "debug", "file-history", "ide", "log", "plugins", "shell-snapshots"}
     | {"skills", "snapshot", "statsig", "tasks", "teams", "telemetry", "todos", "worktrees"}
 )
+LARGE_SOURCES = "large-sources"
+"""The file of state/ that names the sources with so many files that they are scanned early."""
 
 
 def source_roots() -> list[str]:
@@ -33,10 +37,16 @@ def source_roots() -> list[str]:
     return [root for root in dict.fromkeys(roots) if os.path.isdir(root)]
 
 
-def discover(paths: "ArchivePaths | None" = None, *, quick: bool = False) -> Iterator[SourceFile]:
+def discover(
+    paths: "ArchivePaths | None" = None,
+    *,
+    quick: bool = False,
+    scanned: Mapping[str, Iterable[SourceFile]] | None = None,
+) -> Iterator[SourceFile]:
     """Yield every source file in the assistants' own folders and in the archive's projects.
 
-    With `quick`, sources that were not installed at the last look are not even imported.
+    With `quick`, sources that were not installed at the last look are not even imported. Those in
+    `scanned` are not searched again: the files given there are yielded.
     """
     known = None
     if paths and quick:
@@ -45,12 +55,29 @@ def discover(paths: "ArchivePaths | None" = None, *, quick: bool = False) -> Ite
         known = remembered(paths)
     found: set[str] = set()
     for name in known.installed if known else specs():
-        if find := spec_for(name).discover:
+        if scanned and name in scanned:
+            yield from scanned[name]
+        elif find := spec_for(name).discover:
             files = list(find())
             found.update(file.path for file in files if file.path.endswith(".db"))
             yield from files
     in_known = in_projects(known_projects(paths), known.project_files if known else None)
     yield from (file for file in in_known if file.path not in found)
+
+
+def large_sources(data_folder: str) -> list[str]:
+    """Return the sources that had many files when this archive last looked at them."""
+    with suppress(OSError), open(os.path.join(data_folder, "state", LARGE_SOURCES), "rb") as file:
+        return file.read().decode(errors="replace").split()
+    return []
+
+
+def fingerprints(files: Iterable[SourceFile]) -> list[int]:
+    """Hash each file's path, size and mtime. If Python's hash changes, files are reread."""
+    return [
+        hash((crc32(name := path.encode("utf-8", "surrogatepass")), adler32(name), size, mtime))
+        for path, _, size, mtime in files
+    ]
 
 
 def known_projects(paths: "ArchivePaths | None") -> list[str]:

@@ -53,7 +53,10 @@ class GlobalOptions:
 
     def open_synced(self) -> "Memory":
         """Open the memory and update it as far as possible without waiting for another writer."""
-        memory = self.open_memory()
+        from indexing.facade.early_scan import take_early_scan
+        from indexing.memory import Memory
+
+        memory = Memory(self.settings, early_scan=take_early_scan())
         with progress_bar() as progress:
             report = memory.ingest.catch_up(sync=self.sync, progress=progress)
         self.notes = report.notes
