@@ -1,7 +1,7 @@
 """`memory.maintenance`: reindexing, embedding, backups and health checks."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import IO, TYPE_CHECKING
 
@@ -101,10 +101,12 @@ class MaintenanceApi(MemoryArea):
         self._archive.write(accept_damage, progress=progress)
         return alerts
 
-    def check(self, *, hooked: bool, progress: Progress = no_progress) -> list[DoctorFinding]:
+    def check(
+        self, *, hooked: Collection[str], progress: Progress = no_progress
+    ) -> list[DoctorFinding]:
         """Check the archive, index, sources and model, and repair nothing.
 
-        `hooked` says whether an assistant's hooks archive into this data folder.
+        `hooked` names the assistants whose hooks archive into this data folder.
         """
         from indexing.doctor.archive_checks import check_archive
         from indexing.doctor.source_checks import check_model, check_sources

@@ -15,16 +15,17 @@ _AREA: Final = "hooks"
 _TURN_END_EVENTS = {"Stop", "stop", "AfterAgent", "session.idle"}
 
 
-def check_assistants(settings: Settings) -> tuple[bool, list[DoctorFinding]]:
-    """Return whether Claude Code's hooks archive into this data folder, and the findings."""
-    hooked, findings = False, []
+def check_assistants(settings: Settings) -> tuple[set[str], list[DoctorFinding]]:
+    """Return the assistants whose hooks archive into this data folder, and the findings."""
+    hooked, findings = set(), []
     for assistant in filter(Assistant.is_installed, assistants()):
         try:
             archives, finding = _check(assistant, settings)
         except LmemError as error:
             fix = "Fix that file in an editor."
             archives, finding = False, DoctorFinding(_AREA, "warning", f"{error}.", fix)
-        hooked |= archives and assistant.name == "claude-code"
+        if archives:
+            hooked.add(assistant.name)
         findings.append(finding)
     return hooked, findings or [DoctorFinding(_AREA, "ok", "None; `lmem setup` adds them.")]
 

@@ -80,7 +80,7 @@ def test_silent_corruption_a_lost_day_and_a_changed_attachment():
 
 
 def test_expiry_matters_only_while_nothing_syncs(home):
-    def warnings(hooked=False):
+    def warnings(hooked=()):
         return [
             f.text for f in check_sources(IndexedArchive(), hooked=hooked) if f.level == "warning"
         ]
@@ -89,11 +89,12 @@ def test_expiry_matters_only_while_nothing_syncs(home):
     assert "after 30 days" in warnings()[0]
     (home / ".claude/settings.json").write_text('{"cleanupPeriodDays": 7}')
     assert "after 7 days" in warnings()[0]
-    assert warnings(hooked=True) == []
+    assert warnings(["claude-code"]) == []
     chats = home / ".gemini/tmp/shop/chats"
     chats.mkdir(parents=True)
     (chats / "session-1.json").write_text("{}")
-    assert "Gemini" in warnings(hooked=True)[0]
+    assert "Gemini" in warnings(["claude-code"])[0]
+    assert warnings(["claude-code", "gemini"]) == []
     with locked(IndexedArchive().layout, "watch"):
         assert warnings() == []
     (home / ".gemini/settings.json").write_text(
