@@ -23,7 +23,7 @@ from indexing.index import database
 from indexing.index.integrity import IndexSnapshot, StoredRecord
 from indexing.index.keys import id_hash, make_key
 from indexing.indexed_archive import IndexedArchive
-from indexing.ingest import audit
+from indexing.ingest import audit, repair_state
 from indexing.ingest.stored_files import altered_files
 from indexing.message import Message
 from indexing.originals.store import OriginalStore
@@ -215,6 +215,9 @@ def _check_folder(archive: IndexedArchive) -> Iterator[DoctorFinding]:
     paths = archive.layout
     if is_unfinished(paths):
         yield DoctorFinding("archive", "warning", "A `forget` is not finished.", _SYNC)
+    if repair_state.is_due(paths, archive.settings):
+        text = "It was read by an older lmem or with other settings, and is yet to be corrected."
+        yield DoctorFinding("archive", "warning", text, _SYNC)
     copies = [*audit.day_copies(paths), *conflict_copies(paths.journals)]
     for path in copies:
         yield DoctorFinding("archive", "warning", f"{path} is not merged yet.", _SYNC)

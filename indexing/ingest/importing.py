@@ -3,6 +3,7 @@
 import os
 
 from indexing.archive.backup import is_backup
+from indexing.ingest.upkeep import retry_recovery
 from indexing.ingest.write_session import WriteSession
 from indexing.sources import discovery
 from indexing.sources.events import ReadProblem
@@ -23,6 +24,7 @@ def import_path(
     if is_backup(path):
         from indexing.ingest.merge import restore
 
+        retry_recovery(writer.store.paths)  # it clears the alerts about what comes back
         return restore(writer, path, passphrase)
     unreadable = report.unreadable
     found = list(discovery.find_source_files(path, format))

@@ -16,7 +16,7 @@ from indexing.forget.log import JOURNAL_TEXT_FIELDS, scrub_event
 from indexing.forget.redaction import FORGOTTEN_TEXT, Redactor
 from indexing.forget.status import FORGET_JOURNAL, mark_unchecked
 from indexing.forget.unseen import journal_unseen
-from indexing.ingest import audit, upkeep
+from indexing.ingest import audit
 from indexing.ingest.archive_writer import ArchiveWriter
 from indexing.ingest.recovery import restore_blob
 from indexing.ingest.stored_files import blob_is_sound
@@ -66,7 +66,6 @@ def merge_records(writer: WriteSession, name: str, events: Iterable[SourceEvent]
     paths = writer.store.paths
     if read_alerts(paths, audit.ALTERED):
         events = _replacing_altered(paths, events)
-        upkeep.retry_recovery(paths)  # it clears the alert
     count = writer.take(name, events, as_is=True)
     writer.flush()
     return count

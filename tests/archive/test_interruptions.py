@@ -94,3 +94,17 @@ def test_an_attachment_and_an_original_come_back_from_the_exchange(tmp_path, dam
     assert b.originals() == a.originals()
     assert read_alerts(ArchivePaths(str(b.data))) == []
     lmem(*b.enter(), "doctor")
+
+
+def test_a_backup_replaces_an_altered_attachment(home, tmp_path):
+    source = write_transcript(home, "s1", transcript_line("u1", WITH_PICTURE))
+    folder = tmp_path / "data"
+    lmem("--data-dir", folder, "backup", tmp_path / "old.tar.gz")
+    source.unlink()
+    (blob,) = (folder / "blobs").iterdir()
+    for path in (blob, *stored_files(folder)):
+        flip(path)
+    lmem("--data-dir", folder, "doctor", "--repair", code=1)
+    lmem("--data-dir", folder, "import", tmp_path / "old.tar.gz")
+    assert blob.read_bytes() == PICTURE
+    assert read_alerts(ArchivePaths(str(folder))) == []
