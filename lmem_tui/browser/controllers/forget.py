@@ -19,6 +19,7 @@ async def confirm_and_forget(
 ) -> str | None:
     """Forget `text` wherever it occurs, or else the span. Return a summary, or None if declined."""
     status.show_message("Finding every copy…")
+    await tasks.database.run(lambda memory: memory.exchange.receive())
     plan = await tasks.database.run(
         lambda memory: memory.privacy.plan_forget(ids=() if text else span.ids(memory), text=text)
     )
