@@ -32,6 +32,8 @@ FRIDAY_EVENING = CalendarSettings(datetime(2026, 3, 27, 19, tzinfo=UTC), UTC)
         ("3月5号", "03-05 00", 24, ""),
         ("what did we do earlier in the afternoon?", "03-27 12", 6, "what did we do?"),
         ("what did I say about redis in the morning", "03-27 05", 7, "what did I say about redis"),
+        ("what did we do earlier in the day?", "03-27 00", 24, "what did we do?"),
+        ("the cart bug earlier in the month", "03-01 00", 31 * 24, "the cart bug"),
         ("qué hicimos por la tarde?", "03-27 12", 6, "qué hicimos?"),
     ],
 )

@@ -239,7 +239,7 @@ _QUERY_WORDS = QueryWords(
         i+leave+off""",
     clitics="s t d m re ve ll",
     articles="the a",
-    greetings="let lets ok okay hi hey now",
+    greetings="let lets ok okay hi hello hey now",
 )
 
 # After one of these, NOT is emphasis and no operator.

@@ -78,6 +78,14 @@ def _past_unit(unit: TimeUnit) -> TimeValue:
     )
 
 
+@rule("time", "earlier in the? UNIT")
+def _earlier_in(unit: TimeUnit) -> TimeValue | None:
+    """Build "earlier in the day", which is "earlier today"; likewise the week, month or year."""
+    if unit < TimeUnit.DAY:
+        return None
+    return times.shifted(unit, 0)._replace(earlier=unit is TimeUnit.DAY).with_ambiguity(NEEDS_BREAK)
+
+
 @rule("time", "earlier in? TIME", "TIME s? earlier_last")
 def _earlier(time: TimeValue) -> TimeValue | None:
     if time.grain is TimeUnit.PART and time.ambiguity == ONLY_ALONE:  # "earlier in the afternoon"
