@@ -68,7 +68,7 @@ def read(
             if spec and not (forced or cursor) and _only_resembles(spec, source):
                 yield _resemblance(spec, source)
             else:
-                yield from run(spec, source) if spec else _explain_refusal(source)
+                yield from _read_file(spec, source, run) if spec else _explain_refusal(source)
     except (OSError, UnicodeError) as error:
         yield source.problem(None, getattr(error, "strerror", None) or error)
 
@@ -130,6 +130,18 @@ def _run_plugin(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
         raise ValueError(spec.name) from error
 
 
+def _read_file(spec: SourceSpec, source: SourceInput, run: RunReader) -> Iterator[SourceEvent]:
+    """Read a file. A table or text in Windows-1252 is converted first, and so is its original."""
+    if spec.assistant is None and shape_of(source) is FileShape.OTHER:
+        from indexing.sources.readers.code_pages import choose_encoding
+
+        chosen = choose_encoding(source)
+        if not isinstance(chosen, ReadProblem) and (note := chosen[1]):
+            source = msgspec.structs.replace(source, encoding=chosen[0])
+            yield note
+    yield from run(spec, source)
+
+
 def _read_folder(
     source: SourceInput, forced: SourceSpec | None, run: RunReader
 ) -> Iterator[SourceEvent]:
@@ -169,7 +181,7 @@ def _read_zip_member(
         if not forced and _only_resembles(detected, member):
             yield _resemblance(detected, member)
         else:
-            yield from run(forced or detected, member)
+            yield from _read_file(forced or detected, member, run)
     elif error := _first_json_error(member):
         yield error
     else:

@@ -198,8 +198,11 @@ def children(folder: SourcePath) -> list[SourcePath]:
         return []
 
 
-def side_file(folder: SourcePath, *names: str) -> bytes | None:
-    """Read a file that a log refers to. None if missing, too large or outside `folder`."""
+def side_file(folder: SourcePath, *names: str, keep: bool = True) -> bytes | None:
+    """Read a file that a log refers to. None if missing, too large or outside `folder`.
+
+    With `keep`, it is stored with the log's original.
+    """
     if any(name in ("", "..") or set(name) & set("/\\:\0") for name in names):
         return None
     try:
@@ -212,9 +215,15 @@ def side_file(folder: SourcePath, *names: str) -> bytes | None:
         return None
     if len(data) > MAX_ITEM_BYTES:
         return None
+    if keep:
+        keep_side_file(location, data)
+    return data
+
+
+def keep_side_file(location: SourcePath, data: bytes) -> None:
+    """Store these bytes with the original of the log being read, as the file at `location`."""
     if listener := _side_file_listener.get():
         listener(location, data)
-    return data
 
 
 def too_long(what: str) -> str:
@@ -263,7 +272,7 @@ def _decompress(file: IO[bytes]) -> Iterator[bytes]:
     import zstandard
 
     # Decompress in small steps, since a few bytes can expand enormously.
-    step, total = 1 << 10, 0
+    step, packed, total = 1 << 10, 0, 0
     frame = zstandard.ZstdDecompressor().decompressobj()
     data = file.read(step)
     try:
@@ -271,9 +280,10 @@ def _decompress(file: IO[bytes]) -> Iterator[bytes]:
             if frame.eof:
                 frame = zstandard.ZstdDecompressor().decompressobj()
             chunk = frame.decompress(data)
+            packed += len(data) - len(frame.unused_data)
             total += len(chunk)
-            if total > MAX_UNPACKED_BYTES:
-                raise OSError(too_big_unpacked())
+            if refusal := unpacking_refusal(packed, total, MAX_UNPACKED_BYTES):
+                raise OSError(refusal)
             yield chunk
             data = frame.unused_data or file.read(step)
     except zstandard.ZstdError as error:

@@ -8,11 +8,11 @@ from msgspec import field
 from msgspec.structs import replace
 
 from indexing.message import Message, Role, TokenUsage, Type, make_id
-from indexing.records import loads
+from indexing.records import dumps, loads
 from indexing.sources.builder import MessageBuilder, token_count
 from indexing.sources.events import ReadNote, ReadProblem, SourceEvent
 from indexing.sources.formats.editor_folders import path_of_uri
-from indexing.sources.inputs import SourceInput, SourcePath, side_file
+from indexing.sources.inputs import SourceInput, SourcePath, folder_of, keep_side_file, side_file
 from indexing.sources.readers import json_documents
 from indexing.sources.readers.file_shape import FileShape, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
@@ -25,6 +25,7 @@ IDENTIFYING_CHARACTERS = 48
 """How much of a reply identifies it, so that one that is still streaming keeps its id."""
 # A shorter prompt, such as "yes", is likely to be typed again.
 _DISTINCTIVE_PROMPT = 20
+_INDEX_ENTRY_SUFFIX = ".index-entry"
 
 
 class ChatBuilder(MessageBuilder):
@@ -148,11 +149,25 @@ def load_objects(source: SourceInput) -> tuple[list[dict[str, Any]], list[Source
     return objects_in(pieces), [piece for piece in pieces if not isinstance(piece, dict)]
 
 
-def side_json(folder: SourcePath, *names: str) -> Any:
+def side_json(folder: SourcePath, *names: str, keep: bool = True) -> Any:
     """Return the value of a JSON side file, or None if it is missing or damaged."""
     with suppress(ValueError):
-        return loads((side_file(folder, *names) or b"").removeprefix(b"\xef\xbb\xbf"))
+        return loads((side_file(folder, *names, keep=keep) or b"").removeprefix(b"\xef\xbb\xbf"))
     return None
+
+
+def index_entry(source: SourceInput, entry: dict[str, Any] | None, *names: str) -> dict[str, Any]:
+    """Return these fields of a session's entry in an index of all sessions, and keep only them.
+
+    The index has the titles of sessions that are left out or forgotten, so it is never stored.
+    Without an entry, return the fields that were stored with the session's original.
+    """
+    folder, name = folder_of(source.location), source.location.name + _INDEX_ENTRY_SUFFIX
+    if entry is None:
+        return as_object(side_json(folder, name))
+    fields = {name: entry[name] for name in names if name in entry}
+    keep_side_file(folder / name, dumps(fields))
+    return fields
 
 
 def workspace_project(folder: SourcePath) -> str | None:

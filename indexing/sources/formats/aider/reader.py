@@ -21,6 +21,7 @@ _HEADER = re.compile(SESSION_HEADER.encode() + rb"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\
 _COMMAND = r"/[a-z][a-z-]*(?:\s|$)|!"
 _QUESTION = r"/(?:ask|code|architect|context|help)\s+(?=\S)"
 _OWN_PROMPTS = ("# Fix any errors below", "I ran this command:\n")
+_THINKING = r"(?s)\s*<(thinking-content-[0-9a-f]{32})>(.*?)(?:</\1>\s*|\Z)"
 _MODEL = r"(?m)^(?:Main model|Models?): (\S+)"
 _TOKENS = r"(?m)^Tokens: (.*? received)"
 _COUNT = r"(\d[\d,]{0,12}(?:\.\d+)?)([kM]?) (sent|received|cache hit|cache write)"
@@ -107,7 +108,12 @@ def _records(builder: MessageBuilder, said: list[tuple[Speaker, str]]) -> Iterat
         id = make_id(turn, speaker, step)
         if speaker == "reply":
             asked, output_kind = None, NOTICE
-            yield builder.reply(id, text)
+            if thought := re.match(_THINKING, text):
+                text = text[thought.end() :]
+                if thought[2].strip():
+                    yield builder.thinking(make_id(id, "thinking"), thought[2].strip())
+            if text:
+                yield builder.reply(id, text)
         elif speaker == "output":
             builder.model = next(reversed(re.findall(_MODEL, text)), builder.model)
             yield builder.meta(id, text, output_kind)

@@ -56,6 +56,7 @@ def _thread(source: SourceInput, line: int, thread: dict[str, Any]) -> Iterator[
             if block.get("type") == "summary":
                 summary_key = make_id(key, COMPACTION)
                 summary = block.get("summary", block)
+                summary = as_string(as_object(summary).get("summary")) or summary
                 yield from content_events(builder, summary_key, None, summary, kind=COMPACTION)
         yield from builder.usage(key, counted_usage(usage, _COUNTS, key))
 

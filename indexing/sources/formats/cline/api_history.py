@@ -30,7 +30,10 @@ _XML_CALL = rf"(?s)<({'|'.join([*_XML_TOOLS, *SPOKEN_TOOLS, *_OTHER_TOOLS])})>(.
 _RESULT_HEADER = r"(?s)\[(\w+)\b.{0,2000}?\] Result:\s*"
 _TYPED = r"(?s)<(task|feedback|answer|user_message)>\n?(.*?)\n?</\1>"
 # What stands before the person's words in a result. Elsewhere such tags are a file's content.
-_BEFORE_TYPED = r"(?:\[\w+[^\n]*\] Result:\s*)?(?:\s*<|The user |\[TASK RESUMPTION\]|New instruct)"
+_BEFORE_TYPED = (
+    r"(?:\[\w+[^\n]*\] Result:\s*)?(?:The user |\[TASK RESUMPTION\]|New instruct|"
+    r"\s*<(?:task>|feedback>|answer>|user_message>|explicit_instructions\b))"
+)
 _FOLDER = r"# Current (?:Working|Workspace) Directory \((.+?)\) Files"
 
 
@@ -54,6 +57,14 @@ def typed_words(text: str) -> list[str]:
     if text.startswith("<environment_details>") or not re.match(_BEFORE_TYPED, text):
         return []
     return [words for _, words in re.findall(_TYPED, text) if words.strip()][:1]
+
+
+def without_typed(text: str) -> str:
+    """Return a result without the person's words, which are a message of their own."""
+    if not typed_words(text):
+        return text
+    typed = next(match for match in re.finditer(_TYPED, text) if match[2].strip())
+    return text[: typed.start(2)] + text[typed.end(2) :]
 
 
 def environment(history: list[Fields]) -> tuple[str | None, str | None]:

@@ -10,7 +10,12 @@ from indexing.sources.builder import ATTACHMENT, COMPACTION, CONTEXT, NOTICE, UN
 from indexing.sources.events import SourceEvent
 from indexing.sources.formats.claude_blocks import block_blob, result_content
 from indexing.sources.formats.cline import SESSION_SUFFIX, SPEC, task_folders
-from indexing.sources.formats.cline.api_history import SPOKEN_TOOLS, blocks_of, typed_words
+from indexing.sources.formats.cline.api_history import (
+    SPOKEN_TOOLS,
+    blocks_of,
+    typed_words,
+    without_typed,
+)
 from indexing.sources.formats.cline.tasks import task_events
 from indexing.sources.formats.editor_chats import (
     ChatBuilder,
@@ -97,14 +102,16 @@ def _message(builder: ChatBuilder, message: Fields) -> Iterator[SourceEvent]:
     key = builder.numbered_id(thread, own_id or render(message.get("content")))
     builder.model = as_string(as_object(message.get("modelInfo")).get("id")) or builder.model
     metadata = as_object(message.get("metadata"))
-    is_system = metadata.get("displayRole") == "system" or role not in ("user", "assistant")
+    shown_as = metadata.get("displayRole") or role  # an error is saved under the assistant's role
+    is_system = shown_as not in ("user", "assistant")
+    is_summary = (role, shown_as) == ("user", "system")
     for block in blocks_of(message):
         kind, text = as_string(block.get("type")) or UNKNOWN, nonblank(block.get("text"))
         id, given = builder.numbered_id(key, kind), block.get("input", {})
         tool = as_string(block.get("name"))
         if kind == "text":
             if text and is_system:
-                yield builder.meta(id, text, COMPACTION if role == "user" else NOTICE)
+                yield builder.meta(id, text, COMPACTION if is_summary else NOTICE)
             elif text:
                 yield from (
                     _prompt(builder, id, text) if role == "user" else [builder.reply(id, text)]
@@ -162,9 +169,10 @@ def _result(builder: ChatBuilder, id: str, block: Fields) -> Iterator[SourceEven
     text, files = result_content(content)
     failed = block.get("is_error") is True or any(o.get("success") is False for o in outcomes)
     code = re.search(r"exited with code (-?\d{1,9})\b", text) if failed else None
-    said = [text] if tool == "ask_question" and not failed else typed_words(text)
-    for words in said:
-        text = text.replace(words, "")
+    if tool == "ask_question" and not failed:
+        text, said = "", [text]
+    else:
+        text, said = without_typed(text), typed_words(text)
     yield from files
     names = tuple(file.name for file in files)
     yield builder.result(

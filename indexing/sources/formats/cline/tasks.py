@@ -11,10 +11,11 @@ from typing import Any
 from indexing.message import Message, TokenUsage, make_id
 from indexing.sources.builder import COMPACTION, NOTICE, UNKNOWN, token_count
 from indexing.sources.events import SourceEvent
-from indexing.sources.formats.cline.api_history import ApiCall, environment, steps, typed_words
+from indexing.sources.formats.cline.api_history import ApiCall, environment, steps, without_typed
 from indexing.sources.formats.cline_tasks import API_HISTORY, UI_MESSAGES
 from indexing.sources.formats.editor_chats import (
     ChatBuilder,
+    index_entry,
     load_objects,
     nonblank,
     noting_estimates,
@@ -39,12 +40,16 @@ Fields = dict[str, Any]
 _REPLIES = {
     "text": None,
     "completion_result": None,
+    "plan_completion_result": None,
     "followup": "question",
     "plan_mode_respond": "response",
     "plan_mode_response": "response",
     "act_mode_respond": "response",
 }
-_CALLS = ("call", "tool", "command", "use_mcp_server", "browser_action_launch", "browser_action")
+_CALLS = (
+    *("call", "tool", "command", "use_mcp_server", "use_subagents"),
+    *("browser_action_launch", "browser_action"),
+)
 _OUTPUTS = (
     *("command_output", "mcp_server_response", "browser_action_result", "codebase_search_result"),
     "subtask_result",
@@ -54,7 +59,10 @@ _BOOKKEEPING = (
     *("api_req_finished", "api_req_retr", "api_req_deleted", "api_req_rate_limit", "checkpoint_"),
     *("resume_", "deleted_api_reqs", "mcp_server_request_started", "load_mcp_documentation"),
 )
-_NOTICES = r"error|fail|warning|limit|info|progress|_diff|hook|notification|truncation|_todos"
+_NOTICES = (
+    r"error|fail|warning|limit|info|progress|_diff|hook|notification|truncation|_todos|denied|"
+    r"subagent|compaction|_rules_|_status|_reached|report_bug"
+)
 _EXIT_CODE = r"(?i)\bexit code:? (-?\d{1,9})\b"
 _FAILURES = ("The user denied this operation", "The tool execution failed", '{"status":"denied"')
 
@@ -81,12 +89,13 @@ def task_events(
     if not items:
         return
     described = as_object(side_json(folder, "history_item.json"))
-    project, model = environment(history)
+    project, model = environment(history or _requests(items))
     project = as_string(described.get("workspace")) or project
     in_tasks = folder_of(folder).name == "tasks"
     if in_tasks and not project:
-        listed = objects_in(side_json(folder_of(folder_of(folder)), "state", "taskHistory.json"))
-        entry = next((entry for entry in listed if entry.get("id") == folder.name), {})
+        index = side_json(folder_of(folder_of(folder)), "state", "taskHistory.json", keep=False)
+        listed = (entry for entry in objects_in(index) if entry.get("id") == folder.name)
+        entry = index_entry(source, next(listed, None), "cwdOnTaskInitialization", "modelId")
         project = as_string(entry.get("cwdOnTaskInitialization"))
         model = as_string(entry.get("modelId"))
     key = make_id("task", items[0].get("ts") or render(as_string(items[0].get("text"))))
@@ -97,6 +106,13 @@ def task_events(
     builder.start_at(source, items[0].get("ts"), own if own.isdigit() else None)
     calls = [step for _, _, step in found if isinstance(step, ApiCall)]
     yield from noting_estimates(_Task(spec, builder, calls).events(items))
+
+
+def _requests(items: list[Fields]) -> list[Fields]:
+    """Return the first request that the items quote, as a message of the API history."""
+    texts = (item.get("text") for item in items if item.get("say") == "api_req_started")
+    request = as_object(parse_embedded_json(next(texts, None))).get("request")
+    return [{"content": as_string(request)}]
 
 
 class _Task:
@@ -159,8 +175,9 @@ class _Task:
         elif kind in _SUMMARIES:
             if summary := nonblank(as_object(item.get("contextCondense")).get("summary")) or text:
                 yield builder.meta(id, summary, COMPACTION)
-        elif kind == "reasoning" and text:
-            yield builder.thinking(id, text)
+        elif kind == "reasoning":
+            if thought := text or nonblank(item.get("reasoning")):
+                yield builder.thinking(id, thought)
         elif kind == UNKNOWN:
             yield builder.meta(id, render(item), UNKNOWN)
         elif text and not kind.startswith(_BOOKKEEPING):
@@ -189,7 +206,7 @@ class _Task:
                 name, parse_embedded_json(fields.get("arguments") or fields.get("uri", ""))
             )
         elif kind != "tool":
-            call = ApiCall("browser_action", fields or text)
+            call = ApiCall(kind.removesuffix("_launch"), fields or text)
         elif (name := as_string(fields.get("tool")) or kind) == "finishTask":
             return None
         else:
@@ -224,9 +241,7 @@ class _Task:
             return
         (id, call), output = self._open, "\n".join(self._output)
         self._open, self._output = None, []
-        sent = call.result or ""
-        for words in typed_words(sent):  # they are a message of their own
-            sent = sent.replace(words, "")
+        sent = without_typed(call.result or "")
         is_shell = self._spec.tool_kind(call.name) == "shell"
         code = re.search(_EXIT_CODE, sent[:500]) if is_shell else None
         failed = call.failed or sent.startswith(_FAILURES)

@@ -8,6 +8,7 @@ from indexing.sources.builder import ATTACHMENT, COMPACTION, CONTEXT, UNKNOWN
 from indexing.sources.events import SourceCursor, SourceEvent
 from indexing.sources.formats.editor_chats import (
     ChatBuilder,
+    index_entry,
     load_objects,
     nonblank,
     noting_estimates,
@@ -48,8 +49,7 @@ def _session(source: SourceInput, session: Fields) -> Iterator[SourceEvent]:
         SPEC.name, "Continue", own, path_of_uri(session.get("workspaceDirectory"))
     )
     builder.model = as_string(session.get("chatModelTitle"))
-    listed = [] if source.cursor else objects_in(side_json(folder_of(source.location), INDEX))
-    builder.start_at(source, *(x.get("dateCreated") for x in listed if x.get("sessionId") == own))
+    builder.start_at(source, None if source.cursor else _created(source, own))
     title = session.get("title")
     yield from builder.add_title(None if title in ("New Session", "Untitled Session") else title)
     # Each call's record id, and whether its result was seen.
@@ -66,6 +66,12 @@ def _session(source: SourceInput, session: Fields) -> Iterator[SourceEvent]:
     yield from builder.usage(key, usage)
 
 
+def _created(source: SourceInput, session: str) -> object:
+    index = objects_in(side_json(folder_of(source.location), INDEX, keep=False))
+    listed = (entry for entry in index if entry.get("sessionId") == session)
+    return index_entry(source, next(listed, None), "dateCreated").get("dateCreated")
+
+
 def _item(
     builder: ChatBuilder, item: Fields, calls: dict[str, tuple[str, bool]]
 ) -> Iterator[SourceEvent]:
@@ -76,6 +82,7 @@ def _item(
     summary = nonblank(item.get("conversationSummary"))
     if summary and not builder.turn:  # it has replaced the history
         builder.epoch = builder.turn = make_id(summary)
+    builder.model = as_string(as_object(message.get("usage")).get("model")) or builder.model
     for log in objects_in(item.get("promptLogs")):
         builder.model = as_string(log.get("modelTitle")) or builder.model
     if summary and text.strip() == summary.strip():

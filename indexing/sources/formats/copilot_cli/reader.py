@@ -19,11 +19,11 @@ from indexing.sources.builder import (
     MessageBuilder,
     token_count,
 )
-from indexing.sources.events import SourceEvent
+from indexing.sources.events import ReadNote, SourceEvent
 from indexing.sources.formats.copilot_cli import SPEC
 from indexing.sources.formats.editor_chats import nonblank, objects_in, usage_with_cache
 from indexing.sources.formats.speakers import split_refusal
-from indexing.sources.inputs import SourceInput, folder_of, side_file
+from indexing.sources.inputs import SourceInput, SourcePath, folder_of, side_file
 from indexing.sources.readers.file_shape import first_time
 from indexing.sources.readers.json_lines import JsonLinesReader
 from indexing.sources.readers.json_values import (
@@ -55,6 +55,8 @@ _TEXTS = {
     "session.error": (NOTICE, "message"),
     "assistant.intent": (NOTICE, "intent"),
     "subagent.failed": (NOTICE, "error"),
+    "session.schedule_created": (NOTICE, "prompt"),
+    "session.schedule_cancelled": (NOTICE, "reason"),
     "abort": (NOTICE, "reason"),
 }
 _EXIT_CODE = r"<(?:exited|shellId: \S+ completed) with exit code (-?\d{1,9})>\s*$"
@@ -70,6 +72,9 @@ class _State(msgspec.Struct):
 def read(source: SourceInput) -> Iterator[SourceEvent]:
     """Yield the events that were appended since the cursor."""
     location, folder = source.location, folder_of(source.location)
+    if _repeats_editor_chat(location):
+        yield ReadNote(f"{source.name}: left out: it repeats a chat in VS Code's chatSessions")
+        return
     in_folder = location.name == "events.jsonl"
     workspace = _workspace(side_file(folder, "workspace.yaml") if in_folder else None)
     session = workspace.get("id") or (folder.name if in_folder else location.stem)
@@ -91,6 +96,15 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
                 title = None
             yield from records
         yield from lines.finish(state)
+
+
+def _repeats_editor_chat(location: SourcePath) -> bool:
+    """Return True for the transcript that VS Code writes for hooks, if its chat is there too."""
+    extension = folder_of(folder_of(location))
+    chats = folder_of(extension) / "chatSessions"
+    return extension.name.lower() == "github.copilot-chat" and any(
+        (chats / (location.stem + suffix)).is_file() for suffix in (".jsonl", ".json")
+    )
 
 
 def _workspace(data: bytes | None) -> dict[str, str]:

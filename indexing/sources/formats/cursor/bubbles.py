@@ -134,13 +134,20 @@ def _bubble(
         return  # too short to have its final id
     yield from builder.add_thinking(thinking)
     yield from builder.add_reply(text)
-    if as_string((call := as_object(bubble.get("toolFormerData"))).get("name")):
+    call = as_object(bubble.get("toolFormerData"))
+    if as_string(call.get("name")) and not (is_streaming and _lacks_arguments(call)):
         yield from _tool(builder, chat, call)
     if error := as_object(bubble.get("errorDetails")):
         yield from builder.add_meta(render(error.get("message") or error), NOTICE)
     tokens, request = as_object(bubble.get("tokenCount")), make_id(chat.id, bubble.get("bubbleId"))
     counts = token_count(tokens.get("inputTokens")), token_count(tokens.get("outputTokens"))
     yield from builder.usage(request, TokenUsage(*counts, request=request))
+
+
+def _lacks_arguments(call: Fields) -> bool:
+    """Return True if a call's arguments are still arriving, so that it has no final id yet."""
+    given = (parse_embedded_json(call.get(name)) for name in ("rawArgs", "params"))
+    return call.get("status") == "loading" and not any(map(as_object, given))
 
 
 def _rich_text(node: object) -> str:
@@ -165,7 +172,7 @@ def _tool(builder: ChatBuilder, chat: EditorChat, call: Fields) -> Iterator[Mess
         given = without(given, "streamingContent") | change
         if "content" in change:
             tool = "Write"  # as the agent calls it; the editor has one name for both
-    id = next_call_id(builder, tool)
+    id = next_call_id(builder, tool, given)
     yield builder.call(id, given, tool, id, as_object(given).get("cwd"))
     error = parse_embedded_json(call.get("error"))
     refused = call.get("userDecision") == "rejected" or outcome.get("rejected") is True

@@ -42,7 +42,7 @@ def read(source: SourceInput, connection: apsw.Connection) -> Iterator[SourceEve
     builder.start_at(source, *map(prompt_time, texts), created)
     if messages:
         yield from builder.add_title(None if meta.get("name") == "New Agent" else meta.get("name"))
-    yield from conversation(builder, messages)
+    yield from conversation(builder, messages, {})
     yield SourceCursor(b"read")
 
 

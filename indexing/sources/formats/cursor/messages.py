@@ -9,6 +9,7 @@ from typing import Any
 from indexing.message import Message, make_id
 from indexing.sources.builder import COMPACTION, CONTEXT, NOTICE, UNKNOWN
 from indexing.sources.events import SourceEvent
+from indexing.sources.formats.claude_blocks import result_content
 from indexing.sources.formats.cursor import SPEC
 from indexing.sources.formats.editor_chats import ChatBuilder
 from indexing.sources.readers.json_values import (
@@ -27,11 +28,20 @@ _INJECTED = (
     r"system_reminder|system_notification|attached_files|open_and_recently_viewed_files|"
     r"mcp_instructions|available_subagent_types|uploaded_documents|timestamp)[>\s]"
 )
+_CALL_IDS = ("toolCallId", "tool_use_id", "id")
 _SUMMARIES = ("[Previous conversation summary]", "Your conversation was summarized")
 _TIMESTAMP = (
     r"<timestamp>\w+, (\w{3})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)(?::\d+)?\s*([AP]M)? "
     r"\((?:UTC|GMT)(?:([-+\u2212])(\d+)(?::(\d+))?)?\)</timestamp>"
 )
+_FILE_ARGUMENTS = ("path", "filepath", "targetfile", "relativeworkspacepath", "effectiveuri")
+_SUBJECTS = {
+    "shell": ("command",),
+    "search": ("pattern", "globpattern", "query"),
+    "web": ("url", "searchterm", "query"),
+    "edit": _FILE_ARGUMENTS,
+    "read": _FILE_ARGUMENTS,
+}
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
@@ -51,10 +61,25 @@ def without_keys(value: Any) -> Any:
     return [without_keys(item) for item in value] if isinstance(value, list) else value
 
 
-def next_call_id(builder: ChatBuilder, tool: str | None) -> str:
-    """Identify a call by its place among those of its kind, since each store renames the tools."""
+def next_call_id(builder: ChatBuilder, tool: str | None, given: object) -> str:
+    """Identify a call by its kind and subject, since each store renames tools and arguments.
+
+    The subject keeps the calls of a regenerated turn from replacing the earlier ones.
+    """
     kind = SPEC.tool_kind(tool)
-    return builder.content_id("call", "edit" if kind == "write" else kind)
+    kind = "edit" if kind == "write" else kind
+    return builder.content_id("call", make_id(kind, _subject(kind, given)))
+
+
+def _subject(kind: str, given: object) -> str:
+    """Return a call's command, query or file name, in a form that all stores agree on."""
+    named = {name.lower().replace("_", ""): value for name, value in as_object(given).items()}
+    stated = next(filter(None, (as_string(named.get(n)) for n in _SUBJECTS.get(kind, ()))), "")
+    if kind not in ("edit", "read"):
+        return "".join(re.sub(r"^\s*cd [^&]*&&", "", stated).split())
+    if not stated and (patched := re.search(r"(?m)\*\*\* \w+ File: (.+)", render(given))):
+        stated = patched[1].strip()
+    return re.split(r"[/\\]", stated)[-1]
 
 
 def prompt_time(text: str) -> str | None:
@@ -96,18 +121,21 @@ def user_turn(builder: ChatBuilder, text: str) -> list[Message]:
 
 
 def conversation(
-    builder: ChatBuilder, messages: list[dict[str, Any]], *, partial_calls: bool = False
+    builder: ChatBuilder,
+    messages: list[dict[str, Any]],
+    calls: dict[str | None, str],
+    *,
+    partial_calls: bool = False,
 ) -> Iterator[SourceEvent]:
-    """Yield the events of `{role, content}` messages.
+    """Yield the events of `{role, content}` messages, noting each call's record id in `calls`.
 
     With `partial_calls`, a call never replaces the version that another store gave.
     """
-    calls: dict[str | None, str] = {}
     for message in messages:
         role, text = message.get("role"), user_text(message)
         options = as_object(as_object(message.get("providerOptions")).get("cursor"))
-        builder.model = as_string(options.get("modelName")) or builder.model
-        builder.at(prompt_time(text))
+        builder.model = as_string(options.get("modelName") or message.get("model")) or builder.model
+        builder.at(message.get("timestamp"), prompt_time(text))
         if options.get("isSummary"):
             yield from builder.add_meta(text or render(message.get("content")), COMPACTION)
             continue
@@ -115,21 +143,23 @@ def conversation(
         for item in as_list(message.get("content")):
             block = {"type": "text", "text": item} if isinstance(item, str) else as_object(item)
             kind = as_string(block.get("type")) or ("text" if "text" in block else UNKNOWN)
-            if kind in ("tool_use", "tool-call"):
+            own_id = next(filter(None, (as_string(block.get(name)) for name in _CALL_IDS)), None)
+            if kind in ("tool_use", "tool-call", "tool_call"):
                 tool = as_string(block.get("name")) or as_string(block.get("toolName"))
-                id = calls[as_string(block.get("toolCallId"))] = next_call_id(builder, tool)
                 given = parse_embedded_json(block.get("input", block.get("args", {})))
+                id = calls[own_id] = next_call_id(builder, tool, given)
                 builder.partial = partial_calls
                 yield builder.call(id, given, tool, id, as_object(given).get("working_directory"))
                 builder.partial = False
-            elif kind == "tool-result":
-                yield _result(builder, calls.get(as_string(block.get("toolCallId"))), block)
+            elif kind in ("tool-result", "tool_result"):
+                yield _result(builder, calls.get(own_id) if own_id else None, block)
             elif kind != "text" or role != "user":
                 yield from _other_block(builder, role, kind, block)
 
 
 def _result(builder: ChatBuilder, call: str | None, block: dict[str, Any]) -> Message:
-    text = render(block.get("result", block.get("output", "")))
+    stated = block.get("result", block.get("output"))
+    text = result_content(block.get("content"))[0] if stated is None else render(stated)
     id = make_id(call, "result") if call else builder.content_id("result", text)
     code = re.match(r"Exit code: (-?\d{1,9})\b", text)
     failed, tool = block.get("isError") is True, as_string(block.get("toolName"))

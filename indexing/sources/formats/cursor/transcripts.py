@@ -36,10 +36,11 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
     parent = folders[-2] if folders[-1] == "subagents" else None
     slug = folders[folders.index("agent-transcripts") - 1] if "agent-transcripts" in folders else ""
     builder = new_builder(os.path.splitext(name)[0], parent, _project(slug, messages))
-    builder.start_at(source, *(prompt_time(user_text(message)) for message in messages))
+    builder.start_at(source, *(m.get("timestamp") or prompt_time(user_text(m)) for m in messages))
+    calls: dict[str | None, str] = {}
     for message in messages:
         if "role" in message:
-            yield from conversation(builder, [message], partial_calls=True)
+            yield from conversation(builder, [message], calls, partial_calls=True)
         elif message.get("type") != "turn_ended":
             yield from builder.add_meta(render(message), UNKNOWN)
         elif message.get("error"):

@@ -18,6 +18,7 @@ from indexing.sources.formats.content_blocks import (
     counted_usage,
     result_block,
 )
+from indexing.sources.formats.editor_chats import index_entry, objects_in, side_json
 from indexing.sources.formats.event_logs import EventLogState, side_object
 from indexing.sources.formats.kimi_cli import SPEC
 from indexing.sources.inputs import SourceInput, folder_of
@@ -93,13 +94,17 @@ def _described(source: SourceInput) -> tuple[MessageBuilder, str | None]:
         return builder, None
     builder.session, project = session.name, folder_of(session)
     if folder_of(project).name == "sessions":
-        listed = side_object(folder_of(folder_of(project)), "kimi.json").get("work_dirs")
-        for path in (as_string(as_object(item).get("path")) or "" for item in as_list(listed)):
-            digest = md5(path.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
-            builder.project = path if project.name.endswith(digest) else builder.project
+        index = as_object(side_json(folder_of(folder_of(project)), "kimi.json", keep=False))
+        listed = (x for x in objects_in(index.get("work_dirs")) if project.name.endswith(_md5(x)))
+        builder.project = as_string(index_entry(source, next(listed, None), "path").get("path"))
     title = as_string(side_object(session, "state.json").get("custom_title"))
     title = title or as_string(side_object(session, "metadata.json").get("title"))
     return builder, None if title == "Untitled" else title
+
+
+def _md5(folder: dict[str, Any]) -> str:
+    path = as_string(folder.get("path")) or ""
+    return md5(path.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
 
 
 def _wire_event(state: EventLogState, line: dict[str, Any]) -> _WireEvent:

@@ -24,7 +24,10 @@ _COUNTS = "inputOther output inputCacheRead inputCacheCreation"
 _MAX_AWAITED = 20
 _EXIT_FOOTER = ExitFooter(SPEC, r"Command failed with exit code: (-?\d{1,9})\.?\s*\Z")
 # Settings, the system prompt and progress. The original keeps them.
-_BOOKKEEPING = ("metadata", "config.", "tools.", "llm.", "step.", "full_compaction.", "turn.ended")
+_BOOKKEEPING = (
+    *("metadata", "config.", "tools.", "llm.", "step.", "full_compaction.", "turn.ended"),
+    *("runtime.", "token_counting.", "plugin.session_start"),
+)
 _NOTICES = ("permission.", "plan_mode.", "turn.cancel", "context.undo", "context.clear")
 
 
@@ -50,6 +53,8 @@ def _title(title: str | None, builder: MessageBuilder) -> Iterator[SourceEvent]:
 def _line(state: EventLogState, line: dict[str, Any]) -> Iterator[SourceEvent]:
     builder = state.builder
     builder.session = builder.session or make_id(SPEC.name, builder.ts)
+    if not builder.agent and as_string(line.get("agentId")) not in (None, "main"):
+        builder.agent = f"{builder.session}/{line['agentId']}"  # a subagent's log, on its own
     event = as_object(line.get("event")) or line
     kind = as_string(event.get("type")) or UNKNOWN
     # Without the session, so that the lines which a fork copies add nothing.
@@ -75,7 +80,9 @@ def _line(state: EventLogState, line: dict[str, Any]) -> Iterator[SourceEvent]:
         yield from builder.usage(key, counted_usage(line.get("usage"), _COUNTS))
     elif kind == "context.apply_compaction":
         yield builder.meta(key, render(line.get("summary", line)), COMPACTION)
-    elif kind in ("llm.request", "config.update"):
+    elif kind in ("llm.request", "config.update", "profile.bind"):
+        stated = as_string(as_object(line.get("environmentDisclosure")).get("cwd"))
+        builder.project = builder.project or stated
         named = as_string(line.get("model")) or as_string(line.get("modelAlias"))
         builder.model = named or builder.model
     elif not kind.startswith(_BOOKKEEPING):

@@ -99,6 +99,7 @@ def _message(
     if role == "toolResult":
         code = as_object(message.get("details")).get("exitCode")
         call_id, failed = message.get("toolCallId"), message.get("isError")
+        content = [*map(_block, as_list(content))]
         result = result_block(call_id, content, failed, message.get("toolName"), code)
         yield from content_events(builder, key, role, result, exit_footer=_EXIT_FOOTER)
     elif role == "bashExecution":
@@ -125,6 +126,8 @@ def _message(
 
 def _block(item: object) -> object:
     block = as_object(item)
+    if block.get("type") == "toolResult":  # OpenClaw wraps the results of other programs
+        return as_string(block.get("text")) or as_string(block.get("content")) or item
     if block.get("type") != "toolCall":
         return item
     given = block.get("arguments", block.get("input"))

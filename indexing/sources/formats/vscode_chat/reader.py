@@ -30,7 +30,11 @@ _DISPLAY_KINDS = {
     *("notebookEditGroup", "workspaceEdit", "progressMessage", "progressTask", "command"),
     *("progressTaskSerialized", "clearToPreviousToolInvocation", "questionCarousel"),
 }
-_NOTICE_KINDS = {"warning", "info", "confirmation", "elicitation", "elicitationSerialized", "hook"}
+_NOTICE_KINDS = {
+    *("warning", "info", "confirmation", "elicitation", "elicitationSerialized", "hook"),
+    *("systemNotification", "disabledClaudeHooks", "extensions", "multiDiffData", "pullRequest"),
+    "treeData",
+}
 _EDIT_KINDS = ("codeblockUri", "textEditGroup", "notebookEditGroup", "undoStop")
 _ONLY_FENCE = r"\s*`{3,}\w*\s*"
 
@@ -67,7 +71,8 @@ def _chat(
     )
     folder = folder_of(source.location)
     project = workspace_project(folder_of(folder)) if folder.name == "chatSessions" else None
-    builder = ChatBuilder(SPEC.name, "Copilot", session, project or _named_project(requests))
+    project = project or path_of_uri(chat.get("workingDirectory")) or _named_project(requests)
+    builder = ChatBuilder(SPEC.name, "Copilot", session, project)
     builder.start_at(source, first.get("timestamp"), chat.get("creationDate"))
     if requests:
         yield from builder.add_title(chat.get("customTitle") or chat.get("computedTitle"))
