@@ -27,12 +27,8 @@ _MIN_UNKNOWN = 10
 _MAX_UNKNOWN_SHARE = 0.5
 
 
-def check_sources(
-    archive: IndexedArchive, *, hooked: Collection[str] | bool
-) -> list[DoctorFinding]:
+def check_sources(archive: IndexedArchive, *, hooked: Collection[str]) -> list[DoctorFinding]:
     """Return the findings for the `sources` area. `hooked` names the sources that hooks archive."""
-    if isinstance(hooked, bool):
-        hooked = ["claude-code"] * hooked
     settings = archive.settings
     known = list(source_changes.known_sources(settings))
     formats = Counter(format or "configured" for _, format, _, _ in known)
