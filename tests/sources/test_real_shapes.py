@@ -172,10 +172,8 @@ def test_continues_cli_names_the_model_in_its_usage(tmp_path):
 
 def test_aiders_reasoning_is_no_part_of_the_reply(tmp_path):
     tag = "thinking-content-" + "0a" * 16
-    text = (
-        f"# aider chat started at 2026-03-01 10:00:00\n\n#### why  \n\n"
+    text = "# aider chat started at 2026-03-01 10:00:00\n\n#### why  \n\n"
     text += f"<{tag}>\n\nHm.\n\n</{tag}>"
-    )
     reading = ReadResult(save(tmp_path / "history.md", f"{text}\n\nBecause.\n"))
     assert outline(reading) == [("user", "why"), ("thinking", "Hm."), ("assistant", "Because.")]
 
@@ -203,6 +201,13 @@ def test_a_result_that_openclaw_wraps_is_its_text(tmp_path):
     message = {"role": "toolResult", "content": [block]}
     path = save(tmp_path / "s.jsonl", [{"type": "message", "timestamp": at(0), "message": message}])
     assert outline(ReadResult(path)) == [("tool_result", "a.py")]
+
+
+def test_takeout_may_give_the_prompt_as_a_subtitle(tmp_path):
+    activity = {"header": "Gemini Apps", "title": "Used Gemini Apps", "time": at(0)}
+    activity |= {"subtitles": [{"name": "User", "value": "why"}], "safeHtmlItem": [{"html": "So."}]}
+    reading = ReadResult(save(tmp_path / "MyActivity.json", [activity]))
+    assert outline(reading) == [("user", "why"), ("assistant", "So.")]
 
 
 def test_a_zst_file_has_the_ratio_limit_of_a_zip(tmp_path, monkeypatch):

@@ -73,12 +73,21 @@ def _verb(titles: set[str]) -> str:
     return f"{_PROMPTED}|{re.escape(learnt[0])}" if learnt else _PROMPTED
 
 
+def _is_prompt(subtitle: object) -> bool:
+    fields = as_object(subtitle)
+    return fields.get("name") == "User" and isinstance(fields.get("value"), str)
+
+
 def _activity(
     builder: MessageBuilder, key: str, fields: dict[str, Any], verb: str
 ) -> Iterator[SourceEvent]:
     title, replies = render(fields["title"]), as_list(fields.get("safeHtmlItem"))
+    subtitles = as_list(fields.get("subtitles"))
     if prompted := re.match(verb, title):
         yield from builder.prompt(key, title[prompted.end() :])
+    elif typed := next((x for x in subtitles if _is_prompt(x)), None):
+        yield from builder.prompt(key, typed["value"])
+        fields = fields | {"subtitles": [x for x in subtitles if x is not typed]}
     elif replies and not re.match(_OTHER_VERBS, title):
         yield from builder.prompt(key, title)
     else:
