@@ -14,6 +14,8 @@ from indexing.text.normalize import fold
 
 _Key = TypeVar("_Key")
 
+SHORTEST_ID_START = 6
+
 
 def named(names: Mapping[_Key, str | None], value: str) -> set[_Key]:
     """Return the keys whose name equals the value, or failing that, contains it."""
@@ -109,7 +111,10 @@ def sessions_in_project(
 
 
 def sessions_named(catalog: MessageCatalog, value: str) -> set[int]:
-    """Return the ids of sessions matched by name, else name prefix, else part of the title."""
+    """Return the ids of sessions matched by name, else name prefix, else part of the title.
+
+    Failing those, the id of a message, or its unique start, names that message's session.
+    """
     by_name = sessions_with_prefix(catalog, value)
     if value in by_name:
         return {by_name[value]}
@@ -119,7 +124,16 @@ def sessions_named(catalog: MessageCatalog, value: str) -> set[int]:
         if row := catalog.session_named(stored_name(value)):
             return {row.id}
     wanted = fold(value)
-    return set(by_name.values()) or {s.id for s in catalog.sessions() if wanted in fold(s.title)}
+    found = set(by_name.values()) or {s.id for s in catalog.sessions() if wanted in fold(s.title)}
+    return found or _session_of_message(catalog, value)
+
+
+def _session_of_message(catalog: MessageCatalog, value: str) -> set[int]:
+    if whole := catalog.by_id(value):
+        return {whole.session}
+    is_start = len(value) >= SHORTEST_ID_START and not value.strip("0123456789abcdef")
+    refs = catalog.by_id_start(value) if is_start else []
+    return {refs[0].session} if len(refs) == 1 else set()
 
 
 def _absolute(value: str) -> str:

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from indexing.index.catalog import MessageCatalog
 from indexing.index.session_queries import sessions_with_prefix
 from indexing.retrieval.answer import ParsedQuery
+from indexing.retrieval.filter_values import SHORTEST_ID_START
 from indexing.retrieval.operators import is_archived
-
-_SHORTEST_START = 6
 
 
 def id_query(catalog: MessageCatalog, query: ParsedQuery) -> ParsedQuery | None:
@@ -21,7 +20,7 @@ def id_query(catalog: MessageCatalog, query: ParsedQuery) -> ParsedQuery | None:
     by_name = sessions_with_prefix(catalog, word)
     whole = catalog.by_id(word)
     messages, sessions = [whole] if whole else [], [by_name[word]] if word in by_name else []
-    if not (messages or sessions) and len(word) >= _SHORTEST_START:
+    if not (messages or sessions) and len(word) >= SHORTEST_ID_START:
         sessions = list(by_name.values())
         messages = catalog.by_id_start(word) if hexadecimal and not sessions else []
     if not (messages or sessions):

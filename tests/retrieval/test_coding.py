@@ -256,3 +256,10 @@ def test_a_greeting_does_not_stand_for_its_session_in_an_overview():
     ]
     answer = ask(memory_with(*lines), "what did we do on 2026-12-16?", limit=2)
     assert [hit.message.text for hit in answer.hits] == texts[2:4]
+
+
+@pytest.mark.parametrize("length", [8, None])
+def test_the_id_of_a_message_names_its_session(length):
+    lines = failed_attempt()
+    memory = memory_with(*lines, message("Print the invoices", session="s2"))
+    assert found(memory, f"print session:{lines[3].id[:length]}") == ["Print the labels"]
