@@ -81,6 +81,8 @@ class SourceSpec(NamedTuple):
     """The files of the session whose transcript a hook names. None if lmem installs no hooks."""
     newest_first: bool = False
     """Whether the files can be read in any order, so that a sync can start with the newest."""
+    stands_alone: Callable[[str], bool] | None = None
+    """Otherwise, whether this file repeats no other, so that it can be read out of turn."""
 
     # Walking a folder that the user names.
     home_name: str | None = None

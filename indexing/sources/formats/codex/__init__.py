@@ -27,6 +27,18 @@ def _discover() -> Iterator[SourceFile]:
         yield history._replace(mtime_ns=history.mtime_ns + len(rollouts))
 
 
+def _stands_alone(path: str) -> bool:
+    """Return True if a rollout's first lines show that it is neither a fork nor an import."""
+    try:
+        with open(path, "rb") as file:
+            head = b"".join(file.readline(1 << 20) for _ in range(8))
+    except OSError:
+        return False
+    marks = (b'"forked_from_id"', b'"history_base"', b'"external-import-')
+    repeats = any(mark in head and mark + b":null" not in head for mark in marks)
+    return head.startswith(b"{") and head.count(b'"session_meta"') < 2 and not repeats
+
+
 SPEC: SourceSpec = SourceSpec(
     name="codex",
     assistant="Codex",
@@ -34,6 +46,7 @@ SPEC: SourceSpec = SourceSpec(
     version=2,
     roots=lambda: [_home()],
     discover=_discover,
+    stands_alone=_stands_alone,
     home_name=".codex",
     sniff_json=has_keys("type payload", "id instructions", "record_type", "id thread_name"),
     tools={
