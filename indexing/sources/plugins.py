@@ -29,7 +29,7 @@ def _paths(found: Any) -> list[str]:
 _GUARDED: dict[str, tuple[Callable[[Any], Any], Any]] = {
     **dict.fromkeys(("discover", "hook_files"), (_files, ())),
     **dict.fromkeys(("roots", "redundant_files", "side_folders"), (_paths, ())),
-    **dict.fromkeys(("claims_file", "owns_path"), (bool, False)),
+    **dict.fromkeys(("claims_file", "owns_path", "editor_only"), (bool, False)),
     **dict.fromkeys(
         ("sniff_json", "sniff_database", "sniff_folder", "sniff_text"),
         (lambda rating: Confidence(rating or 0), Confidence.NONE),

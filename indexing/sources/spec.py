@@ -120,6 +120,8 @@ class SourceSpec(NamedTuple):
     # The assistant and its files.
     resume_command: str | None = None
     """A shell command to run in the project's folder, with `{}` for the session's id."""
+    editor_only: Callable[[list[str]], bool] | None = None
+    """Given the paths of a session's originals: whether it reopens only in the editor."""
     resume_url: str | None = None
     """The conversation's web address, with `{}` for the session's id."""
     retention: Callable[[], Retention | None] | None = None

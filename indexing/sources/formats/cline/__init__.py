@@ -60,4 +60,5 @@ SPEC: SourceSpec = SourceSpec(
     sniff_json=_sniff_json,
     tools=TOOLS,
     resume_command="cline --id {}",
+    editor_only=lambda paths: not any(path.endswith(SESSION_SUFFIX) for path in paths),
 )

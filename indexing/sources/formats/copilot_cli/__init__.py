@@ -41,12 +41,16 @@ SPEC: SourceSpec = SourceSpec(
     newest_first=True,
     home_name=".copilot",
     sniff_json=_sniff_json,
+    # VS Code writes transcripts in this format too, with its own names for the tools.
     tools={
-        "shell": ("bash", "powershell", "shell"),
-        "edit": ("edit", "str_replace", "str_replace_editor", "insert", "apply_patch"),
-        "write": ("create",),
-        "read": ("view", "show_file"),
-        "search": ("grep", "rg", "glob"),
+        "shell": ("bash", "powershell", "shell", "run_in_terminal"),
+        "edit": (
+            *("edit", "str_replace", "str_replace_editor", "insert", "apply_patch"),
+            *("replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
+        ),
+        "write": ("create", "create_file"),
+        "read": ("view", "show_file", "read_file"),
+        "search": ("grep", "rg", "glob", "grep_search", "file_search", "list_dir"),
         "web": ("web_fetch", "web_search"),
         "todo": ("update_todo",),
         "plan": ("exit_plan_mode",),

@@ -63,9 +63,9 @@ def _editor_storage(folder: str) -> Iterator[SourceFile]:
 def _sniff_json(fields: JsonObject) -> Confidence:
     message = fields.get("message")
     matches = (
-        fields.keys() == {"role", "message"}
+        fields.keys() - {"id", "timestamp", "metadata", "model"} == {"role", "message"}
         and isinstance(message, dict)
-        and isinstance(message.get("content"), list | str)
+        and isinstance(message.get("content"), list if len(fields) > 2 else list | str)
     )
     return Confidence.LIKELY if matches else Confidence.NONE
 
@@ -80,6 +80,11 @@ def _sniff_database(schema: DatabaseSchema) -> Confidence:
 def _sniff_text(head: str) -> Confidence:
     matches = head.startswith(("user:\n", "user:\r\n")) and "<user_query>" in head
     return Confidence.CERTAIN if matches else Confidence.NONE
+
+
+def _editor_only(paths: list[str]) -> bool:
+    names = {name for path in paths for name in path.split("/")}
+    return EDITOR_DATABASE in names and _CLI_DATABASE not in names
 
 
 def _session_dump(path: str, session: str) -> bytes:
@@ -120,4 +125,5 @@ SPEC: SourceSpec = SourceSpec(
         "subagent": ("Task", "Subagent", "task", "task_v2"),
     },
     resume_command="cursor-agent --resume {}",
+    editor_only=_editor_only,
 )

@@ -25,7 +25,7 @@ def _sniff(fields: JsonObject) -> Confidence:
     if "sessionId" in fields and isinstance(messages := fields.get("messages"), list):
         is_own = any(isinstance(m, dict) and m.get("type") == "qwen" for m in messages)
         return Confidence.CERTAIN if is_own else Confidence.NONE
-    if "uuid" not in fields or "type" not in fields:
+    if "type" not in fields or fields.keys().isdisjoint(("uuid", "sessionId")):
         return Confidence.NONE
     message = fields.get("message")
     if "systemPayload" in fields or (isinstance(message, dict) and "parts" in message):
