@@ -3,7 +3,7 @@
 The grammar is imported on first use, since loading it takes a tenth of a whole `lmem recall`.
 """
 
-from indexing.timeparse.prefilter import has_no_time_word
+from indexing.timeparse.prefilter import has_no_anchor, has_no_time_word
 from indexing.timeparse.types import CalendarSettings, ParsedTime, SessionSpan, TimeRange
 
 __all__ = ["CalendarSettings", "ParsedTime", "SessionSpan", "TimeRange", "find_time", "read_time"]
@@ -11,7 +11,7 @@ __all__ = ["CalendarSettings", "ParsedTime", "SessionSpan", "TimeRange", "find_t
 
 def find_time(text: str, calendar: CalendarSettings, *, other_languages: bool = True) -> ParsedTime:
     """Find the time phrase in a query. An ambiguous phrase is left as ordinary words."""
-    if has_no_time_word(text):
+    if has_no_time_word(text) if other_languages else has_no_anchor(text):
         return ParsedTime(None, "", text)
     from indexing.timeparse.finder import find_phrase
 

@@ -14,35 +14,8 @@ from indexing.text.languages.time_words import (
 )
 from indexing.timeparse.chart_parser import ChartEdge
 from indexing.timeparse.lexicon import fold_keeping_offsets, is_cjk_letter, look_up, tokenize
+from indexing.timeparse.prefilter import ANCHORS
 
-# A run of known words needs one of these categories to contain a phrase.
-_ANCHORS = frozenset(
-    [
-        "time",
-        "month",
-        "weekday",
-        "weekend",
-        "part",
-        "season",
-        "noon",
-        "now",
-        "shifted",
-        "nth_part",
-        "nth_weekend",
-        "recent",
-        "unit",
-        "duration",
-        "clock",
-        "num",
-        "nth",
-        "digit",
-        "scale",
-        "session",
-        "sessions",
-        "meridiem",
-        "hour_mark",
-    ]
-)
 _CONTEXT_ONLY = frozenset(
     ("idiom", "noun", "break", "rival", "every", "label", "lead", "cue_last", "recalling")
 )
@@ -84,7 +57,7 @@ class PhraseContext:
                 kept += stretch if anchored else ()
                 stretch, anchored = [], False
             stretch.append(word)
-            reach, anchored = max(reach, word.end), anchored or word.category in _ANCHORS
+            reach, anchored = max(reach, word.end), anchored or word.category in ANCHORS
         return kept + stretch if anchored else kept
 
     def span(self, start: int, end: int) -> tuple[int, int]:
