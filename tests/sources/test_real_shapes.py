@@ -9,7 +9,7 @@ from indexing.sources import inputs
 from indexing.sources.builder import is_unknown
 from tests.originals.helpers import given_back, open_memory
 from tests.sources.logs import CODEX, MS, ReadResult, at, jsonl, save
-from tests.sources.samples import Turn, cline, cursor, database, vscode_chat
+from tests.sources.samples import Turn, cline, cursor, database, vscode_chat, zed
 from tests.sources.samples.cline import say
 from tests.sources.samples.copilot_cli import event
 from tests.support import lmem
@@ -104,6 +104,34 @@ def test_vscodes_transcript_for_hooks_is_read_only_if_its_chat_is_gone(tmp_path)
     save(tmp_path / "chatSessions/s.jsonl", [])
     reading = ReadResult(path)
     assert (reading.messages, "repeats a chat" in reading.notes[0]) == ([], True)
+
+
+def test_copilots_oldest_sessions_are_read_until_it_converts_them(home):
+    call = {"callId": "c", "name": "bash", "arguments": {"command": "ls"}}
+    timeline = [
+        {"type": "user", "text": "go"},
+        call | {"type": "tool_call_requested"},
+        call | {"type": "tool_call_completed", "result": {"type": "error", "log": "No."}},
+        {"type": "copilot", "text": "Failed."},
+    ]
+    session = {"sessionId": "s", "startTime": at(0), "chatMessages": [], "timeline": timeline}
+    path = save(home / ".copilot/history-session-state/session_s_1.json", session)
+    reading = ReadResult(path, "copilot-cli")
+    assert outline(reading) == [
+        ("user", "go"),
+        ("tool_call", "command: ls"),
+        ("tool_result", "No."),
+        ("assistant", "Failed."),
+    ]
+    assert reading["No."].is_error
+    save(home / ".copilot/session-state/s.jsonl", [])
+    assert ReadResult(path, "copilot-cli").messages == []
+
+
+def test_zed_may_wrap_a_calls_arguments(home):
+    use = {"id": "c", "name": "terminal", "input": {"type": "json", "value": {"command": "ls"}}}
+    path = zed.save_thread(home, [{"Agent": {"content": [{"ToolUse": use}]}}], at(0))
+    assert ReadResult(path)["command: ls"].kind == "tool_call"
 
 
 def cline_session(tmp_path, *messages):

@@ -21,10 +21,16 @@ from indexing.sources.builder import (
 )
 from indexing.sources.events import ReadNote, SourceEvent
 from indexing.sources.formats.copilot_cli import SPEC
-from indexing.sources.formats.editor_chats import nonblank, objects_in, usage_with_cache
+from indexing.sources.formats.copilot_cli.timeline import timeline_events
+from indexing.sources.formats.editor_chats import (
+    load_objects,
+    nonblank,
+    objects_in,
+    usage_with_cache,
+)
 from indexing.sources.formats.speakers import split_refusal
-from indexing.sources.inputs import SourceInput, SourcePath, folder_of, side_file
-from indexing.sources.readers.file_shape import first_time
+from indexing.sources.inputs import SourceInput, SourcePath, children, folder_of, side_file
+from indexing.sources.readers.file_shape import first_time, samples, shape_of
 from indexing.sources.readers.json_lines import JsonLinesReader
 from indexing.sources.readers.json_values import (
     as_object,
@@ -75,6 +81,11 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
     if _repeats_editor_chat(location):
         yield ReadNote(f"{source.name}: left out: it repeats a chat in VS Code's chatSessions")
         return
+    if location.name.endswith(".json") and "timeline" in next(
+        samples(source, shape_of(source)), ()
+    ):
+        yield from _oldest_sessions(source)
+        return
     in_folder = location.name == "events.jsonl"
     workspace = _workspace(side_file(folder, "workspace.yaml") if in_folder else None)
     session = workspace.get("id") or (folder.name if in_folder else location.stem)
@@ -96,6 +107,22 @@ def read(source: SourceInput) -> Iterator[SourceEvent]:
                 title = None
             yield from records
         yield from lines.finish(state)
+
+
+def _oldest_sessions(source: SourceInput) -> Iterator[SourceEvent]:
+    """Yield the events of a file in `history-session-state`, unless the CLI has converted it."""
+    sessions, problems = load_objects(source)
+    yield from problems
+    converted = folder_of(folder_of(source.location)) / "session-state"
+    for session in sessions:
+        own = as_string(session.get("sessionId")) or source.location.stem
+        if any(entry.name in (own, f"{own}.jsonl") for entry in children(converted)):
+            continue
+        builder = MessageBuilder(SPEC.name, "Copilot", own, ts=first_time(source, "startTime"))
+        state = _State(builder)
+        for number, fields in enumerate(timeline_events(session)):
+            yield from builder.set_time(fields.get("timestamp"), source, None)
+            yield from _event(state, fields, number)
 
 
 def _repeats_editor_chat(location: SourcePath) -> bool:

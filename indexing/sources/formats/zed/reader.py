@@ -185,6 +185,8 @@ def _answer(builder: ChatBuilder, message: Fields) -> Iterator[Message]:
 def _tool(builder: ChatBuilder, use: Fields, result: Fields) -> Iterator[Message]:
     id, tool = builder.content_id("call", str(use.get("id"))), as_string(use.get("name"))
     given, output = use.get("input", {}), as_object(result.get("output"))
+    if as_object(given).keys() == {"type", "value"} and given["type"] in ("json", "text"):
+        given = given["value"]  # later versions wrap the arguments
     if isinstance(given, dict) and SPEC.tool_kind(tool) in ("edit", "write", "read"):
         given = _with_path_in_project(given, builder.project)
         # The model only describes some edits, and the result has what was changed.
