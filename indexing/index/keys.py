@@ -13,6 +13,7 @@ FIRST_KEY, LAST_KEY = -(1 << 46), 1 << 46
 # How far after its own time a message may be placed, to follow the one before it in its session.
 MAX_LAG_MS = DAY_MS
 ID_START_LENGTH = 4
+_new_hasher = blake2b(digest_size=8).copy  # a copy costs less than setting one up
 
 
 def make_key(day: int, line: int) -> int:
@@ -37,8 +38,9 @@ def key_range(start_ms: int | None, end_ms: int | None) -> tuple[int, int]:
 
 def id_hash(message_id: str) -> int:
     """Return the signed 64-bit hash by which the index stores a message id."""
-    digest = blake2b(message_id.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
+    hasher = _new_hasher()
+    hasher.update(message_id.encode("utf-8", "surrogatepass"))
+    return int.from_bytes(hasher.digest(), signed=True)
 
 
 def text_digest(text: str) -> int:

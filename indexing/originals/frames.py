@@ -9,13 +9,18 @@ import mmap
 import os
 import struct
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 from zlib import crc32
 
 from indexing.errors import LmemError
 
+if TYPE_CHECKING:
+    from zstandard import ZstdCompressor
+
 CHUNK = 1 << 20
-_LEVEL = 3
+# Level 1 with the window of level 3 and a larger table: half its time, for 3 to 7% more bytes.
+_LEVEL, _WINDOW_BITS, _TABLE_BITS = 1, 21, 16
+_MAX_THREADS = 4
 _SKIPPABLE = b"\x5c\x2a\x4d\x18"
 _END = b"lmem"
 # The metadata frame's own offset in the file, its JSON's length and CRC, and `_END`.
@@ -30,18 +35,14 @@ class DamagedOriginalError(LmemError):
 
 def compress(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Yield one frame that holds the chunks."""
-    import zstandard
-
-    frame = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compressobj()
+    frame = _compressor(threads=min(os.cpu_count() or 1, _MAX_THREADS)).compressobj()
     yield from map(frame.compress, chunks)
     yield frame.flush()
 
 
 def compress_bytes(data: bytes) -> bytes:
     """Return one frame. Knowing the size lets zstd allocate little for a small file."""
-    import zstandard
-
-    return zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress(data)
+    return _compressor().compress(data)
 
 
 def trailer(metadata: bytes, offset: int) -> bytes:
@@ -90,6 +91,20 @@ def decompress(file: IO[bytes], size: int, crc: int, name: str) -> Iterator[byte
 def as_file(chunks: Iterable[bytes]) -> IO[bytes]:
     """Return a readable, unseekable file over chunks. Iterating over it gives lines."""
     return io.BufferedReader(_ChunkReader(chunks), 1 << 16)
+
+
+def _compressor(threads: int = 0) -> "ZstdCompressor":
+    import zstandard
+
+    parameters = zstandard.ZstdCompressionParameters(
+        compression_level=_LEVEL,
+        window_log=_WINDOW_BITS,
+        hash_log=_TABLE_BITS,
+        write_checksum=True,
+        threads=threads,
+        job_size=2 * CHUNK,
+    )
+    return zstandard.ZstdCompressor(compression_params=parameters)
 
 
 def _search_back(data: bytes | mmap.mmap, base: int) -> tuple[bytes, int] | None:

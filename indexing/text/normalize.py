@@ -27,6 +27,10 @@ _BYTES = [bytes([code]) for code in range(256)]
 _CHARACTER_CLASSES = b"".join(
     b"a" if one.islower() else b"A" if one.isupper() else b" " for one in _BYTES
 )
+# "aA" or "AAa". Starting at a capital, which is rare, makes the scan several times faster.
+_CASE_CHANGE = re.compile(rb"A(?:(?<=aA)|Aa)").search
+_ASCII_BYTES = bytes(range(128))
+_MAX_REPLACED_CHARACTERS = 8
 _BLANK_PUNCTUATION = b"".join(one if one.isalnum() else b" " for one in _BYTES)
 
 
@@ -88,9 +92,9 @@ def document_text(text: str) -> str:
     """
     text = indexed_text(text)
     data = text.encode("ascii", "replace")
-    compounds = set(_pattern(r"v(?<!\wv)([0-9]+(?:\.[0-9]+)+)").findall(text))  # "v1.2": "1.2"
+    compounds = set(_pattern(r"v(?=[0-9])(?<!\wv)([0-9]+(?:\.[0-9]+)+)").findall(text))  # v1.2: 1.2
     classes = data.translate(_CHARACTER_CLASSES)
-    if b"aA" in classes or b"AAa" in classes:
+    if _CASE_CHANGE(classes):
         words = set(filterfalse(bytes.islower, data.translate(_BLANK_PUNCTUATION).split()))
         compounds.update(map(_spaced_parts, filterfalse(bytes.isdigit, words)))
         compounds.discard("")
@@ -107,7 +111,7 @@ def indexed_text(text: str) -> str:
     if "\x1b" in text:  # a colour code would glue its "m" to the next word
         text = _pattern(r"\x1b\[[0-9;?]*[A-Za-z]").sub(" ", text)
     if not text.isascii():
-        text = _pattern(r"[^\x00-\x7f]+").sub(_split_match, text)
+        text = _split_non_ascii(text)
     return spell_symbols(text)
 
 
@@ -118,6 +122,23 @@ def in_token(character: str) -> bool:
     from unicodedata import category
 
     return category(character)[0] == "M"
+
+
+def _split_non_ascii(text: str) -> str:
+    """Apply `_split_run` to each run of non-ASCII characters.
+
+    Most text has only a few arrows, quotes and accents, which become ASCII whatever their
+    neighbours are. Replacing those one by one is several times faster than finding each run.
+    """
+    others = text.encode("utf-8", "surrogatepass").translate(None, _ASCII_BYTES)
+    characters = set(others.decode("utf-8", "surrogatepass"))
+    if len(characters) <= _MAX_REPLACED_CHARACTERS:
+        spellings = list(map(_split_short_run, characters))
+        if all(map(str.isascii, spellings)):
+            for character, spelling in zip(characters, spellings, strict=True):
+                text = text.replace(character, spelling)
+            return text
+    return _pattern(r"[^\x00-\x7f]+").sub(_split_match, text)
 
 
 def _split_match(match: re.Match[str]) -> str:
