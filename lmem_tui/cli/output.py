@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from lmem_tui.formatting import one_line, visible
+from lmem_tui.time_left import TimeLeft
 
 if TYPE_CHECKING:
     from indexing.memory import Progress, SyncReport
@@ -56,13 +57,15 @@ def warn_about(report: "SyncReport") -> None:
 def progress_bar() -> Iterator["Progress"]:
     """Yield a progress callback that draws on stderr once the work proves slow."""
     next_draw, drawn = time.monotonic() + _QUIET_SECONDS, False
+    time_left = TimeLeft()
 
     def show(work: str, done: int, total: int) -> None:
         nonlocal next_draw, drawn
+        left = time_left.label(work, done, total, time.monotonic())
         if time.monotonic() >= next_draw and total and sys.stderr.isatty():
             share = min(done / total, 1)
             bar = ("█" * round(30 * share)).ljust(30, "░")
-            print(f"\r{work} {bar} {share:4.0%}\x1b[K", end="", file=sys.stderr, flush=True)
+            print(f"\r{work} {bar} {share:4.0%}  {left}\x1b[K", end="", file=sys.stderr, flush=True)
             next_draw, drawn = time.monotonic() + 0.1, True
 
     try:
