@@ -220,14 +220,18 @@ class _Capture:
         """Keep the files that belong to this one, although the reader did not ask for them."""
         if self.spec.mixes_projects and self._leave_out.has_projects:
             return  # nothing says which project they belong to
+        name = os.path.abspath(self.source.name)
+        side_folders = self.spec.side_folders(name) if self.spec.side_folders else ()
+        if not self.source.member:  # most files have none, and building paths is slow
+            side_folders = list(filter(list_folder, side_folders))
+            if not (side_folders or os.path.exists(os.path.splitext(name)[0] + META_SUFFIX)):
+                return
         location = self.source.location
         folder = inputs.folder_of(location)
         found = [folder / (posixpath.splitext(location.name)[0] + META_SUFFIX)]
-        name = os.path.abspath(self.source.name)
-        for side_folder in self.spec.side_folders(name) if self.spec.side_folders else ():
+        for side_folder in side_folders:
             relative = os.path.relpath(side_folder, os.path.dirname(name))
-            if self.source.member or list_folder(side_folder):
-                found += inputs.children(folder.joinpath(*relative.split(os.sep)))
+            found += inputs.children(folder.joinpath(*relative.split(os.sep)))
         for file in found:
             with suppress(OSError):
                 if not file.is_file() or not (side := self._side(owner, file, None)):
@@ -303,10 +307,19 @@ class _ConversationsCapture(_Capture):
             while next(self.steps, False):
                 pass
         self._is_kept = self._is_split or self._stored is not None
+        self._name_sessions()
         super().finish()
 
     def owner(self, session: str | None) -> Original | None:
         return self._owners.get(session) or self._stored
+
+    def _name_sessions(self) -> None:
+        """List the reader's sessions for conversations that have no id, so it made one up."""
+        sessions = [name for name in self._sessions if name and name not in self._owners]
+        unnamed = [o for name, o in self._owners.items() if o and name not in self._sessions]
+        for number, stored in enumerate(unnamed if sessions else ()):
+            its = [sessions[number]] if len(sessions) == len(unnamed) else sessions
+            self.intake.describe(stored, replace(stored, sessions=tuple(its)))
 
     def _split(self) -> Generator[bool, None, None]:
         """Keep one conversation at each step. A file that cannot be split is kept whole."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from indexing.archive import files
 from indexing.archive.lock import locked
@@ -14,6 +15,7 @@ from indexing.ingest.archive_writer import ArchiveWriter, Purge
 from indexing.ingest.batch import BatchImporter, ReaderError, catch_reader_errors
 from indexing.ingest.original_capture import OriginalCapture
 from indexing.ingest.original_intake import OriginalIntake
+from indexing.ingest.reading_plan import ReadProgress, reading_stages
 from indexing.message import Message
 from indexing.projects import record_projects
 from indexing.report import Progress, SyncReport, no_progress
@@ -24,6 +26,9 @@ from indexing.sources.filesystem import stat_database
 from indexing.sources.inputs import SourceInput
 from indexing.sources.replay import remove_unpacked
 from indexing.sources.spec import SourceFile, SourceSpec
+
+# A hook that is out of time still reads this much, for its originals.
+_MAX_DEFERRED_BYTES = 32 << 20
 
 
 class WriteSession:
@@ -46,35 +51,12 @@ class WriteSession:
         """Read what is new in these files."""
         if self._ready_importer():
             self.store.index.wait()
-            self.read(source_changes.changed_sources(self.store.index.catalog, found), resume=True)
+            changed = source_changes.changed_sources(self.store.index.catalog, found)
+            self._read(reading_stages(changed), resume=True)
 
-    def read(
-        self, found: Sequence[SourceFile], *, resume: bool = False, encoding: str | None = None
-    ) -> int:
-        """Read files, whole or from their cursors, and return the number of messages."""
-        importer = self._ready_importer()
-        if not (importer and found):
-            return 0
-        total, done, count = sum(file.size for file in found), 0, 0
-        for file in found:
-            path, format, size, _ = file
-            if self.store.out_of_time():
-                break
-            cursor = cursor_state(self.store.index.catalog, path) if resume else None
-            self.store.progress("Reading", done, total)
-            stamp = (size, source_changes.file_fingerprint(file)) if resume else None
-            try:
-                # Closing ends the capture of a file that is left half read.
-                with closing(self._events(importer, path, format, cursor, encoding)) as events:
-                    count += importer.add_events(path, events, stamp, resumed=cursor is not None)
-            except ReaderError as error:
-                self.report.problem(ReadProblem(path, None, str(error)))
-            if not resume:
-                importer.remember_import(path)
-            done += size
-        importer.flush()
-        self.store.progress("Reading", total, total)
-        return count
+    def read(self, found: Sequence[SourceFile], *, encoding: str | None = None) -> int:
+        """Read whole files, and return the number of messages."""
+        return self._read([found], resume=False, encoding=encoding)
 
     def repair(self) -> None:
         """Gain missing originals, and correct the records of sources whose reader has changed."""
@@ -86,6 +68,9 @@ class WriteSession:
         self._note_stale_records(importer)
         known = list(source_changes.known_sources(self._settings))
         self.sync(known)
+        if self.store.forget_log and repair_state.load(self.store.paths).earlier_files:
+            # A hook may have cut the only original that shows what format 1 forgot.
+            self.read(sorted(known, key=discovery.read_order))
         self._reread_earlier_files({file.path for file in known})
         self._check_originals()
         Repairer(self._settings, self.store, importer, self.originals).repair_stale_sources()
@@ -115,22 +100,84 @@ class WriteSession:
         """Flush, then read the transcripts that hooks have requested."""
         self.flush()
         requests = source_changes.pending(self.store.paths)
+        if self._importer is None:
+            self._keep_originals_only(requests)
+            return
         self.sync(
             file for path in set(requests.values()) for file in discovery.with_subagents(path)
         )
         self.originals.store.flush()
         self.store.index.wait()
-        if importer := self._importer:
-            self._note_stale_records(importer)
-            record_projects(self.store.paths, filter(None, importer.projects), self._settings.now())
-            if count := importer.deduplicator.corrected:
-                self.report.note(f"Records corrected by a newer reader: {count:,}.")
+        importer = self._importer
+        if not self.store.out_of_time() and repair_state.load(self.store.paths).deferred:
+            from indexing.ingest.repair import Repairer
+
+            self._check_originals()
+            Repairer(self._settings, self.store, importer, self.originals).restore_deferred()
+        self._note_stale_records(importer)
+        record_projects(self.store.paths, filter(None, importer.projects), self._settings.now())
+        if count := importer.deduplicator.corrected:
+            self.report.note(f"Records corrected by a newer reader: {count:,}.")
         if not self.store.out_of_time():
             for request in requests:
                 files.remove(request)
             if is_unfinished(self.store.paths):  # a duplicate of a forgotten message arrived
                 self.store.catch_up()
             self._check_originals()
+
+    def _read(
+        self, stages: Sequence[Sequence[SourceFile]], *, resume: bool, encoding: str | None = None
+    ) -> int:
+        """Read files, whole or from their cursors. Each stage's end starts a commit."""
+        importer = self._ready_importer()
+        if not (importer and any(stages)):
+            return 0
+        total = sum(file.size for stage in stages for file in stage)
+        progress, count = ReadProgress(self.store.progress, total), 0
+        for stage in stages:
+            for file in stage:
+                path = file.path
+                if self.store.out_of_time():
+                    break
+                cursor = cursor_state(self.store.index.catalog, path) if resume else None
+                progress.start_file(file.size)
+                stamp = (file.size, source_changes.file_fingerprint(file)) if resume else None
+                events = self._events(importer, file, cursor, encoding, progress)
+                try:
+                    with closing(events):  # ends the capture of a file that is left half read
+                        count += importer.add_events(
+                            path, events, stamp, resumed=cursor is not None
+                        )
+                except ReaderError as error:
+                    self.report.problem(ReadProblem(path, None, str(error)))
+                if not resume:
+                    importer.remember_import(path)
+            importer.flush()
+        progress.finish()
+        return count
+
+    def _keep_originals_only(self, requests: dict[str, str]) -> None:
+        """Keep the requested transcripts' originals, when the index is too far behind for more."""
+        self.store.index.wait()
+        found = [f for path in set(requests.values()) for f in discovery.with_subagents(path)]
+        if not self.originals.enabled or sum(file.size for file in found) > _MAX_DEFERRED_BYTES:
+            return
+        sessions, is_kept = set(), not self.store.forget_log.has_dropped()
+        for file in found:
+            try:
+                for event in self._events(None, file, None, None, ReadProgress(no_progress, 0)):
+                    if isinstance(event, ReadProblem):
+                        is_kept &= event.line is not None
+                    elif isinstance(event, Message) and not self.originals.leave_out.message(event):
+                        is_kept &= event.session is not None
+                        sessions.add((event.source, event.session or ""))
+            except ReaderError:
+                is_kept = False
+        self.originals.store.flush()
+        repair_state.defer(self.store.paths, sessions)
+        for request, path in requests.items():
+            if is_kept and any(file.path == path for file in found):
+                files.remove(request)
 
     def _check_originals(self) -> None:
         """Remove forgotten messages from originals that were gained without cuts for them."""
@@ -139,6 +186,8 @@ class WriteSession:
 
             log, originals = self.store.forget_log, self.originals.store
             check_gained(self._settings, log, originals, self.report, self.store.progress)
+            if is_unfinished(self.store.paths):  # it found the text in records of a newer reader
+                self.store.catch_up()
 
     def _ready_importer(self) -> BatchImporter | None:
         """Return the importer once the index has caught up, or None if time ran out."""
@@ -196,22 +245,27 @@ class WriteSession:
 
     def _events(
         self,
-        importer: BatchImporter,
-        path: str,
-        format: str | None,
+        importer: BatchImporter | None,
+        file: SourceFile,
         cursor: bytes | None,
         encoding: str | None,
+        progress: ReadProgress,
     ) -> Generator[SourceEvent, None, None]:
         """Yield a file's events without what was forgotten, keeping its original on the way."""
         from indexing.sources.detect import read, run_reader
+
+        path, format = file.path, file.format
 
         def run(spec: SourceSpec, source: SourceInput) -> Iterator[SourceEvent]:
             if self.originals.leave_out.source(spec.name):
                 if cursor is None and format is None:
                     self.report.note(f'{spec.name} is left out by the setting "sources.exclude".')
                 return
-            for event in self._capture.read(spec, source, lambda fixed: run_reader(spec, fixed)):
-                yield importer.labelled(event, spec) if type(event) is Message else event
+            reader = partial(progress.following, partial(run_reader, spec))
+            for event in self._capture.read(spec, source, reader):
+                yield (
+                    importer.labelled(event, spec) if importer and type(event) is Message else event
+                )
 
         zone, day_first = self._settings.zone, self._day_first
         events = read(
