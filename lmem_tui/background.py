@@ -30,6 +30,7 @@ class JobUpdate(msgspec.Struct, frozen=True):
     work: str = ""
     done: int = 0
     total: int = 0
+    time_left: str = ""
     note: str = ""
     synced: bool = False
     gave_up: bool = False
@@ -140,14 +141,16 @@ def first_run_summary(memory: Memory) -> str:
 def _run_job(job: str) -> None:
     """Run one job in the child process."""
     from lmem_tui.formatting import counted, one_line
+    from lmem_tui.time_left import TimeLeft
 
-    last_sent, first_run = 0.0, False
+    last_sent, first_run, time_left = 0.0, False, TimeLeft()
 
     def progress(work: str, done: int, total: int) -> None:
         nonlocal last_sent
+        left = time_left.label(work, done, total, time.monotonic())
         if time.monotonic() > last_sent + 0.2 or done >= total:
             last_sent = time.monotonic()
-            _send_update(JobUpdate(job, work, done, total))
+            _send_update(JobUpdate(job, work, done, total, left))
 
     def report(outcome: "SyncReport") -> None:
         nonlocal first_run

@@ -96,9 +96,10 @@ class LmemApp(KeyBufferingApp):
             self.browser.alerts.welcome(update.welcome)
         if update.synced:
             self.browser.update_placeholder()
+        left = update.time_left and f", {update.time_left}"
         running = update.work and update.done < update.total
         self._job_progress[update.job] = (
-            f"{update.work} {update.done / update.total:.0%}" if running else ""
+            f"{update.work} {update.done / update.total:.0%}{left}" if running else ""
         )
         self.browser.show_job_progress(" · ".join(filter(None, self._job_progress.values())))
 
