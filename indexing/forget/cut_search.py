@@ -24,7 +24,7 @@ from indexing.forget.source_cuts import (
     is_document,
     line_spans,
 )
-from indexing.message import Message
+from indexing.message import TOOL_RESULT, Message
 
 # A shorter text, such as "ok, go on", may occur in another message by chance.
 MIN_REPEAT_LENGTH = 12
@@ -149,11 +149,13 @@ class _Content:
     def __init__(self, messages: Sequence[Message]) -> None:
         self.texts = {text for message in messages for text in _texts_of(message)}
         self.joined = "\n".join(self.texts) + "\n"
+        calls = (message for message in messages if message.kind != TOOL_RESULT)
+        self._arguments = "".join(f"{text}\n" for message in calls for text in _texts_of(message))
         self.has_tool = any(message.call_id for message in messages)
 
     def is_exactly(self, text: str) -> bool:
         """Return True if the text is a whole message, or one argument of a tool call."""
-        return text in self.texts or f": {text}\n" in self.joined
+        return text in self.texts or f": {text}\n" in self._arguments
 
     def has(self, text: str) -> bool:
         """Return True if the text is in a message, and not just by chance."""

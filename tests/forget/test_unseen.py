@@ -161,3 +161,21 @@ def test_a_message_that_lost_a_word_keeps_the_rest_when_its_twin_is_forgotten(ho
     lmem("sync")
     assert [m.text for m in messages()] == ["", text.replace(SECRET, "[forgotten]")]
     assert b"".join(given_back().values()).count(b"read the made-up file") == 1
+
+
+def test_forgetting_a_result_leaves_its_calls_argument_in_the_original(home):
+    subject = "Sow the made-up beans"
+    call = {
+        "type": "tool_use",
+        "id": "toolu_1",
+        "name": "TaskCreate",
+        "input": {"subject": subject},
+    }
+    result = {"type": "tool_result", "tool_use_id": "toolu_1", "content": f"Created: {subject}"}
+    kept = transcript_line("u1", [call], role="assistant")
+    write_transcript(home, "s1", kept, transcript_line("u2", [result], "2026-12-16T10:00:01.000Z"))
+    lmem("sync")
+    lmem("forget", "--yes", "--id", messages()[-1].id)
+    (original,) = given_back().values()
+    assert original.startswith(kept.encode())
+    assert b"Created" not in original
