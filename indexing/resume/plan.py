@@ -48,6 +48,11 @@ def plan_resume(paths: ArchivePaths, row: SessionRow) -> ResumePlan:
     if command.url:
         advice = f"This is from a {spec.assistant} export: continue it at {command.url}. {instead}"
         return ResumePlan(session, source, command, obstacles=(advice,))
+    store = OriginalStore(paths)
+    if spec.editor_only:
+        kept = [original.path for original in of_sessions(store.all(source), source, [session])]
+        if kept and spec.editor_only(kept):
+            raise LmemError(f"{spec.assistant} reopens this session only in the editor. {instead}")
     obstacles = []
     if command.folder and not (os.path.isabs(command.folder) and os.path.isdir(command.folder)):
         obstacles.append(
@@ -60,7 +65,7 @@ def plan_resume(paths: ArchivePaths, row: SessionRow) -> ResumePlan:
             f"and try again; or else {instead}"
         )
     home = assistant_folder(spec) or ""
-    own, reason = _session_files(OriginalStore(paths), spec, session)
+    own, reason = _session_files(store, spec, session)
     missing = tuple(o for o in own if not os.path.lexists(os.path.join(home, o.path)))
     if reason:
         obstacles.append(f"{reason} {instead}")
@@ -100,6 +105,7 @@ def _session_files(
         key=lambda o: (not _names(o.path, session), o.path.count("/"), -o.mtime_ns),
     )
     if not own:
+        # A session with a database of its own has a folder of its name.
         if any(_names(path, session) or session in path.split(os.sep) for path in present):
             return [], None
         return [], "The transcript is not on this machine, and lmem kept no original of it."

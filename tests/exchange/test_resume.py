@@ -17,6 +17,7 @@ from indexing.originals.store import Original
 from lmem_tui.resume import shell_text
 from tests.archive.histories import run_killed_at
 from tests.exchange.machines import Machine, contents
+from tests.sources.samples import Turn, cline, cursor
 from tests.support import lmem, message, transcript_line, write_transcript
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-ins are scripts")
@@ -195,3 +196,15 @@ def test_a_kill_leaves_no_half_file_and_the_next_run_finishes(transcript):
         if not killed:
             break
     assert step > 3 and not killed
+
+
+@pytest.mark.parametrize("write", [cursor.write_editor, cline.write_task, cursor.write_cli_store])
+def test_a_chat_of_an_editor_has_no_command(home, write):
+    write(home, [Turn(0, "why is the cart empty", "Done.")])
+    lmem("sync")
+    session = lmem("sessions").stdout.split()[0]
+    in_editor = write is not cursor.write_cli_store
+    result = lmem("resume", session, "--print", code=int(in_editor))
+    assert ("only in the editor" in result.stderr) == in_editor
+    assert (session in result.stdout) != in_editor
+    assert "not on this machine" not in result.stderr
