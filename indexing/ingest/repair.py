@@ -13,6 +13,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from indexing.archive.day_files import DayFiles, day_of
 from indexing.clock import stamp_ms
 from indexing.forget.screening import screen_replay
 from indexing.index.catalog import MessageRef
@@ -38,6 +39,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 5
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9]{4,}")
 _WORDS_CHECKED = 24
 _RECORDS_PER_APPEND = 2000
+_NAMES = ("id", "session", "parent", "call_id")
 
 
 class Repairer:
@@ -175,7 +177,32 @@ class Repairer:
                     name = f"the original of {original.path}"
                     self._writer.report.problem(ReadProblem(name, None, str(error)))
                     is_whole = False
+        if any(original.altered for original in group):
+            messages = self._with_stored_ids(messages)
         return messages, is_whole
+
+    def _with_stored_ids(self, messages: dict[str, Message]) -> dict[str, Message]:
+        """Give back their ids to the messages that have others because their original was cut.
+
+        An id, or a session's name, can be a hash of text that stands earlier in the file.
+        """
+        self._writer.index.wait(map(id_hash, messages))
+        refs = self._writer.index.catalog.by_hashes(map(id_hash, messages))
+        known = {ref.id_hash for ref in refs}
+        unknown = [message for message in messages.values() if id_hash(message.id) not in known]
+        content = attrgetter("source", "ts", "role", "kind", "text")
+        days, unmatched = DayFiles(self._writer.paths), dict[object, dict[str, Message]]()
+        for day in {day_of(f"{message.ts[:10]}.jsonl") for message in unknown}:
+            for _, stored in () if day is None else days.scan(day):
+                if isinstance(stored, Message) and stored.id not in messages:
+                    unmatched.setdefault(content(stored), {})[stored.id] = stored
+        renamed = {}
+        for message in unknown:
+            if same := unmatched.get(content(message)):
+                stored = same.pop(next(iter(same)))
+                names = {name: getattr(stored, name) for name in _NAMES}
+                renamed[message.id] = replace(message, **names)
+        return {(m := renamed.get(id, message)).id: m for id, message in messages.items()}
 
     def _withdrawals(
         self,

@@ -179,3 +179,19 @@ def test_forgetting_a_result_leaves_its_calls_argument_in_the_original(home):
     (original,) = given_back().values()
     assert original.startswith(kept.encode())
     assert b"Created" not in original
+
+
+@pytest.mark.parametrize("by", ["text", "id"])
+@pytest.mark.parametrize("number", range(3))
+def test_a_repair_doubles_nothing_where_ids_hash_earlier_text(tmp_path, by, number):
+    lines = ["# aider chat started at 2026-12-16 10:00:00", "> Aider made-up start 0 zq0zq0  "]
+    lines += ["#### a question 1 zq1zq1  ", "An answer 2 zq2zq2.", "#### thanks  ", "Welcome."]
+    (path := tmp_path / ".aider.chat.history.md").write_text("\n\n".join(lines) + "\n")
+    lmem("import", path)
+    word = f"zq{number}zq{number}"
+    what = word if by == "text" else next(m.id for m in messages() if word in m.text)
+    lmem("forget", "--yes", f"--{by}", what)
+    before = [(m.id, m.session, m.text) for m in messages()]
+    (data_folder() / "repair.json").unlink()
+    lmem("sync")
+    assert [(m.id, m.session, m.text) for m in messages()] == before
