@@ -1,5 +1,6 @@
 """The bars of text above and below the timeline."""
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
@@ -40,7 +41,9 @@ class StatusBar(LineWidget):
 
         left, shown = strip([(" ", "text"), *self.left]), [*self.right, (" ", "text")]
         # Each hint is two parts. They are listed by importance, except that the last stays longest.
-        while len(shown) > 3 and left.cell_length + strip(shown).cell_length >= width:
+        length = left.cell_length + sum(cell_len(text) for text, _ in shown)
+        while len(shown) > 3 and length >= width:
+            length -= sum(cell_len(text) for text, _ in shown[-5:-3])
             del shown[-5:-3]
         right = strip(shown)
         room = width - right.cell_length - 1

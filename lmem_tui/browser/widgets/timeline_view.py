@@ -34,6 +34,8 @@ _MAX_ROW_WIDTH = 150
 _WHEEL_ROWS = 3
 _MARGIN = 2  # a cell for a hanging space, and the rail
 
+_FRAME_SECONDS = 0.02  # by then a frame has been written to the terminal
+
 
 class TimelineView(LineWidget, can_focus=True):
     """Draws only the rows on screen, so that a frame's cost does not depend on the archive."""
@@ -227,6 +229,12 @@ class TimelineView(LineWidget, can_focus=True):
     def action_day(self, forward: bool) -> None:
         if self.viewport.cursor:
             self.jump(self.source.next_day(self.viewport.cursor, forward=forward))
+            self.set_timer(_FRAME_SECONDS, partial(self._load_next_day, forward))
+
+    def _load_next_day(self, forward: bool) -> None:
+        """Have the source cache the day after this one, since such jumps come in runs."""
+        if self.viewport.cursor and not self.source.lists_hits:
+            self.source.next_day(self.viewport.cursor, forward=forward)
 
     def action_prompt(self, forward: bool) -> None:
         if self.viewport.cursor:
