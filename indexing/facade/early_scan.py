@@ -72,6 +72,12 @@ def take_early_scan() -> EarlyScan | None:
     return _started.pop() if _started else None
 
 
+def load_search() -> None:
+    """Import what a recall needs now, rather than after waiting for the scan."""
+    import indexing.retrieval.engine
+    import indexing.retrieval.outcomes  # noqa: F401
+
+
 def _report(names: list[str], pipe: BinaryIO) -> None:
     def send(value: dict[str, list[Any]]) -> None:
         data = marshal.dumps(value, 2)  # later versions spend time on finding repeated objects

@@ -140,7 +140,7 @@ class MessageCatalog:
                 terms.append(f"at - lag < {scope.end:d}")
         if scope.sessions is not None:
             own = f"session IN {sql_int_list(scope.sessions)}"
-            if self.db.execute(f"SELECT 1 FROM shared WHERE {own} LIMIT 1").get:
+            if self._has_forks(scope.sessions):
                 own = f"({own} OR id_hash IN (SELECT id_hash FROM shared WHERE {own}))"
             elif len(scope.sessions) > 20 and scope.is_short:
                 own = f"+{own}"  # the plus has SQLite scan the day, not seek in each session
@@ -178,7 +178,12 @@ class MessageCatalog:
     def by_keys(self, keys: Iterable[int], scope: ArchiveScope | None = None) -> list[MessageRef]:
         """Return the messages with these keys that are in `scope`, in no set order."""
         condition = self.condition(scope or ArchiveScope())
-        return self._select(f"key IN {sql_int_list(keys)} AND {condition}", "NOT INDEXED")
+        if not (wanted := array("q", keys)):
+            return []
+        # Bound, so that the statement is compiled once.
+        sql = f"""SELECT {_REF_COLUMNS} FROM messages NOT INDEXED
+            WHERE key IN (SELECT value FROM carray(?)) AND {condition}"""
+        return [MessageRef(*row) for row in self._rows(sql, (apsw.carray(wanted),))]
 
     def by_hashes(self, hashes: Iterable[int], *, hidden: bool = True) -> list[MessageRef]:
         """Return the records with these id hashes; with `hidden`, withdrawn and usage ones too."""
@@ -287,8 +292,15 @@ class MessageCatalog:
     def message(self, ref: MessageRef) -> Message | None:
         return next((message for _, message in self.read([ref])), None)
 
-    def _select(self, condition: str, hint: str = "") -> list[MessageRef]:
-        sql = f"SELECT {_REF_COLUMNS} FROM messages {hint} WHERE {condition}"
+    def _has_forks(self, sessions: tuple[int, ...]) -> bool:
+        """Return True if any of these sessions shares messages with another."""
+        if len(sessions) == 1:  # asked several times for each turn, so compiled only once
+            return bool(self._rows("SELECT 1 FROM shared WHERE session = ? LIMIT 1", sessions))
+        listed = sql_int_list(sessions)
+        return bool(self._rows(f"SELECT 1 FROM shared WHERE session IN {listed} LIMIT 1"))
+
+    def _select(self, condition: str) -> list[MessageRef]:
+        sql = f"SELECT {_REF_COLUMNS} FROM messages WHERE {condition}"
         return [MessageRef(*row) for row in self._rows(sql)]
 
     def _rows(self, sql: str, values: tuple[Any, ...] = ()) -> list[Any]:

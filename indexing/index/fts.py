@@ -82,7 +82,10 @@ class FtsTable:
 
     def keys(self, expression: str, key_range: KeyRange, limit: int = -1) -> list[int]:
         """Return the keys of the newest matches, newest first."""
-        return [key for (key,) in self._matches("t.rowid", expression, key_range, limit)]
+        if not expression:
+            return []
+        sql = f"SELECT t.rowid {self._source(key_range)} ORDER BY t.rowid DESC LIMIT {limit:d}"
+        return [key for (key,) in self._db.execute(sql, (expression,))]
 
     def best_keys(self, expression: str, key_range: KeyRange, limit: int) -> list[int]:
         """Return the keys of the best matches by FTS5's own bm25(), however old they are."""
@@ -127,13 +130,12 @@ class FtsTable:
         if self._db not in _HAS_SCORE_FUNCTION:
             self._db.register_fts5_function("score", _bm25)
             _HAS_SCORE_FUNCTION.add(self._db)
-        if among is not None:  # the plus makes it one scan, not a search for each key
-            condition = f"+t.rowid IN {sql_int_list(among)} AND {key_range.condition}"
-            key_range = KeyRange(key_range.low, key_range.high, condition)
+        # The plus makes it one scan, not a search for each key.
+        only = "" if among is None else f"AND +t.rowid IN {sql_int_list(among)}"
+        sql = f"""SELECT t.rowid, score({self.name}, ?) {self._source(key_range)} {only}
+            ORDER BY t.rowid DESC LIMIT {limit:d}"""
         weights = apsw.pyobject((groups, fixed, per_token))
-        return dict(
-            self._matches(f"t.rowid, score({self.name}, ?)", expression, key_range, limit, weights)
-        )
+        return dict(iter(self._db.execute(sql, (weights, expression))))
 
     def frequency(self, term: SearchTerm) -> float:
         """Return a term's document frequency; an estimate for a common term."""
@@ -178,14 +180,6 @@ class FtsTable:
         sql = "SELECT total(lines) FILTER (WHERE day >= ?), total(lines) FROM days"
         since, lines = self._db.execute(sql, (day,)).get
         return float(max(since - (key - (day << LINE_BITS)), 1) / max(lines, 1))
-
-    def _matches(
-        self, columns: str, expression: str, key_range: KeyRange, limit: int, *values: Any
-    ) -> list[Any]:
-        if not expression:
-            return []
-        sql = f"SELECT {columns} {self._source(key_range)} ORDER BY t.rowid DESC LIMIT {limit:d}"
-        return self._db.execute(sql, (*values, expression)).fetchall()
 
     def _source(self, key_range: KeyRange, *, joined: bool = False) -> str:
         joined = joined or key_range.is_filtered

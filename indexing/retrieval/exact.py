@@ -16,6 +16,8 @@ from indexing.text.normalize import fold, identifier_parts
 _TYPED_BOOST, _SUBAGENT_BOOST, _META_BOOST, _PHRASE_BOOST = 1.15, 0.7, 0.8, 2.0
 _PASTED_TOKENS = 4
 _MOST_RANKED, _RANKED_PER_KEYSTROKE = 50_000, 1500
+# Among more matches of one word, BM25 can only prefer the shortest, at a microsecond each.
+_MOST_RANKED_FOR_ONE_WORD = 10_000
 
 
 class ExactMatches(msgspec.Struct):
@@ -173,10 +175,12 @@ def _table_matches(
 
 def _can_rank_all(selection: ExactSelection, table: FtsTable, count: int) -> bool:
     """Return whether FTS5 has time to rank every match, for which it reads each term's postings."""
-    limits = selection.context.limits
-    postings = sum(map(table.frequency, selection.indexed))
-    most = _RANKED_PER_KEYSTROKE if limits == INTERACTIVE_LIMITS else _MOST_RANKED
-    return count <= most and postings <= 10 * most
+    is_interactive = selection.context.limits == INTERACTIVE_LIMITS
+    most = _RANKED_PER_KEYSTROKE if is_interactive else _MOST_RANKED
+    one_word = sum(len(term.tokens) for term in selection.indexed) == 1 and not selection.needs_text
+    if count > most or (one_word and count > _MOST_RANKED_FOR_ONE_WORD):
+        return False
+    return sum(map(table.frequency, selection.indexed)) <= 10 * most
 
 
 def _whole_name(selection: ExactSelection) -> SearchTerm | None:

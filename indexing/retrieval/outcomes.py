@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from indexing.index.catalog import MessageCatalog
-from indexing.index.search_queries import neighbour_keys
+from indexing.index.search_queries import neighbour_keys, snapshot
 from indexing.index.turn_queries import after, final_reply, prompt_from
 from indexing.message import Message
 from indexing.retrieval.answer import SearchHit, SearchResult
@@ -28,7 +28,8 @@ def with_turns(catalog: MessageCatalog, result: SearchResult) -> SearchResult:
         next_reply = _next_reply(catalog, hit) if hit.message.is_error else None
         return replace(hit, turn=turn, next_reply=next_reply, title=titles.get(ref.session, ""))
 
-    hits = [completed(hit) if hit.rank <= _MAX_HITS else hit for hit in result.hits]
+    with snapshot(catalog):  # also saves taking a read lock for each of some 250 queries
+        hits = [completed(hit) if hit.rank <= _MAX_HITS else hit for hit in result.hits]
     return replace(result, hits=hits)
 
 

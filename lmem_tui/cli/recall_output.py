@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from indexing.clock import from_ms
+from indexing.facade.early_scan import load_search
 from indexing.facade.search import (
     ParsedQuery,
     SearchHit,
@@ -52,6 +53,7 @@ def print_recall(
     around: int = 0,
 ) -> None:
     """Print a query's hits, each with `around` messages on either side."""
+    load_search()
     with context.open_synced() as memory:
         answer = run_query(context, memory, text, limit, meaning)
         if around:
