@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from indexing.sources.filesystem import env_folder, list_folder, stat_file
+from indexing.sources.filesystem import env_folder, list_folder, scan_tree, stat_file
 from indexing.sources.spec import Confidence, JsonObject, SourceFile, SourceSpec
 
 _FAMILIES = ("session.", "user.", "assistant.", "tool.", "subagent.", "system.")
@@ -13,7 +13,12 @@ def _sessions() -> str:
     return os.path.join(env_folder("COPILOT_HOME", "~/.copilot"), "session-state")
 
 
+def _oldest_sessions() -> str:
+    return os.path.join(os.path.dirname(_sessions()), "history-session-state")
+
+
 def _discover() -> Iterator[SourceFile]:
+    yield from scan_tree(_oldest_sessions(), SPEC.name, (".json",))
     for entry in list_folder(_sessions()):
         if entry.name.endswith(".jsonl"):
             yield from stat_file(entry.path, SPEC.name)
@@ -22,6 +27,8 @@ def _discover() -> Iterator[SourceFile]:
 
 
 def _sniff_json(fields: JsonObject) -> Confidence:
+    if {"sessionId", "chatMessages", "timeline"} <= fields.keys():
+        return Confidence.CERTAIN
     kind, data = fields.get("type"), fields.get("data")
     if not (isinstance(kind, str) and kind.startswith(_FAMILIES) and isinstance(data, dict)):
         return Confidence.NONE
@@ -36,7 +43,7 @@ SPEC: SourceSpec = SourceSpec(
     name="copilot-cli",
     assistant="Copilot CLI",
     reader=f"{__name__}.reader",
-    roots=lambda: [_sessions()],
+    roots=lambda: [_sessions(), _oldest_sessions()],
     discover=_discover,
     newest_first=True,
     home_name=".copilot",
