@@ -73,7 +73,7 @@ def test_a_cursor_transcript_may_have_results_times_and_models(tmp_path):
         {"role": "assistant", "timestamp": at(7), "message": {"content": [call], "model": "m"}},
         {"role": "user", "message": {"content": [result]}},
     ]
-    first, second = ReadResult(save(tmp_path / "c.jsonl", lines), "cursor").messages
+    first, second = ReadResult(save(tmp_path / "c.jsonl", lines)).messages
     assert (first.kind, first.model, first.ts[:19]) == ("tool_call", "m", at(7)[:19])
     assert (second.text, second.call_id) == ("x", first.call_id)
 
@@ -116,7 +116,7 @@ def test_copilots_oldest_sessions_are_read_until_it_converts_them(home):
     ]
     session = {"sessionId": "s", "startTime": at(0), "chatMessages": [], "timeline": timeline}
     path = save(home / ".copilot/history-session-state/session_s_1.json", session)
-    reading = ReadResult(path, "copilot-cli")
+    reading = ReadResult(path)
     assert outline(reading) == [
         ("user", "go"),
         ("tool_call", "command: ls"),
@@ -125,7 +125,7 @@ def test_copilots_oldest_sessions_are_read_until_it_converts_them(home):
     ]
     assert reading["No."].is_error
     save(home / ".copilot/session-state/s.jsonl", [])
-    assert ReadResult(path, "copilot-cli").messages == []
+    assert ReadResult(path).messages == []
 
 
 def test_zed_may_wrap_a_calls_arguments(home):
@@ -216,6 +216,11 @@ def test_a_kimi_log_on_its_own_has_its_project_and_speaker(tmp_path, agent, kind
     path = save(tmp_path / "wire.jsonl", [x | {"time": MS, "agentId": agent} for x in lines])
     reading = ReadResult(path)
     assert (outline(reading), reading["go"].project) == ([(kind, "go")], "/srv/shop")
+
+
+def test_a_qwen_line_is_detected_without_its_uuid(tmp_path):
+    line = {"type": "user", "sessionId": "s", "timestamp": at(0), "message": {"parts": ["go"]}}
+    assert ReadResult(save(tmp_path / "s.jsonl", [line]))["go"].source == "qwen"
 
 
 def test_amps_nested_summary_is_a_compaction(tmp_path):

@@ -20,3 +20,14 @@ def write(home, turns):
         ]
     save(home / FOLDER / "workspace.yaml", "id: run-1\nname: 'The cart: it''s empty'\n")
     return save(home / FOLDER / "events.jsonl", lines)
+
+
+def write_oldest(home, turns):
+    timeline = [
+        {"type": type, "id": f"{type}{turn.number}", "timestamp": turn.iso(delay), "text": text}
+        for turn in turns
+        for type, delay, text in (("user", 0, turn.prompt), ("copilot", 2, turn.reply))
+    ]
+    session = {"sessionId": "run-0", "startTime": turns[0].iso(), "chatMessages": []}
+    path = home / ".copilot/history-session-state/session_run-0_1.json"
+    return save(path, session | {"timeline": timeline})
