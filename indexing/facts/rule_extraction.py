@@ -9,6 +9,8 @@ from indexing.facts import rules
 from indexing.facts.fact import USUAL_IMPORTANCE, Fact, FactCandidate, guess_category
 from indexing.facts.store import ID_LENGTH, FactStore
 from indexing.index.catalog import ArchiveScope, MessageRef
+from indexing.index.flags import COMMAND, EDIT
+from indexing.index.turn_queries import session_span, with_flag
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import Message, make_id
 from indexing.report import Progress, no_progress
@@ -71,13 +73,21 @@ def extract_by_rules(
     for start in range(0, len(unread), _PAGE):
         progress("Finding facts", start, len(unread))
         page = archive.catalog.read(unread[start : start + _PAGE])
-        for _, message in page:
+        for ref, message in page:
             if message.kind != "command" and (
                 sentences := rules.split_statements(message.unpasted_text)[0]
             ):
+                if message.project is None and _is_coding_session(archive, ref):
+                    # They hold for a project that is not known, and must not reach the others.
+                    sentences = [one for one in sentences if rules.is_personal(one)]
                 learned += store.learn(_statements(message, sentences))
         read.add(ref for ref, _ in page)
     return learned
+
+
+def _is_coding_session(archive: IndexedArchive, ref: MessageRef) -> bool:
+    scope = with_flag(session_span(ref.session), EDIT | COMMAND)
+    return bool(archive.catalog.entries(scope, limit=1))
 
 
 def _statements(message: Message, sentences: Sequence[str]) -> list[FactCandidate]:

@@ -10,7 +10,7 @@ from indexing.text.normalize import fold
 from indexing.text.secrets import mask_secrets
 
 # Raise it when the rules change, so that old messages are read again.
-VERSION = 2
+VERSION = 3
 _SENTENCE_LENGTH = 300
 # A longer message is probably pasted, so only its first paragraph counts as the user's own.
 _TYPED_LENGTH = 2000
@@ -57,9 +57,14 @@ def split_statements(text: str) -> tuple[list[str], list[str]]:
 
 def project_of(statement: str, folder: str | None) -> str | None:
     """Return the folder that a statement said there holds for, or None if it is personal."""
+    return None if is_personal(statement) else folder
+
+
+def is_personal(statement: str) -> bool:
+    """Return True if a statement is about the person, and not about the work at hand."""
     plain = _plain(statement)
     in_this_project = re.search(r"\bthis (?:repo|repository|project|codebase)\b", plain)
-    return folder if in_this_project or not _pattern("personal").search(plain) else None
+    return not in_this_project and bool(_pattern("personal").search(plain))
 
 
 def _instruction(sentence: str, after_task: bool = False) -> str | None:
@@ -80,6 +85,7 @@ def _instruction(sentence: str, after_task: bool = False) -> str | None:
             (reach or not after_task) and re.match(instructions.PLAIN, plain)
         )
         # "Use npm, it is only for today" limits what the clause alone would make general.
+        general = general or (reach and re.match(instructions.SWITCH, plain))
         if general and not re.search(instructions.LIMITED, _plain(sentence)):
             return clause
     return None

@@ -24,7 +24,7 @@ FACTS = 5
 _CHARACTERS_PER_TOPIC = 160
 # Shares of what is left of the budget when their turn comes.
 _OWN_WORDS_SHARE, _FACTS_SHARE, _TOPICS_SHARE, _MEANWHILE_SHARE = 0.7, 0.25, 0.3, 0.4
-_SHORTEST_TOPICS = 240
+_SHORTEST_TOPICS, _SHORTEST_OWN_WORDS = 240, 1000
 _PROMPT_EDGE = 20_000
 _BEHIND = "lmem is still catching up, so lines may be missing."
 
@@ -95,7 +95,8 @@ class _Block:
         if occasion == "compact":
             from indexing.llm_context.own_words import own_words_lines
 
-            room = int((self._length - size(opening)) * _OWN_WORDS_SHARE)
+            room = self._length - size(opening)
+            room = min(room, max(int(room * _OWN_WORDS_SHARE), _SHORTEST_OWN_WORDS))
             self._lines += own_words_lines(current, self._formatter, room)
         self._lines += opening
         facts = self._fact_lines(self._share(_FACTS_SHARE))

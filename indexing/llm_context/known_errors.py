@@ -2,20 +2,36 @@
 
 from collections.abc import Iterator
 
+from indexing.clock import stamp_ms
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.index.context_queries import keys_with_tokens, without_huge
-from indexing.index.flags import EDIT, OPENS_TURN
+from indexing.index.flags import EDIT, OPENS_TURN, REPLY
 from indexing.index.schema import FTS_TEXT, FTS_TOOLS
 from indexing.index.terms import tokens_of
-from indexing.index.turn_queries import after, prompt_before, session_span, time_position, with_flag
+from indexing.index.turn_queries import (
+    after,
+    edge_ref,
+    prompt_before,
+    session_span,
+    time_position,
+    with_flag,
+)
 from indexing.llm_context.error_lines import error_lines, is_specific, stable_words
 from indexing.llm_context.quoting import ContextFormatter, size
 from indexing.llm_context.session_state import CurrentSession
-from indexing.llm_context.turn_lines import is_cut_short, message_lines, turn_lines
+from indexing.llm_context.turn_lines import (
+    files_line,
+    is_cut_short,
+    message_lines,
+    reply_note,
+    turn_lines,
+)
 from indexing.message import TOOL_RESULT, Message, make_id
+from indexing.sessions.endings import calls_to_rerun
 from indexing.sessions.turns import TurnReader, read_calls
 from indexing.sessions.types import Turn
 from indexing.tool_calls.kinds import tool_kind
+from indexing.tool_calls.types import ToolCall
 from indexing.topics.cues import has_cue, plain, subject_words
 from indexing.topics.pastes import typed_text
 
@@ -36,9 +52,11 @@ def known_error_lines(
     for words in specific[:_ERRORS_TRIED]:
         for ref, message, line in _occurrences(current, scope, words, formatter):
             attempts, following = _attempts(current, ref, words)
-            if not (attempts and attempts[-1].reply):
+            steps = _fix_within_turn(current, ref, message, attempts)
+            if not (steps or (attempts and attempts[-1].reply)):
                 continue
-            if (name := make_id("error", attempts[-1].id)) in current.state.given:
+            name = make_id("error", steps[-1].message.id if steps else attempts[-1].id)
+            if name in current.state.given:
                 return [], set()
             seen = [
                 "This error was seen before:",
@@ -46,7 +64,10 @@ def known_error_lines(
                 formatter.cut(line, 200),
             ]
             room = min(length, _MAX_LENGTH) - size(seen)
-            outcome = _outcome_lines(current, attempts, following, formatter, room)
+            if steps:
+                outcome = _step_lines(current, ref, steps, attempts[0], formatter, room)
+            else:
+                outcome = _outcome_lines(current, attempts, following, formatter, room)
             return (seen + outcome, {name}) if outcome else ([], set())
     return [], set()
 
@@ -113,9 +134,61 @@ def _attempts(
     return attempts, None
 
 
+def _fix_within_turn(
+    current: CurrentSession, ref: MessageRef, message: Message, attempts: list[Turn]
+) -> list[ToolCall]:
+    """Return the calls that got past an error, if its turn then went on to other work.
+
+    The turn's ending is then about that work. `ref` is the error's last sighting.
+    """
+    if message.kind != TOOL_RESULT or not attempts:
+        return []
+    turn, steps = attempts[0], calls_to_rerun(current.catalog, ref, attempts[0])
+    paths = {diff.path for call in steps for diff in call.diffs}
+    for later in attempts[1:]:  # "that didn't work" makes these steps an abandoned attempt
+        if _objects(later) and paths & {file.path for file in later.files}:
+            return []
+    if not steps or is_cut_short(turn) or not (paths or steps[-1].failed):
+        return steps
+    rest = session_span(
+        ref.session, time_position(stamp_ms(steps[-1].message.ts)), after(turn.last)
+    )
+    return steps if edge_ref(current.catalog, with_flag(rest, EDIT), newest=True) else []
+
+
+def _step_lines(
+    current: CurrentSession,
+    ref: MessageRef,
+    steps: list[ToolCall],
+    turn: Turn,
+    formatter: ContextFormatter,
+    length: int,
+) -> list[str]:
+    """Return what the assistant said of an error, its last edit, and the run without the error."""
+    rerun = steps[-1]
+    result = "failed in another way" if rerun.failed else "passed"
+    command = formatter.cut(rerun.command or "", max(min(length // 4, 300), 2))
+    closing = [f"The next run {result}: {command}"]
+    paths = [diff.path for call in steps if not call.failed for diff in call.diffs]
+    project = rerun.message.project
+    files = files_line("Changed", list(dict.fromkeys(paths)), project, formatter, length // 6)
+    diff = _diff_lines(steps, formatter, min(length // 3, _DIFF_LENGTH))
+    lines = ["What came next in that turn:"]
+    span = session_span(ref.session, after(ref), time_position(stamp_ms(rerun.message.ts) + 1))
+    said = current.catalog.entries(without_huge(with_flag(span, REPLY)), limit=1)
+    for _, message in current.catalog.read(said):
+        room = min(length - size(lines + files + diff + closing), _DIFF_LENGTH)
+        lines += message_lines(message, formatter, room)
+    lines += files + diff + closing
+    if rerun.failed:  # these steps may have been given up later
+        room = min(length - size(lines), _DIFF_LENGTH)
+        lines += message_lines(turn.reply, formatter, room, reply_note(turn))
+    return lines if size(lines) <= length else []
+
+
 def _goes_on(previous: Turn, turn: Turn, words: list[str]) -> bool:
     """Return True if a turn is still about the error that the previous one worked on."""
-    if is_cut_short(previous):  # interrupted, or a command that the person ran
+    if is_cut_short(previous) and not previous.files:  # interrupted, or the person's own command
         return True
     said = typed_text(turn.prompt.text) if turn.prompt else ""
     subject = subject_words(said)
@@ -128,7 +201,7 @@ def _goes_on(previous: Turn, turn: Turn, words: list[str]) -> bool:
         return True
     same_files = {file.path for file in previous.files} & {file.path for file in turn.files}
     named = subject & subject_words(" ".join(words[1:]))
-    return (objects and bool(same_files or named)) or len(named) > 1
+    return (objects and bool(same_files or named)) or (len(named) > 1 and not previous.files)
 
 
 def _outcome_lines(
@@ -169,8 +242,11 @@ def _last_diff(
     """Return the changed lines of a turn's last edit, if they fit whole."""
     span = session_span(turn.first.session, turn.first.order, after(turn.last))
     refs = current.catalog.entries(without_huge(with_flag(span, EDIT)), limit=3, newest=True)
-    calls = [call for call in read_calls(current.catalog, refs).values() if not call.failed]
-    if not (calls and calls[-1].diffs):
+    return _diff_lines(list(read_calls(current.catalog, refs).values()), formatter, length)
+
+
+def _diff_lines(calls: list[ToolCall], formatter: ContextFormatter, length: int) -> list[str]:
+    if not (calls := [call for call in calls if call.diffs and not call.failed]):
         return []
     diff = calls[-1].diffs[-1]
     masked = formatter.mask(diff.diff) if len(diff.diff) < 20 * _DIFF_LENGTH else ""

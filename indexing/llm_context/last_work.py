@@ -39,7 +39,7 @@ def find_last_work(
     own = None
     for number in ids:
         ending = read_ending(catalog, rows[number], time_position(end), _TURNS)
-        if not any(map(_is_work, ending.turns)):
+        if not any(map(is_work, ending.turns)):
             continue
         is_live = rows[number].name == current.name and current.now - ending.end < PAUSE_MS
         if not (prefer_others and is_live and current.last_compaction() is None):
@@ -53,7 +53,7 @@ def last_work_lines(
 ) -> list[str]:
     """Return the lines that fit. With `detailed`, a longer reply and the turns that led to it."""
     turns = list(ending.turns)
-    while len(turns) > 1 and not _is_work(turns[-1]):  # "thanks"
+    while len(turns) > 1 and not is_work(turns[-1]):  # "thanks"
         turns.pop()
     opening = [f"{title} ({session_label(ending.session, formatter)}):"]
     if (length := length - size(opening)) < 0:
@@ -72,7 +72,7 @@ def last_work_lines(
     request = request if size(request) <= length else []
     length -= size(request)
 
-    earlier = [turn for turn in turns[:first] if _is_work(turn)] if detailed else []
+    earlier = [turn for turn in turns[:first] if is_work(turn)] if detailed else []
     room = length if detailed else min(length, _BRIEF_REPLY)
     room = max(room - _EARLIER_TURN * len(earlier), room * 3 // 5)
     if last.reply:
@@ -136,7 +136,7 @@ def _names_subject(turn: Turn) -> bool:
     return bool(subject_words(text)) and not has_cue(plain(text), "catching_up")
 
 
-def _is_work(turn: Turn) -> bool:
+def is_work(turn: Turn) -> bool:
     """Return False for a greeting, thanks, "where were we?" or a command that the person ran."""
     if turn.files or turn.commits:
         return True

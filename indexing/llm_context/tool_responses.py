@@ -14,6 +14,7 @@ from indexing.llm_context.quoting import ContextFormatter, budget_inside_fence, 
 from indexing.llm_context.session_state import CurrentSession, SessionState
 from indexing.retrieval.answer import SearchResult
 from indexing.retrieval.engine import recall
+from indexing.retrieval.highlight import FoldedText
 from indexing.retrieval.outcomes import with_turns
 from indexing.retrieval.query import parse_query
 from indexing.retrieval.ranking.loose_terms import LooseTerms
@@ -24,6 +25,7 @@ from indexing.topics.recent import recent_topics
 _FOOTER_SIZE = 60
 _SHORTEST_HIT, _LONGEST_HIT = 300, 700
 _GUESSES_LENGTH = 1300
+_SUPPORT = 3
 _LAST_WORK_LENGTH = 2000
 
 
@@ -36,6 +38,9 @@ def recall_answer(archive: IndexedArchive, text: str, limit: int, notes: list[st
     if answer.hits and _only_guesses(archive, answer):
         # Most likely it was never discussed, which should cost little to learn.
         budget, found = min(budget, _GUESSES_LENGTH), "Nothing sure, only guesses,"
+    elif answer.hits and not _is_well_supported(answer):
+        # Such a hit is nearly always either the first or no answer at all.
+        budget, found = min(budget, _GUESSES_LENGTH), "No exact match, only the closest,"
     lines = [
         f"{formatter.now(to_ms(now))}.",
         f"{found} for: {describe_query(answer.query, formatter)}",
@@ -59,6 +64,15 @@ def _only_guesses(archive: IndexedArchive, answer: SearchResult) -> bool:
         return False
     selection = ExactSelection(SearchContext(archive.catalog), answer.query)
     return all(hit.weak for hit in answer.hits) or LooseTerms(selection).has_unknown_name
+
+
+def _is_well_supported(answer: SearchResult) -> bool:
+    """Return True if a hit is exact, or several hold enough of the words to rule out chance."""
+    sure, terms = [hit for hit in answer.hits if not hit.weak], answer.query.terms
+    if any(hit.match != "semantic" for hit in sure):
+        return True
+    counts = (sum(map(FoldedText(hit.message.text).contains, terms)) for hit in sure)
+    return sum(count >= min(len(terms), _SUPPORT) for count in counts) >= _SUPPORT
 
 
 def now_answer(archive: IndexedArchive, project: str | None, notes: list[str]) -> str:

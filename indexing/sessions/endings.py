@@ -5,9 +5,9 @@ from itertools import takewhile
 import msgspec
 
 from indexing.index import turn_queries as queries
-from indexing.index.catalog import ArchiveScope, MessageCatalog, SessionRow
+from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef, SessionRow
 from indexing.index.context_queries import in_main_thread, without_huge
-from indexing.index.flags import CALL, COMMAND, OPENS_TURN
+from indexing.index.flags import CALL, COMMAND, EDIT, OPENS_TURN
 from indexing.index.turn_queries import Position, session_span, with_flag
 from indexing.sessions.turns import TurnReader, read_calls
 from indexing.sessions.types import Turn
@@ -18,6 +18,7 @@ from indexing.tool_calls.types import TodoItem, ToolCall
 _COMMANDS = 8
 _COMMAND_TURNS = 3
 _TODO_CALLS = 100
+_RERUN = 16
 _FINISHED = ("completed", "complete", "done", "cancelled", "canceled", "deleted")
 # Their exit code answers a question: nothing matched, no such file, the files differ.
 _PROBES = ("cat", "cd", "diff", "find", "grep", "head", "ls", "rg", "tail", "test", "which")
@@ -60,6 +61,29 @@ def read_ending(
     )
 
 
+def calls_to_rerun(catalog: MessageCatalog, result: MessageRef, turn: Turn) -> list[ToolCall]:
+    """Return a turn's edits and commands after a command's result, up to its program's next run.
+
+    The list is empty if the program did not run again.
+    """
+    end = queries.after(result)
+    before = with_flag(session_span(result.session, turn.first.order, end), COMMAND)
+    earlier = read_calls(catalog, catalog.entries(without_huge(before), limit=4, newest=True))
+    wanted = next((message.id for _, message in catalog.read([result])), None)
+    failed = next((c for c in earlier.values() if c.result and c.result.id == wanted), None)
+    if failed is None or not (program := program_words(failed.command or "")):
+        return []
+    later = with_flag(session_span(result.session, end, queries.after(turn.last)), COMMAND | EDIT)
+    calls = []
+    for call in read_calls(catalog, catalog.entries(without_huge(later), limit=_RERUN)).values():
+        calls.append(call)
+        ran = program_words(call.command or "") if call.result and not call.refused else ()
+        # A wrong path is corrected in whatever command comes next.
+        if ran and (ran == program or program[0] in _PROBES):
+            return calls
+    return []
+
+
 def _unfinished_todos(catalog: MessageCatalog, scope: ArchiveScope) -> list[TodoItem]:
     """Return the open items of the last whole list, or of a list built an item at a time."""
     attrs = catalog.message_attrs().items()
@@ -84,7 +108,7 @@ def _failing_command(catalog: MessageCatalog, scope: ArchiveScope) -> ToolCall |
     refs = catalog.entries(commands, limit=_COMMANDS, newest=True)
     succeeded = set()
     for call in reversed(read_calls(catalog, refs).values()) if refs else ():
-        program = _program(call.command or "")
+        program = program_words(call.command or "")
         if call.refused or call.result is None or not program or program[0] in _PROBES:
             continue
         if not call.failed:
@@ -94,7 +118,7 @@ def _failing_command(catalog: MessageCatalog, scope: ArchiveScope) -> ToolCall |
     return None
 
 
-def _program(command: str) -> tuple[str, ...]:
+def program_words(command: str) -> tuple[str, ...]:
     """Return the words that say what a command runs, such as `uv run pytest`, without arguments."""
     while command.startswith("cd ") and " && " in command:
         command = command.partition(" && ")[2]

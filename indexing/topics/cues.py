@@ -42,6 +42,15 @@ def split_at_cue(sentence: str, cue: str) -> tuple[str, str] | None:
     return text[:start].strip(), text[start + len(phrase.strip()) :].strip()
 
 
+def cue_phrases(plain_text: str, cue: str) -> set[str]:
+    """Return the phrases of a cue that text from `plain` contains."""
+    return {
+        phrase
+        for phrase, opens in _phrases(cue, plain_text.isascii())
+        if phrase in plain_text and (not opens or plain_text.find(phrase) <= 1)
+    }
+
+
 def subject_words(text: str) -> set[str]:
     """Return a text's content words, stemmed."""
     folded = fold(text).replace("’", "'")
@@ -66,7 +75,7 @@ def _phrases(cue: str, spaced_only: bool) -> list[tuple[str, bool]]:
     found = []
     for language in _CUES:
         if language.spaced or not spaced_only:
-            for phrase in getattr(language, cue).split("|"):
+            for phrase in filter(None, getattr(language, cue).split("|")):
                 words = phrase.removeprefix("^").replace(",", " ,")
                 found.append((f" {words} " if language.spaced else words, phrase[0] == "^"))
     return found

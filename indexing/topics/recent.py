@@ -255,9 +255,11 @@ def _flags(segment: TopicSegment, texts: MessageCache, mask: Mask) -> tuple[Flag
             said = _masked_start(said, mask)
             flagged = flagged_sentences(surely_typed(said) if message.typed else said)
             for kind, text in reversed(list(flagged)):
-                found.setdefault(
-                    text, FlaggedSentence(kind, message.id, ref.at, text, message.role)
-                )
+                # An assistant's "I'll ..." announces what the same reply goes on to do.
+                if kind != "promise" or message.role != "assistant":
+                    found.setdefault(
+                        text, FlaggedSentence(kind, message.id, ref.at, text, message.role)
+                    )
         if len(found) >= FLAGS_PER_TOPIC:
             break
     kept = list(found.values())[:FLAGS_PER_TOPIC][::-1]

@@ -55,6 +55,8 @@ class _Hook:
 
         adapter, event = read_event(_read_input(), self._options.get("for"))
         self._name = event.name
+        if not self._options.get("for") and adapter.has_own_hook():
+            return
         settings = load_settings(*map(self._options.get, ("data_dir", "config", "tz", "now")))
         with Memory(settings, rebuild_index=False) as memory:
             deadline = time.monotonic() + ARCHIVE_SECONDS.get(event.moment, DEFAULT_ARCHIVE_SECONDS)

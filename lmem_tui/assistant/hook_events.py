@@ -55,6 +55,10 @@ class HookAdapter:
             awaited_reply=text_field(fields, "last_assistant_message").strip(),
         )
 
+    def has_own_hook(self) -> bool:
+        """Return True if a hook that was set up for this very assistant gets the event too."""
+        return False
+
     def takes_context(self, event: HookEvent) -> bool:
         """Return True if the assistant passes an answer to this event on to its model."""
         return event.moment in ("start", "prompt")
@@ -111,6 +115,13 @@ class _CursorAdapter(HookAdapter):
             cwd=root or event.cwd or os.environ.get("CURSOR_PROJECT_DIR", ""),
             awaited_reply="",
         )
+
+    def has_own_hook(self) -> bool:
+        try:
+            with open(os.path.expanduser("~/.cursor/hooks.json"), "rb") as file:
+                return b"--for=cursor" in file.read()
+        except OSError:
+            return False
 
     def takes_context(self, event: HookEvent) -> bool:
         return event.moment == "start"

@@ -15,7 +15,7 @@ from lmem_tui.cli.output import print_json, say, styled
 from lmem_tui.formatting import clock_label, counted, day_label, one_line, project_label
 
 if TYPE_CHECKING:
-    from indexing.facade.topics import Mark, RecentTopics
+    from indexing.memory import Mark, RecentTopics
 
 
 @click.command("now")

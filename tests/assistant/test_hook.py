@@ -238,3 +238,12 @@ def test_imports_nothing_heavy(prompt, answer, transcript, home):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "apsw" in imported
     assert not imported & {"textual", "numpy", "onnxruntime", "dateparser", "click", "mcp"}
+
+
+def test_cursor_gets_one_answer_when_it_also_runs_claude_codes_hooks(home, transcript):
+    start = json.dumps({"hook_event_name": "sessionStart", "conversation_id": "c1"})
+    assert "additional_context" in lmem("hook", stdin=start).stdout
+    lmem("setup", "cursor", "--yes")
+    assert lmem("hook", stdin=start).stdout == ""
+    assert "additional_context" in lmem("--for=cursor", "hook", stdin=start).stdout
+    assert hook("SessionStart", transcript)

@@ -246,3 +246,109 @@ def test_every_answer_is_masked_and_within_the_budget(budget):
 )
 def test_typed_text(prompt, typed):
     assert typed_text(prompt) == typed
+
+
+def two_sessions():
+    old = Script("first", 24 * 8).ask("Page the invoice list").edit("invoices.py")
+    old.reply("Invoices come 50 to a page.")
+    last = Script("last", 20).ask("Translate the footer into Dutch").reply("Let me read it.")
+    return old, last.edit("footer.html").reply("The footer is in Dutch.")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "where we at?",
+        "continue",
+        "What's left to do?",
+        "carry on from yesterday",
+        "Continue from the last session",
+        "what was the last thing we did?",
+        "Should we continue where we left off?",
+        "finish what you started",
+        "what have we done so far in this repo?",
+        "what did you finish yesterday, and what's still open?",
+        "What did we change yesterday?",
+        "the Dutch footer you wrote yesterday has a typo",
+    ],
+)
+def test_wordings_that_ask_for_the_last_work(prompt):
+    text = hook(archive(*two_sessions()), prompt).text
+    assert "The footer is in Dutch." in text
+    assert "Let me read" not in text
+    assert "invoice" not in text
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "continue the work on the invoice list",
+        "do for orders what we did to the invoice list",
+        "use the same pattern as the invoice list",
+        "Didn't we already page the invoice list?",
+        "what did we do last week?",
+    ],
+)
+def test_wordings_that_name_earlier_work(prompt):
+    text = hook(archive(*two_sessions()), prompt).text
+    assert "50 to a page" in text
+    assert "footer" not in text
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "continue",
+        "what's next?",
+        "What was the exit code?",
+        "Did I break the invoice list?",
+        "what did you change?",
+        "we already page the invoice list, so reuse it",
+        "Make the invoice list remember the page",
+        "sort the invoice list so that earlier ones come first",
+        "The invoice list should continue where we left off when it is reopened",
+        'Add a "where were we" link to the footer',
+        "Is it possible to filter the invoice list by today?",
+        "render images the same way as invoices",
+    ],
+)
+def test_wordings_that_only_resemble_a_request_for_the_past(prompt):
+    own = Script("new", 0.1).ask("Build the checkout page").reply("Built.")
+    assert is_quiet(hook(archive(*two_sessions(), own), prompt))
+
+
+def test_continue_does_not_repeat_what_the_start_said():
+    memory = archive(*two_sessions())
+    assert is_quiet(hook(memory, "continue", state=hook(memory, occasion="start").state))
+
+
+def passing_error():
+    script = Script("old", 500).ask("Add shipping costs").run("pytest -q", ERROR)
+    script.reply("The fee must be a Decimal.").edit("cart.py", "Decimal(fee)").run("pytest")
+    return script.edit("footer.html", "<p>Shipping</p>").reply("Shipping is in the footer.")
+
+
+def test_an_error_met_on_the_way_comes_with_its_own_fix():
+    text = hook(archive(passing_error()), ERROR).text
+    for wanted in ("must be a Decimal", "+Decimal(fee)", "The next run passed: pytest"):
+        assert wanted in text
+    assert "footer" not in text
+
+
+def test_a_fix_on_the_way_gives_way_to_its_correction():
+    script = passing_error().ask("Still wrong by a cent").edit("cart.py", "Decimal(str(fee))")
+    text = hook(archive(script.reply("It goes through a string.")), ERROR).text
+    assert "+Decimal(str(fee))" in text
+    assert "+Decimal(fee)" not in text
+
+
+@pytest.mark.parametrize("budget", [500, 700])
+def test_a_small_budget_still_begins_with_the_persons_words(budget):
+    text = hook(archive(long_session()), occasion="compact", budget=budget).text
+    assert text.index("Never touch the legacy") < text.index("use pnpm") < text.index("Now:")
+
+
+def test_older_work_is_not_passed_off_as_this_sessions():
+    own = Script("new", 0.1).ask("Build the checkout page").reply("Built.")
+    text = hook(archive(*two_sessions(), own), "Where were we?").text
+    assert "The last work in this project before this session's own" in text

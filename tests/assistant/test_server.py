@@ -4,13 +4,17 @@ import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
+from msgspec.structs import replace
 
 from indexing.archive.lock import locked
 from indexing.errors import LmemError
 from indexing.indexed_archive import IndexedArchive
+from indexing.llm_context import tool_responses
 from indexing.llm_context.pages import read_page
 from indexing.llm_context.session_views import sessions_answer
 from indexing.llm_context.tool_responses import recall_answer
+from indexing.retrieval.engine import recall
+from indexing.retrieval.query import parse_query
 from tests.support import memory_with, message, transcript_line, write_transcript
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -160,3 +164,14 @@ def test_a_wrong_call_names_its_cause(arguments, cause):
     memory = memory_with(message("one"), message("two", session="s2"))
     with pytest.raises(LmemError, match=cause):
         read_page(memory, notes=[], **arguments)
+
+
+def test_hits_by_meaning_that_share_few_words_cost_little(monkeypatch):
+    memory = memory_with(*(message(f"Plan {n} for the database. " * 30) for n in range(20)))
+    found = recall(memory, parse_query(memory, "database plan"), limit=20)
+    by_meaning = replace(found, hits=[replace(hit, match="semantic") for hit in found.hits])
+    monkeypatch.setattr(
+        tool_responses, "recall", lambda _, query, **options: replace(by_meaning, query=query)
+    )
+    assert len(recall_answer(memory, "plan to repair the broken database", 20, [])) < 1500
+    assert len(recall_answer(memory, "database plan", 20, [])) > 5000

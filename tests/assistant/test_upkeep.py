@@ -4,6 +4,8 @@ import time
 import pytest
 from filelock import FileLock
 
+from indexing.archive.paths import ArchivePaths
+from indexing.ingest import repair_state
 from indexing.memory import Memory, load_settings
 from lmem_tui.assistant import upkeep_job
 from lmem_tui.assistant.background_job import start_job
@@ -48,6 +50,17 @@ def test_a_request_waits_for_the_running_process(memory, started):
         assert (started, facts(memory)) == ([], [])
     run_upkeep(memory)
     assert facts(memory) == [("no, use pnpm", "/srv/shop")]
+
+
+def test_a_due_repair_is_run(memory, started, home):
+    memory.ingest.import_paths([str(write_transcript(home, "s1", transcript_line("u1", "Hello")))])
+    paths, before = ArchivePaths(memory.settings.data_dir), exported()
+    repair_state.mark_due(paths, {"claude-code"})
+    assert repair_state.is_due(paths, memory.settings)
+    start_upkeep(memory.settings, {}, ended=True)
+    run_upkeep(memory)
+    assert not repair_state.is_due(paths, memory.settings)
+    assert exported() == before
 
 
 def test_it_follows_a_turn_only_where_sessions_have_no_end(memory, started, monkeypatch):

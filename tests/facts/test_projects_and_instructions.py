@@ -1,5 +1,6 @@
 import pytest
 
+from indexing.facts.rule_extraction import extract_by_rules
 from indexing.facts.rules import project_of, split_statements
 from tests.support import memory_with, message
 
@@ -16,6 +17,13 @@ from tests.support import memory_with, message
         ("don't use npm, use pnpm", ["don't use npm, use pnpm"]),
         ("We don't want users to see the spinner", []),
         ("Write a date parser. Use regex.", []),
+        ("this project uses bun, not node", ["this project uses bun, not node"]),
+        ("can you use pnpm instead of npm?", ["can you use pnpm instead of npm?"]),
+        ("switch to pnpm from now on", ["switch to pnpm from now on"]),
+        ("ask before installing packages", ["ask before installing packages"]),
+        ("can you use flexbox?", []),
+        ("switch to dark mode", []),
+        ("stop printing debug output", []),
         ("use the second one", []),
         ("use npm, it is only for today", []),
         ("don't commit yet", []),
@@ -83,3 +91,15 @@ def test_a_fact_stored_without_a_project_stays_where_it_was_said(open_store):
         open_store().add(one.text, message_id=one.id)
     assert [fact.text for fact in open_store().top("", project="/srv/shop")] == ["I'm vegetarian"]
     assert len(open_store().top("", project="/srv/bank")) == 2
+
+
+def test_a_coding_session_with_no_folder_gives_only_personal_facts():
+    coding = [message(text, session="coding") for text in ("use pnpm", "I'm vegetarian")]
+    call = {"type": "action", "kind": "tool_call", "tool": "Bash", "session": "coding"}
+    memory = memory_with(
+        *coding,
+        message('{"command": "make"}', role="assistant", **call),
+        message("stop using emojis", session="chat"),
+    )
+    found = {(fact.text, fact.project) for fact in extract_by_rules(memory)}
+    assert found == {("I'm vegetarian", None), ("stop using emojis", None)}

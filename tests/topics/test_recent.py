@@ -129,10 +129,21 @@ def test_a_heavy_two_days_reads_a_bounded_number_of_messages(monkeypatch):
 def test_messages_that_share_one_time_keep_their_order():
     memory = memory_with(
         said(9, "Send the supplier invoice"),
-        said(9, "I will send the invoice on Friday.", "assistant"),
+        said(9, "We decided to send the invoice on Friday.", "assistant"),
         said(9, "Thanks"),
     )
-    assert [line.kind for line in recent_topics(memory).topics[0].flagged] == ["promise"]
+    assert [line.kind for line in recent_topics(memory).topics[0].flagged] == ["decision"]
+
+
+def test_only_the_person_makes_promises():
+    memory = memory_with(
+        said(9, "Repair the invoice export. We'll need headers. I'll deploy it on Friday."),
+        said(8, "I'll modify the exporter to write headers.", "assistant"),
+    )
+    flagged = recent_topics(memory).topics[0].flagged
+    assert [(line.kind, line.text) for line in flagged] == [
+        ("promise", "I'll deploy it on Friday.")
+    ]
 
 
 def test_pasted_text_is_not_flagged():

@@ -289,7 +289,8 @@ _TOPIC_CUES = TopicCues(
     "that's incorrect|that is incorrect|"
     "not what i|scratch that|i misspoke|i stand corrected|changed my mind|on second thought",
     unsure="not decided|haven't decided|hasn't decided|not yet decided|never decided|^if|^maybe|"
-    "^perhaps|let me know|and i'll|i'll be happy|i'll wait",
+    "^perhaps|let me know|and i'll|i'll be happy|i'll wait|we'll need|we will need|"
+    "i'll need|we'll see|we'll have|we will have|i'll take option|i'll paste",
     new_subject="by the way|btw|^new topic|different topic|another topic|^unrelated|"
     "on another note|on a different note|^separately|^moving on|changing the subject|"
     "switching gears|^switching to|^next topic|^different question|^another thing|let's talk about",
@@ -298,23 +299,56 @@ _TOPIC_CUES = TopicCues(
     "how about|about it|about that|about this|with it|with that|on that|on this|of that|of those|"
     "of these|of them|make it|do it|do that|try it|fix it|fix that|fix these|fix this|you just|"
     "i meant|let's go with|we'll go with",
-    looking_back="remember|recall what|remind me what|remind me how|remind me why|remind me of|"
-    "remind me which|remind me about|did we|did i|had we|have we ever|were we|was i|"
+    looking_back="remember|^remember when|^remember how|^remember what|^remember the|"
+    "do you remember|did we decide|did we agree|did we discuss|did we talk|did we say|did we ever|"
+    "did we already|did we settle|did we choose|recall what|remind me what|remind me how|"
+    "remind me why|remind me of|"
+    "remind me which|remind me about|did we|had we|have we ever|were we|was i|"
+    "what did i|when did i|where did i|why did i|how did i|which did i|did i say|did i tell|"
+    "did i ask|did i mention|did i decide|did i choose|did i pick|did i ever|did i already|"
+    "didn't we|haven't we|hadn't we|didn't i|didn't you already|have we seen|have we had|"
+    "have we already|have we tried|have we done|have we hit|we had this|we've seen|we've had|"
+    "why did you|when did you|what did you|"
     "did you say|did you tell|did you suggest|did you recommend|did you mention|did you promise|"
     "we discussed|we talked|we spoke|we decided|we agreed|we said|we chose|we settled|i told you|"
     "i said|i mentioned|i asked|you said|you told me|you mentioned|you suggested|you promised|"
     "you recommended|last time|the other day|earlier|previously|left off|what was that|"
     "like we did|as we did|how we did|what was the|"
     "our conversation|our discussion|our chat|previous session|previous conversation",
+    may_look_back="remember|last time|earlier|previously|what was the|what was that|^did we|"
+    "^was i|^were we|why did you|what did you|i mentioned|i said",
+    past_actor="we|we've|we'd|you|you've|i|i've|our|your|from",
+    going_on="^continue|^resume|^carry on|^pick up|^pick it up|^keep going|^go on|^keep working|"
+    "let's continue|lets continue|let's resume|let's carry on|let's pick up|let's pick it up|"
+    "let's keep going|please continue|we continue|you continue|we resume|we pick up|back to it|"
+    "back to work|what's next|what is next|what next|what's left|what is left|what remains|"
+    "the status|^status|recap|^finish what|^finish up|^finish the rest",
+    compares="same way as|same approach as|same pattern as|same as the|same as for|same as in|"
+    "just like the|similar to the|like before|as before|like the one we|like the one you|"
+    "the approach from|the pattern from|the fix from",
+    specifies="should|must|so that|possible to|what happens|what if|make the|make it|"
+    "the user|users|test for|option|button|filter by",
+    any_work="change|changed|changes|done|accomplish|accomplished|finish|finished|fixed|"
+    "implement|implemented|build|built|ship|shipped|added|touch|touched|achieve|up to",
     catching_up="where were we|where was i|where are we at|where are we now|where we were|"
     "where i was|we left off|i left off|you left off|we leave off|i leave off|you leave off|"
     "where we left|where did we leave|where did we stop|where did you stop|where did i stop|"
     "where we stopped|where you stopped|where i stopped|where did we get to|where we got to|"
     "how far did we get|where do we stand|were we doing|were we working|was i doing|"
     "was i working|were you working|we were doing|we were working|catch me up|"
-    "bring me up to speed|what did we do last|what did we work on last",
-    as_before="same way we|same way you|same way i|same way as|same as we|same as you|"
-    "same thing we|same thing you|same approach we|same approach as|same fix|like we did|"
+    "me up to speed|pick this back up|pick it back up|pick back up|we done so far|"
+    "you done so far|what did we do last|what did we work on last|where we at|"
+    "where are we on|where are we with|where did things|where do things stand|where things stand|"
+    "where things stood|we were up to|were we up to|last thing we|last thing you did|"
+    "last thing i asked|what you started|what we started|where had we|how far we got|"
+    "how far had we|we left it|we left things|previous work|unfinished work|in the middle of last",
+    as_before="same way we|same way you|same way i|same as we|same as you|same way that we|"
+    "same pattern we|same pattern you|same approach you|same trick|similar to what we|"
+    "similar to what you|similar to how|what we did to|what we did in|what we did on|"
+    "what you did to|what you did with|what you did in|like we do for|like we have for|"
+    "like we added|like you added|like we used|like we handled|like you fixed|like when we|"
+    "following how we|following what we|how we set|how we added|how we built|how we implemented|"
+    "how you did|how you fixed|same thing we|same thing you|same approach we|same fix|like we did|"
     "like you did|like i did|as we did|as you did|how we did|how did we|how did you|the way we|"
     "the way you did|what we did for|what we did with|what you did for|like last time|"
     "as last time|like we fixed|how we fixed|how we solved|how we handled",
@@ -327,7 +361,9 @@ _TOPIC_CUES = TopicCues(
     unresolved="still|again|didn't|did not|doesn't|does not|isn't|not working|not fixed|no luck|"
     "same error|same problem|same issue|revert|undo|roll back|instead|wrong|worse|broke|broken|"
     "fails|failed|failing|^no|^nope|try",
-    resuming="left off|leave off|continue|resume|pick up|carry on|were we|stop|stopped",
+    resuming="left off|leave off|continue|resume|pick up|carry on|were we|stop|stopped|pick|carry|"
+    "left|remains|status|recap|finish|started|rest|working|last|previous|project|todo|quick|"
+    "repo|far|open|speed",
     conjunctions="and but",
     filler="a about above actually add after again ahead all already also an and another any "
     "anything are as at back be because been before being better both but by can can't cannot "

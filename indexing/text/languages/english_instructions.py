@@ -15,7 +15,8 @@ _GENERIC = rf"(?!{_POINTING})[`\w]"
 _ONE_OFF_CHOICE = any_of("""red, green, blue, black and, white, gr[ae]y, yellow, orange, purple,
     bold, main, master, defaults?, yours, mine, theirs, ours, [a-d], (?:sub.?)?agents?, ultrathink,
     (?:web ?)?search, grep, curl, sudo, context, judge?ment, common sense, caution, force,
-    strict, sonnet, opus, haiku, (?:lower|upper).?case, of, std,
+    staging, prod, production, localhost, strict, sonnet, opus, haiku,
+    (?:lower|upper).?case, of, std,
     (?:small|larg|bigg|short|long|simpl|dark|light|high|low|bett)er""")
 _NAME = rf"(?:[24].spaces?|(?!{_POINTING}|{_ONE_OFF_CHOICE})(?:`[^`]+`|[a-z][\w+#-]*(?:\.js)?))"
 _MORE = r"(?: (?!(?:to|and|or|for|in|on|with|from|if|when|as|at|by|first|now|again)\b)[\w+#-]+)"
@@ -43,7 +44,8 @@ EXPLICIT = "|".join(
         rf"(?:run|install|format|lint) (?:\w+ ){{0,2}}with {_CHOICE}{_CONTRAST}$",
         rf"we(?: use|'re using| are using|(?:'ve| have)? switched to) "
         rf"{_CHOICE}(?:{_PURPOSE})?(?:{_CONTRAST})?$",
-        r"(?:stop|quit) (?!\w*thing\b|(?:runn|work|wait|look|try|search|think|debugg|read)ing\b)"
+        r"(?:stop|quit) (?!\w*thing\b|(?:runn|work|wait|look|try|search|think|debugg|read"
+        r"|print|logg|show|render|poll|send|load|retry)ing\b)"
         r"\w+ing(?: (?!the\b)|(?<=apologi[sz]ing)$)",
         rf"i(?:'?d| would) (?:much |really )?(?:rather|prefer) (?:(?:you|we|to|not|didn'?t|don'?t)"
         rf" )*+(?!{_NEXT_STEP}|{_POINTING}|if\b)\w+(?! (?:with )?the (?:\w+$|\w+ (?:one|way)\b))"
@@ -63,6 +65,10 @@ EXPLICIT = "|".join(
         r"|unless (?:i|asked|told))\b",
         rf"{_NEGATIVE} (?:push|commit|merge) (?:directly |straight )?(?:in)?to (?:main|master)\b",
         rf"no more {_STYLE}",
+        rf"(?:th(?:is|e)|our) (?:repo|repository|project|codebase) uses {_CHOICE}(?:{_CONTRAST})?$",
+        rf"(?:can|could|would) you (?:please )?use {_CHOICE}{_CONTRAST}$",
+        rf"{_USE}{_CHOICE} to (?:run|install|manage|format|lint) {_GENERIC}[\w-]*{_MORE}?$",
+        r"(?:ask(?: me)?|check with me) before (?!the\b)(?:you )?\w+(?: (?!the\b)\w+){0,3}$",
         rf"prefer {_CHOICE} (?:over|to) \w",
         r"(?:all )?(?:commit messages|commits|pr titles|branch names|(?:new )?(?:tests|functions))"
         r" (?:must|should (?:always|never|follow|use|be (?:in|written|short)))\b",
@@ -75,6 +81,8 @@ PLAIN = "|".join(
         rf"{_USE}{_CHOICE}(?:{_PURPOSE})?(?: instead)?$",
         rf"{_NEGATIVE} {_HABIT} (?!code\b|any code|changes|to\b|and\b|or\b|up\b){_GENERIC}",
         rf"{_NEGATIVE} mock the \w+",
+        rf"let'?s (?:not|never) use {_CHOICE}$",
+        r"be (?:more )?(?:concise|brief|terse|less verbose)$",
         rf"avoid (?:using (?!.* the\b){_GENERIC}|{_STYLE})",
         rf"no (?:need for )?{_STYLE}(?: in {_GENERIC}[\w ]*)?$",
         r"keep (?:your )?(?:answers|replies|responses|commits|commit messages|functions|comments)"
@@ -95,7 +103,8 @@ POLITE = r",? \b(?:please|pls|thanks|thank you|ok)$"
 LEAD_IN = any_of("""nope, nah, one thing, (?:can|could|would) you(?= (?:please )?stop),
     wait, ugh, again, hmm+, argh, stop(?=[,!]), remember(?=[,:])""")
 
-MOMENTARY = r"\b" + any_of("""it, its, this, that, these, those, them, here, there, now, today,
+MOMENTARY = r"\b(?!^this (?:repo|project|codebase))" + any_of("""it, its, this, that, these, those,
+    them, here, there, now, today,
     tonight, yet, first, again, temporarily, still, above, below, until, while, at the moment,
     for the moment, for a (?:bit|moment|second), errors?(?! handling| messages), just yet""")
 """Ties an instruction to the work in hand."""
@@ -119,8 +128,11 @@ BANNED = rf"(?:more |need for )?{_STYLE}"
 LIMITED = r"\b" + any_of("for now, this (?:time|once|one), today, temporarily, just kidding")
 """Limits an instruction, even from another clause."""
 
-POLITE_QUESTION = r"(?i)(?:can|could|would) you (?:please )?stop \w+ing [^?]*\?+$"
+POLITE_QUESTION = r"(?i)(?:can|could|would) you (?:please )?(?:stop \w+ing|use) [^?]*\?+$"
 """An instruction in the form of a question."""
 
 TEAM_HERE = r"^(we\b.*) here\b"
 """After "we", "here" means the project and not a place in the code."""
+
+SWITCH = rf"(?:let'?s )?(?:switch|stick) (?:to|with) {_CHOICE}$"
+"""Wording that is general only if its reach is named, as in "from now on"."""

@@ -82,6 +82,18 @@ class TopicCues(Struct, frozen=True):
     resuming: str
     filler: str
     """Stop words, separated by spaces."""
+    may_look_back: str = ""
+    """Phrases of `looking_back` that are as often about the work in hand, or the world."""
+    past_actor: str = ""
+    """Words that tie a time, or a word such as "earlier", to what the speakers did."""
+    going_on: str = ""
+    """Phrases that ask where the work stopped only if they open a session or name a time."""
+    compares: str = ""
+    """Phrases like those of `as_before` that may also compare two parts of a program."""
+    specifies: str = ""
+    """Phrases after which a time or a cue describes how a program is to behave."""
+    any_work: str = ""
+    """Words for work in general, which name no subject: "what did we change yesterday?"."""
     conjunctions: str = ""
     """Words before which a long headline may be cut, separated by spaces."""
     spaced: bool = True
