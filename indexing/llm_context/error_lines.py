@@ -5,6 +5,9 @@ import re
 _EDGE_CHARACTERS = 20_000
 _LONGEST_LINE = 400
 _HINTS = ("rror", "rr!", "xception", "atal", "panic", "ail", "not ", "denied", "no such", "refused")
+# Each alternative of the two patterns below needs one of these too.
+_MARKS = (":", "ERR", "FATAL", "FAIL", "panicked")
+_INABILITY = ("cannot ", "could not ", "failed to ")
 # The match starts where the error does, after any time, level or file name.
 _STRONG = (
     r"\b\w*(?:Error|Exception)\b(?: ?\[[\w -]+\])?:.+"
@@ -36,7 +39,8 @@ def error_lines(text: str) -> list[str]:
 def may_be_error(text: str) -> bool:
     """Return False if a text states no error, without compiling a pattern."""
     lower = text.lower()
-    return any(hint in lower for hint in _HINTS)
+    marked = any(mark in text for mark in _MARKS) or any(words in lower for words in _INABILITY)
+    return marked and any(hint in lower for hint in _HINTS)
 
 
 def stable_words(line: str) -> list[str]:

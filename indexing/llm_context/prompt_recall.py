@@ -7,7 +7,7 @@ import msgspec
 
 from indexing.llm_context.session_state import CurrentSession
 from indexing.retrieval.answer import ParsedQuery
-from indexing.retrieval.query import parse_query
+from indexing.timeparse.prefilter import has_no_anchor
 from indexing.topics.clauses import sentences
 from indexing.topics.cues import cue_phrases, has_cue, plain, split_at_cue, subject_words
 from indexing.topics.pastes import surely_typed
@@ -91,6 +91,8 @@ def _reference(current: CurrentSession, prose: list[str], prompt: str) -> Histor
     about = asking if len(subject_words(" ".join(asking))) > 1 else prose
     if not (text := " ".join(about)):
         return None
+    if not asking and has_no_anchor(text):  # most prompts; saves loading the query parser
+        return None
     query = _parse(current, text)
     dated = next((s for s in about if query.phrase and query.phrase in s), "")
     if dated and _specifies(dated.partition(query.phrase)[0].removesuffix("from ")):
@@ -133,6 +135,8 @@ def _specifies(opening: str) -> bool:
 
 def _parse(current: CurrentSession, text: str) -> ParsedQuery:
     """Parse a question. A date in code, in quotes or in a file's name is not a time."""
+    from indexing.retrieval.query import parse_query
+
     archive, among, text = current.archive, current.project_sessions, text[:_LONGEST_QUESTION]
     query = parse_query(archive, text, other_languages=False, among=among)
     phrase = re.escape(query.phrase)
