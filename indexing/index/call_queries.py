@@ -44,7 +44,8 @@ def file_condition(path_ids: Iterable[int]) -> str:
 def failed_condition() -> str:
     """Return the condition for failed calls and their results."""
     failed = f"FROM messages AS result WHERE {IS_FAILED}"
-    return f"key IN (SELECT key {failed} UNION SELECT coalesce({_CALL_OF}, key) {failed})"
+    # For a plain UNION, SQLite would scan the table to have the keys sorted.
+    return f"key IN (SELECT key {failed} UNION ALL SELECT coalesce({_CALL_OF}, key) {failed})"
 
 
 def origins(catalog: MessageCatalog) -> list[Origin]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from indexing.index import turn_queries as queries
 from indexing.index.call_queries import result_keys
 from indexing.index.catalog import ArchiveScope, MessageCatalog, MessageRef
-from indexing.index.flags import ANSWER, CALL, COMMIT, FAILED, OPENS_TURN, REPLY, RESULT
+from indexing.index.flags import ANSWER, CALL, COMMIT, EDIT, FAILED, OPENS_TURN, REPLY, RESULT
 from indexing.index.turn_queries import Position, UsageRow, after, session_span, with_flag
 from indexing.message import Message, TokenUsage
 from indexing.sessions.types import ChangedFile, Turn
@@ -78,7 +78,8 @@ class TurnReader:
         texts: dict[int | None, Message] = {ref.key: message for ref, message in read}
 
         changes = defaultdict(list)
-        for key, *change in queries.changed_paths(catalog, scope):
+        has_edits = any(flags & EDIT for group in groups for _, _, flags in group)
+        for key, *change in queries.changed_paths(catalog, scope) if has_edits else ():
             changes[key].append(ChangedFile(*change))  # type: ignore[arg-type]
         committing = [key for group in groups for _, key, flags in group if flags & COMMIT]
         calls = read_calls(catalog, catalog.by_keys(committing)) if committing else {}
