@@ -184,6 +184,16 @@ def test_a_capped_total_says_so(crowded, monkeypatch):
     assert "at least 100" in answer.notes[0]
 
 
+def test_one_very_common_word_ranks_only_its_newest_matches_and_says_so(crowded, monkeypatch):
+    def is_partial(query):
+        return "Only the newest" in ask(crowded, query, limit=5).notes[0]
+
+    assert not is_partial("common")
+    monkeypatch.setattr("indexing.retrieval.exact._MOST_RANKED_FOR_ONE_WORD", DEFAULT_LIMITS.ranked)
+    assert is_partial("common")
+    assert not is_partial("common word")
+
+
 def test_an_old_literal_is_found_behind_many_near_misses(crowded):
     crowded.add(talk(*[f"x {n}" for n in range(600)], start="2026-12-17T00:00:00Z"))
     assert found(crowded, "-x") == ["common needle -x"]
