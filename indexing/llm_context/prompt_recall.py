@@ -74,6 +74,9 @@ def _as_before(current: CurrentSession, prose: list[str], prompt: str) -> Histor
             # In "Page the orders like we did for invoices", the past is about invoices.
             for text in (parts[1], " ".join(parts), " ".join(prose)):
                 if any(map(_is_subject, (query := _parse(current, text)).words)):
+                    # Here "last time" is when it was last done, and not the last session.
+                    if query.counted and has_cue(plain(query.phrase), "may_look_back"):
+                        query = _parse(current, text.replace(query.phrase, " "))
                     return HistoryRequest("as_before", query, prompt)
         elif parts := _split_outside_quotes(sentence, "compares"):
             query = _parse(current, parts[1] if subject_words(parts[1]) else parts[0])
@@ -96,6 +99,8 @@ def _reference(current: CurrentSession, prose: list[str], prompt: str) -> Histor
     query = _parse(current, text)
     dated = next((s for s in about if query.phrase and query.phrase in s), "")
     if dated and _specifies(dated.partition(query.phrase)[0].removesuffix("from ")):
+        dated = ""
+    if re.search(r"\d{4}-\d\d-\d\d[T ]\d\d:", dated):  # a timestamp out of a log
         dated = ""
     if not asking and not (dated and _names_the_past(query, current.now, dated)):
         return None

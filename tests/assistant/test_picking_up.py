@@ -259,6 +259,7 @@ def two_sessions():
     "prompt",
     [
         "where we at?",
+        "What was I in the middle of?",
         "continue",
         "What's left to do?",
         "carry on from yesterday",
@@ -287,6 +288,8 @@ def test_wordings_that_ask_for_the_last_work(prompt):
         "use the same pattern as the invoice list",
         "Didn't we already page the invoice list?",
         "what did we do last week?",
+        "How did you page the list last time?",
+        "add filters like the ones we wrote for the invoice list",
     ],
 )
 def test_wordings_that_name_earlier_work(prompt):
@@ -303,6 +306,7 @@ def test_wordings_that_name_earlier_work(prompt):
         "What was the exit code?",
         "Did I break the invoice list?",
         "what did you change?",
+        "the log says 2026-12-16 19:00 footer missing, why?",
         "we already page the invoice list, so reuse it",
         "Make the invoice list remember the page",
         "sort the invoice list so that earlier ones come first",

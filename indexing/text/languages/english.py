@@ -320,8 +320,9 @@ _TOPIC_CUES = TopicCues(
     past_actor="we|we've|we'd|you|you've|i|i've|our|your|from",
     going_on="^continue|^resume|^carry on|^pick up|^pick it up|^keep going|^go on|^keep working|"
     "let's continue|lets continue|let's resume|let's carry on|let's pick up|let's pick it up|"
-    "let's keep going|please continue|we continue|you continue|we resume|we pick up|back to it|"
+    "let's keep going|please continue|we continue|you continue|we pick up|back to it|"
     "back to work|what's next|what is next|what next|what's left|what is left|what remains|"
+    "what's outstanding|what's still open|what's pending|what's unfinished|"
     "the status|^status|recap|^finish what|^finish up|^finish the rest",
     compares="same way as|same approach as|same pattern as|same as the|same as for|same as in|"
     "just like the|similar to the|like before|as before|like the one we|like the one you|"
@@ -341,13 +342,15 @@ _TOPIC_CUES = TopicCues(
     "where are we on|where are we with|where did things|where do things stand|where things stand|"
     "where things stood|we were up to|were we up to|last thing we|last thing you did|"
     "last thing i asked|what you started|what we started|where had we|how far we got|"
-    "how far had we|we left it|we left things|previous work|unfinished work|in the middle of last",
+    "how far had we|we left it|we left things|previous work|unfinished work|in the middle of last|"
+    "was i in the middle|were we in the middle|were you in the middle",
     as_before="same way we|same way you|same way i|same as we|same as you|same way that we|"
     "same pattern we|same pattern you|same approach you|same trick|similar to what we|"
     "similar to what you|similar to how|what we did to|what we did in|what we did on|"
     "what you did to|what you did with|what you did in|like we do for|like we have for|"
     "like we added|like you added|like we used|like we handled|like you fixed|like when we|"
     "following how we|following what we|how we set|how we added|how we built|how we implemented|"
+    "like the ones we|like the ones you|we solved this|we fixed this|we did this for|"
     "how you did|how you fixed|same thing we|same thing you|same approach we|same fix|like we did|"
     "like you did|like i did|as we did|as you did|how we did|how did we|how did you|the way we|"
     "the way you did|what we did for|what we did with|what you did for|like last time|"
@@ -363,7 +366,7 @@ _TOPIC_CUES = TopicCues(
     "fails|failed|failing|^no|^nope|try",
     resuming="left off|leave off|continue|resume|pick up|carry on|were we|stop|stopped|pick|carry|"
     "left|remains|status|recap|finish|started|rest|working|last|previous|project|todo|quick|"
-    "repo|far|open|speed",
+    "repo|far|open|speed|outstanding|pending|unfinished",
     conjunctions="and but",
     filler="a about above actually add after again ahead all already also an and another any "
     "anything are as at back be because been before being better both but by can can't cannot "
