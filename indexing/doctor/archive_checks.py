@@ -13,7 +13,7 @@ from indexing.archive.checksums import LineSum, lost_lines
 from indexing.archive.conflicts import conflict_copies
 from indexing.archive.inventory import FileInventory
 from indexing.archive.journal import Journal, journal_names, parse_event
-from indexing.archive.paths import ArchivePaths
+from indexing.archive.paths import FORMAT, ArchivePaths
 from indexing.clock import DAY_MS, stamp_ms
 from indexing.doctor.findings import DoctorFinding, Level, collapse_repeats
 from indexing.errors import LmemError
@@ -215,8 +215,10 @@ def _check_folder(archive: IndexedArchive) -> Iterator[DoctorFinding]:
     paths = archive.layout
     if is_unfinished(paths):
         yield DoctorFinding("archive", "warning", "A `forget` is not finished.", _SYNC)
-    if repair_state.is_due(paths, archive.settings):
-        text = "It was read by an older lmem or with other settings, and is yet to be corrected."
+    if not paths.read_only() and (
+        paths.format() < FORMAT or repair_state.load(paths).earlier_files
+    ):
+        text = "Files that were read earlier are yet to be kept as originals, and read again."
         yield DoctorFinding("archive", "warning", text, _SYNC)
     copies = [*audit.day_copies(paths), *conflict_copies(paths.journals)]
     for path in copies:

@@ -17,6 +17,7 @@ from tests.archive.histories import assert_holds_once, day_file, speech_texts, w
 from tests.forget.traces import files_with
 from tests.originals.helpers import messages
 from tests.support import lmem, transcript_line, write_transcript
+from tests.test_released_formats import FORMAT_1
 
 SECRET = "zq7-made-up-token"
 
@@ -71,3 +72,10 @@ def test_what_format_1_forgot_stays_out_of_records_and_originals_that_it_never_h
             "a new reader finds [forgotten]",
             "edit",
         ]
+
+
+def test_doctor_says_that_format_1_needs_a_sync(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "archive", tmp_path / "data")
+    assert "yet to be kept as originals" in lmem("--data-dir", folder, "doctor").stdout
+    lmem("--data-dir", folder, "sync")
+    assert "yet to be kept as originals" not in lmem("--data-dir", folder, "doctor").stdout
