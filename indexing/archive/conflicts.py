@@ -30,7 +30,9 @@ def conflict_copies(folder: str, suffix: str = ".jsonl") -> dict[str, str]:
     """Return the conflict copies in a folder: by path, the name that each is a copy of."""
     found = {}
     with suppress(FileNotFoundError):
-        for name in os.listdir(folder):
+        # Nearly all are days' own names, and every command asks.
+        own = len("2026-12-16") + len(suffix)
+        for name in [n for n in os.listdir(folder) if len(n) != own or n[4:10:3] != "--"]:
             if name.endswith(suffix) and (base := copied_name(name.removesuffix(suffix))):
                 found[os.path.join(folder, name)] = base
     return dict(sorted(found.items()))
