@@ -34,6 +34,7 @@ _MAX_VARIABLES = 32_000
 _UNSEARCHED_KINDS = frozenset((RECALLED, SHARED, USAGE, WITHDRAWN))
 _MESSAGE_COLUMNS = """key, at, lag, session, agent, attr_id, offset, length, id_hash, digest, flags,
     pair, origin, id_start"""
+_place_fields = attrgetter("git_branch", "machine", "project", "agent")
 _attr_fields = attrgetter(*MessageAttrs.__struct_fields__)
 
 
@@ -101,32 +102,32 @@ class Indexer:
         """Build the rows for records. `may_repeat` says that some ids may be indexed already."""
         tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
         sessions: dict[str, SessionUpdate] = {}
-        origins: dict[tuple[int, str | None, str | None, str | None], int] = {}
+        origins: set[tuple[int, int]] = set()
+        last_place, origin, agent = None, 0, 0
         messages, attr_ids = tables["messages"], self._attr_ids
         for record in sorted(records, key=attrgetter("key")):
             message, at, key = record.message, record.ts, record.key
             if message.placed:
                 at = _timeline_position(message.placed, at)
             name = message.session or f"{NO_SESSION}{key_day(key)}"
-            if (session := sessions.get(name)) is None:
-                number, source = self._session_id(name), escape_surrogates(message.source)
-                session = sessions[name] = SessionUpdate(number, escape_surrogates(name), source)
+            if (place := (name, _place_fields(message))) != last_place:  # it seldom changes
+                last_place = place
+                if name not in sessions:
+                    number, source = self._session_id(name), escape_surrogates(message.source)
+                    sessions[name] = SessionUpdate(number, escape_surrogates(name), source)
+                session, agent = sessions[name], _agent_number(message.agent)
+                row = _origin(message.git_branch, message.machine, message.project)
+                if (origin := row[0]) and (session.id, origin) not in origins:
+                    origins.add((session.id, origin))
+                    tables["origins"].append((session.id, *row))
             flags = add_record_rows(message, key, tables)
             if flags != HIDDEN:
                 session.add(message, at, flags)
             if message.usage and message.kind != WITHDRAWN:
                 tables["usage"].append(usage_row(message, message.usage, key, session.id, at))
-            place = session.id, message.git_branch, message.machine, message.project
-            if (origin := origins.get(place)) is None:
-                row = _origin(message.git_branch, message.machine, message.project)
-                origin = origins[place] = row[0]
-                tables["origins"] += [(session.id, *row)] if origin else []
             pair = pair_number(message, session.id) if flags & (CALL | RESULT) else None
             fields = _attr_fields(message)
             attr_id = attr_ids.get(fields) or self._add_attrs(fields, tables["message_attrs"])
-            agent = (
-                crc32(escape_surrogates(message.agent).encode()) >> 1 | 1 if message.agent else 0
-            )
             (tables["hidden_messages"] if flags == HIDDEN else messages).append(
                 (key, at, at - record.ts, session.id, agent, attr_id,
                  record.offset, record.length, record.id_hash, text_digest(message.text),
@@ -247,6 +248,10 @@ def _timeline_position(placed: str, ts: int) -> int:
         return min(max(stamp_ms(placed), ts), ts + MAX_LAG_MS)
     except ValueError:
         return ts
+
+
+def _agent_number(agent: str | None) -> int:
+    return crc32(escape_surrogates(agent).encode()) >> 1 | 1 if agent else 0
 
 
 def _origin(*place: str | None) -> tuple[int, str | None, str | None, str | None]:

@@ -79,6 +79,7 @@ class BatchImporter:
         latest: dict[tuple[str | None, str | None], int] = {}
         paired: set[int] = set()
         source_names: set[str] = set()
+        index = self._writer.index
         for event in events:
             if isinstance(event, Message):
                 if event.source not in source_names:
@@ -93,8 +94,8 @@ class BatchImporter:
                     continue
                 # Keep the blocks of one source line, which share a time, in one batch:
                 # duplicates are matched against the whole line.
-                if self._size >= self._writer.index.batch_size and (
-                    ts != self._records[-1].ts or self._size >= 2 * self._writer.index.batch_size
+                if self._size >= index.batch_size and (
+                    ts != self._records[-1].ts or self._size >= 2 * index.batch_size
                 ):
                     self.flush()
                     if self._writer.out_of_time():
@@ -138,13 +139,10 @@ class BatchImporter:
 
     def labelled(self, message: Message, spec: SourceSpec) -> Message:
         """Add the machine and the reader's version, unless it is a record that lmem exported."""
-        if (
-            message.machine
-            or message.revision
-            or not (message.source == spec.name or spec_for(message.source).reader == spec.reader)
-        ):
+        own = spec if message.source == spec.name else spec_for(message.source)
+        if message.machine or message.revision or own.reader != spec.reader:
             return message
-        return replace(message, machine=self._machine, revision=spec_for(message.source).version)
+        return replace(message, machine=self._machine, revision=own.version)
 
     def remember_import(self, path: str) -> None:
         """Record an imported file's path, so that `forget` can report that it holds a text."""

@@ -32,6 +32,8 @@ _NEXT_FIELD = re.compile(
 
 def encode_input(value: object) -> tuple[str, Any]:
     """Return a call's `text` and its `input_shape`, which is None if the text is enough."""
+    if isinstance(value, dict) and (plain := _plain_lines(value)):
+        return plain, None
     text = render(value)
     parsed = _parse(text)
     if isinstance(value, str):
@@ -50,6 +52,18 @@ def decode_input(text: str, shape: Any = None) -> Any:
             if render(value) == text:
                 return value
     return _parse(text)
+
+
+def _plain_lines(fields: dict[str, object]) -> str | None:
+    """Return the text of the commonest input, one-line strings, which `_parse` cannot misread."""
+    lines = []
+    for name, item in fields.items():
+        if not (isinstance(item, str) and name.isascii() and name.isidentifier()):
+            return None
+        if "\n" in item or _LITERAL.fullmatch(item):
+            return None
+        lines.append(f"{name}: {item}")
+    return "\n".join(lines)
 
 
 def _parse(text: str) -> Any:
