@@ -52,9 +52,11 @@ class DayFiles:
         with suppress(FileNotFoundError), os.scandir(self._paths.days) as entries:
             for entry in entries:
                 if (day := day_of(entry.name)) is not None and entry.is_file():
-                    with suppress(FileNotFoundError):
+                    try:  # `suppress` would add a fifth, for each day in each command
                         status = entry.stat()
-                        found[day] = (status.st_size, status.st_mtime_ns)
+                    except FileNotFoundError:
+                        continue
+                    found[day] = (status.st_size, status.st_mtime_ns)
         return found
 
     def stamp(self, day: int) -> tuple[int, int]:
