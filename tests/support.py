@@ -3,12 +3,18 @@
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 from indexing.indexed_archive import IndexedArchive
 from indexing.memory import Memory
 from indexing.message import Message, make_id
 
+needs_model = pytest.mark.skipif(
+    not find_spec("onnxruntime"), reason="onnxruntime has no build for this platform"
+)
 LMEM = [sys.executable, "-m", "lmem_tui"]
 
 

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from heapq import merge
-from os.path import commonprefix
 
 from indexing.index.terms import SearchTerm, is_unspaced
 from indexing.retrieval.patterns import pattern_matches, pattern_spans
+from indexing.text.labels import common_start
 from indexing.text.normalize import fold, identifier_parts, in_token, is_hash
 
 Span = tuple[int, int]
@@ -116,7 +116,7 @@ def _is_spaced_letter(character: str) -> bool:
 def _pattern(term: SearchTerm) -> re.Pattern[str]:
     if term.kind == "word" and term.tokens[0].isascii():
         # Naming the stem once, for some seventy forms, halves the time to compile them.
-        stem = commonprefix(term.forms)  # noqa: RUF071 - words, not paths
+        stem = common_start(term.forms)
         endings = sorted((form[len(stem) :] for form in term.forms), key=len, reverse=True)
         forms = [f"{stem}(?:{'|'.join(endings)})"]
         if parts := identifier_parts(term.text):

@@ -2,11 +2,11 @@
 
 from functools import cache
 from itertools import islice
-from os.path import commonprefix
 
 from indexing.index.catalog import MessageCatalog
 from indexing.index.schema import FTS_TEXT, FTS_TOOLS
 from indexing.index.vocabulary import Vocabulary, vocabulary_of
+from indexing.text.labels import common_start
 from indexing.text.languages.english import INFLECTIONS
 from indexing.text.stemming import is_cyrillic, possible_stems, stem
 
@@ -34,7 +34,7 @@ def forms_of(
 def _archived_forms(vocabulary: Vocabulary, word: str, language: str) -> list[str]:
     """Return the archive's words that share the word's stem."""
     stems = possible_stems(word, language)
-    start = commonprefix([word, *stems])  # noqa: RUF071 (words, not paths)
+    start = common_start([word, *stems])
     if len(start) < _MIN_STEM_LENGTH:
         return []
     if len(start) > _MIN_STEM_LENGTH + 1:

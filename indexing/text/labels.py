@@ -12,3 +12,9 @@ def project_label(path: str | None) -> str:
     The name is returned whole and unescaped: mask or escape it first, then truncate it.
     """
     return (path or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def common_start(words: list[str] | tuple[str, ...]) -> str:
+    """Return the longest start that all the words share."""
+    first, last = min(words, default=""), max(words, default="")
+    return next((first[:n] for n, letter in enumerate(first) if letter != last[n]), first)

@@ -19,7 +19,9 @@ from indexing.embeddings.spec import POOLING_FILE, PROMPTS_FILE, REFERENCE
 from indexing.indexed_archive import IndexedArchive
 from indexing.retrieval.ranking.semantic import SemanticScorer
 from tests.retrieval.helpers import ask, best_first, talk
-from tests.support import memory_with
+from tests.support import memory_with, needs_model
+
+pytestmark = needs_model
 
 CAR = "My car broke down on the motorway"
 

@@ -28,7 +28,9 @@ from indexing.embeddings.model import (
 from indexing.embeddings.vector_store import as_bits, as_int8
 from indexing.retrieval.excerpts import excerpt
 from tests.retrieval.helpers import ask, best_first, talk, tool_output
-from tests.support import LMEM, memory_with, message
+from tests.support import LMEM, memory_with, message, needs_model
+
+pytestmark = needs_model
 
 PUPPY = "We adopted a puppy from the shelter"
 MONEY = "We cannot afford it, the costs are far too high"

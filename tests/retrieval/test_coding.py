@@ -9,7 +9,7 @@ from indexing.message import PROGRAM
 from indexing.retrieval.translation import foreign_prompt_share
 from indexing.text.normalize import document_text, identifier_parts
 from tests.retrieval.helpers import NOW, ask, best_first, found, talk, tool_output
-from tests.support import facade, lmem, memory_with, message
+from tests.support import facade, lmem, memory_with, message, needs_model
 
 ERROR = "KeyError: 'postcode' in build_label"
 
@@ -84,6 +84,7 @@ def test_a_pasted_traceback_finds_its_earlier_self_despite_paths_and_numbers():
     ]
 
 
+@needs_model
 def test_a_command_is_found_by_what_it_does_and_an_unknown_subject_is_only_guessed():
     wanted = command("du -sh build\ndescription: Show the disk usage of the build directory")
     memory = memory_with(*talk("Tidy the repository", "Done."), wanted, command("git status"))
@@ -185,6 +186,7 @@ def test_the_share_of_prompts_that_are_not_english():
     assert foreign_prompt_share(memory.catalog) == 0.5
 
 
+@needs_model
 def test_a_name_that_was_never_written_makes_a_likeness_a_guess():
     said = "The cache is kept in one JSON file for each project"
     memory = memory_with(*talk(said, "Noted."), command("git status"))
@@ -201,6 +203,7 @@ def test_a_name_that_was_never_written_makes_a_likeness_a_guess():
         "{error}\n{calls}",
     ],
 )
+@needs_model
 def test_the_error_of_a_deep_trace_outweighs_its_frames(layout):
     error = "QuotaError: the label printer refused the batch"
     frames = [f'  File "/srv/web/step{n}/view_{n}.py", line {n}, in serve_{n}' for n in range(40)]

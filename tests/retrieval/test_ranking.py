@@ -5,7 +5,7 @@ import pytest
 from indexing.embeddings.backfill import embed_pending
 from indexing.retrieval.ranking.semantic import SemanticScorer
 from tests.retrieval.helpers import ask, best_first, talk
-from tests.support import memory_with
+from tests.support import memory_with, needs_model
 
 RAMBLE = (
     "I have been going back and forth on this all morning, and my notes are a mess, so before we "
@@ -19,7 +19,9 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("stage", ["words", "vectors", "tokens"])
+@pytest.mark.parametrize(
+    "stage", ["words", *(pytest.param(x, marks=needs_model) for x in ("vectors", "tokens"))]
+)
 @pytest.mark.parametrize(("question", "answer", "shared_word"), CASES)
 def test_a_short_answer_outranks_a_long_question_that_shares_a_word(
     stage, question, answer, shared_word, monkeypatch
