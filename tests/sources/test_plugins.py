@@ -50,7 +50,8 @@ def texts():
 
 def doctor():
     with IndexedArchive() as archive:
-        return [(finding.level, finding.text) for finding in check_sources(archive, hooked=())]
+        findings = check_sources(archive, hooked=["claude-code"])
+        return [(finding.level, finding.text) for finding in findings]
 
 
 def test_the_example_installs_and_runs(home, tmp_path, monkeypatch):
