@@ -16,8 +16,8 @@ from benchmarks.harness import FLOOR, HEADING, LMEM, NOW, ON_SCREEN, PEER, p95, 
 from benchmarks.heavy_work import HeavyWork, long_message, zip_of_spaces
 from benchmarks.terminal import COLUMNS, Terminal
 
-# Each answer redraws the day headings of its hits, or says that it has none.
-_ANSWERED = "days ago|yesterday|today|searching|nothing found"
+# Each answer redraws the line that counts its hits.
+_ANSWERED = " exact|searching|nothing found"
 
 
 class Bench(HeavyWork):
