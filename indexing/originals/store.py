@@ -20,6 +20,7 @@ from indexing.archive.paths import ArchivePaths
 from indexing.message import make_id
 from indexing.originals import frames
 from indexing.originals.frames import DamagedOriginalError
+from indexing.originals.listing import NameListing
 from indexing.records import dumps, loads
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class OriginalStore:
 
     def __init__(self, paths: ArchivePaths) -> None:
         self.folder = paths.originals
-        self._names: dict[str, dict[str, list[str]]] = {}
+        self._names: dict[str, NameListing] = {}
         self._pool: ThreadPoolExecutor | None = None
         self._writes: dict[str, Future[None]] = {}
         self._queued_bytes = 0
@@ -126,7 +127,7 @@ class OriginalStore:
 
     def generations(self, source: str, path: str) -> list[Original]:
         """Return the generations of one file, oldest first."""
-        found = map(self.get, self._listing(source).get(_path_key(path), ()))
+        found = map(self.get, self._listing(source).get(_path_key(path)))
         return sorted(filter(None, found), key=_order)
 
     def has(self, source: str, path: str) -> bool:
@@ -136,14 +137,14 @@ class OriginalStore:
     def written_ns(self, source: str, path: str) -> int:
         """Return when a file's original was last written, or 0, without opening it."""
         try:
-            names = self._listing(source).get(_path_key(path), ())
+            names = self._listing(source).get(_path_key(path))
             return max((os.stat(self.location(name)).st_mtime_ns for name in names), default=0)
         except FileNotFoundError:
             return 0
 
     def starting_like(self, source: str, head: bytes, limit: int) -> list[Original]:
         """Return up to `limit` originals that probably begin as `head` does."""
-        names = self._listing(source).get(_head_key(head), [])
+        names = self._listing(source).get(_head_key(head))
         return list(filter(None, map(self.get, names[-limit:])))
 
     def chunks(self, original: Original) -> Iterator[bytes]:
@@ -291,24 +292,18 @@ class OriginalStore:
             os.fsync(stored.fileno())
         return grown
 
-    def _listing(self, source: str) -> dict[str, list[str]]:
-        """Return a source's file names by each of their two keys, listing its folder once."""
+    def _listing(self, source: str) -> NameListing:
+        """Return a source's stored names, listing its folder once."""
         if source not in self._names:
-            self._names[source] = {}
+            file_names = []
             with suppress(FileNotFoundError):
-                for name in os.listdir(os.path.join(self.folder, source)):
-                    if name.endswith(SUFFIX):
-                        self._list(source, name)
+                file_names = os.listdir(os.path.join(self.folder, source))
+            self._names[source] = NameListing(source, [n for n in file_names if n.endswith(SUFFIX)])
         return self._names[source]
 
-    def _list(self, source: str, file_name: str) -> None:
-        for key in file_name.split("-")[:2]:
-            self._names[source].setdefault(key, []).append(f"{source}/{file_name}")
-
     def _unlist(self, original: Original) -> None:
-        for key in original.name.rpartition("/")[2].split("-")[:2]:
-            with suppress(KeyError, ValueError):
-                self._names[original.source][key].remove(original.name)
+        if original.source in self._names:
+            self._names[original.source].remove(original.name.rpartition("/")[2])
 
     def _new_name(self, original: Original, head_key: str) -> str:
         source = original.source
@@ -318,7 +313,7 @@ class OriginalStore:
             self._changed_folders |= {self.folder, os.path.dirname(self.folder)}
         self._changed_folders.add(folder)
         file_name = f"{_path_key(original.path)}-{head_key}-{os.urandom(4).hex()}{SUFFIX}"
-        self._list(source, file_name)
+        self._listing(source).add(file_name)
         return f"{source}/{file_name}"
 
 
