@@ -117,7 +117,7 @@ class VerifiedBackup:
             (raw := self._file).seek(0)
             zipped = raw.read(2) == _GZIP_MAGIC
             raw.seek(0)
-            stream = gzip.GzipFile(fileobj=raw) if zipped else raw
+            stream = gzip.GzipFile(fileobj=raw, mode="rb") if zipped else raw
             with tarfile.open(fileobj=stream, mode="r:") as tar:
                 for member in tar:
                     name = member.name.removeprefix(_FOLDER)
