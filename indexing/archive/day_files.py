@@ -125,8 +125,7 @@ class DayFiles:
 
     def fsync(self, days: Iterable[int]) -> None:
         """Flush these day files, and their names in the folder, to disk."""
-        for day in days:
-            files.sync_file(self.path(day))
+        files.sync_files(list(map(self.path, days)))
         files.sync_folder(self._paths.days)
 
     def rewrite(self, day: int, lines: Iterable[bytes]) -> None:

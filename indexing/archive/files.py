@@ -1,8 +1,9 @@
 """Atomic, durable writes of private files, safe against crashes and full disks."""
 
 import os
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -11,6 +12,8 @@ from indexing.errors import LmemError
 TEMPORARY = ".tmp"
 RENAME_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1, 2) if os.name == "nt" else ()
 _BINARY = getattr(os, "O_BINARY", 0)
+_MANY_FILES = 16
+_FSYNC_THREADS = 8
 
 
 class WriteError(LmemError):
@@ -65,6 +68,36 @@ def sync_file(path: str) -> None:
     # Windows flushes only what is open for writing; elsewhere a copied-in file may be read-only.
     with writing(path), open(path, "ab" if os.name == "nt" else "rb", 0) as file:
         os.fsync(file.fileno())
+
+
+def sync_files(paths: Sequence[str]) -> None:
+    """Flush files of one file system. Many share the disk's work, instead of each waiting."""
+    if len(paths) < _MANY_FILES or _sync_file_system(paths[0]):
+        for path in paths:
+            sync_file(path)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_FSYNC_THREADS) as pool:
+        list(pool.map(sync_file, paths))
+
+
+def create_all(contents: Iterable[tuple[str, bytes]]) -> None:
+    """Write new files, each of which gets its name only when it is whole and on disk."""
+    paths: dict[str, str] = {}
+    try:
+        for path, data in contents:
+            paths[temporary := path + TEMPORARY] = path
+            append(temporary, data, durable=False)
+        sync_files(list(paths))
+        for temporary, path in paths.items():
+            with writing(path):
+                rename_over(temporary, path)
+    except WriteError:
+        for temporary in paths:
+            with suppress(OSError):
+                os.unlink(temporary)
+        raise
 
 
 def replace(path: str, chunks: Iterable[bytes]) -> None:
@@ -144,6 +177,20 @@ def sync_folder(path: str) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _sync_file_system(path: str) -> bool:
+    """Write out a Linux file system in one pass. Return False where that cannot be done.
+
+    It only makes the fsyncs that follow cheap: not every file system reports its failures here.
+    """
+    with suppress(ImportError, OSError, AttributeError):
+        if sys.platform == "linux":
+            import ctypes
+
+            with open(path, "rb", 0) as file:
+                return not ctypes.CDLL(None).syncfs(file.fileno())
+    return False
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

@@ -10,6 +10,8 @@ from indexing.errors import BusyError
 WRITER = "writer"
 SPOOL = "spool"
 """Held while the copies of piped input in `ArchivePaths.spool` are in use."""
+INDEXER = "indexer"
+"""Held by the child process that indexes for the writer, which can briefly outlive it."""
 FOREVER = -1.0
 
 

@@ -101,13 +101,13 @@ def open_for_writing(paths: ArchivePaths) -> apsw.Connection:
     """Open the index, recreating it if it is unusable. Needs the writer's lock."""
     _move_into_place(index_path(paths))
     _unlink(index_path(paths) + _STAGED)
-    return _tuned(open_current(paths) or recreate(paths))
+    return tuned(open_current(paths) or recreate(paths))
 
 
 def open_staged(paths: ArchivePaths) -> apsw.Connection:
     """Create an empty index beside the one in use, for `promote_staged`."""
     _unlink(index_path(paths) + _STAGED)
-    return _tuned(_create(index_path(paths) + _STAGED))
+    return tuned(_create(index_path(paths) + _STAGED))
 
 
 def promote_staged(paths: ArchivePaths) -> None:
@@ -162,7 +162,8 @@ def _unlink_database(path: str) -> None:
             os.unlink(name)
 
 
-def _tuned(db: apsw.Connection) -> apsw.Connection:
+def tuned(db: apsw.Connection) -> apsw.Connection:
+    """Set up a connection for writing batches, and return it."""
     # The archive is fsynced first, so a commit lost to a power cut is only indexed again.
     db.pragma("synchronous", "normal")
     db.pragma("cache_size", -24_000)

@@ -49,6 +49,8 @@ class PendingRecord(msgspec.Struct, gc=False):
     length: int = 0
     paired: set[int] | None = None
     """Shared by a source file's records: id hashes that it holds or has matched as duplicates."""
+    line: bytes = b""
+    """The message as it was appended, for indexing in another process."""
 
 
 # The order of the values in each table's rows. Batches hold tuples, for speed.

@@ -1,16 +1,21 @@
-"""The write side of the index: commits batches on a background thread.
+"""The write side of the index: commits batches on a background thread, or in a child process.
 
 A batch is committed only after its day files are fsynced, so the index never refers to a line
 that a power cut could lose.
 """
 
+import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING
 
 import apsw
 
 from indexing.archive.day_files import DayFiles
+from indexing.archive.lock import INDEXER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.index import database
 from indexing.index.catalog import MessageCatalog
@@ -20,8 +25,15 @@ from indexing.index.day_states import DayState, read_day_states
 from indexing.index.indexer import IndexBatch, Indexer, PendingRecord
 from indexing.index.keys import id_hash
 
+if TYPE_CHECKING:
+    from indexing.index.commit_process import CommitProcess
+
 # In bytes. A small first batch puts the newest days on screen; large ones make few FTS segments.
 _FIRST_BATCH, _FULL_BATCH = 1 << 18, 18 << 20
+# Below this many bytes of input, starting a process costs more than it saves.
+_LARGE_BACKLOG = 48 << 20
+# One is committed, one is prepared, and one waits, since parsing and indexing vary in speed.
+_BATCHES_IN_PROCESS = 3
 
 
 class IndexWriter:
@@ -36,9 +48,13 @@ class IndexWriter:
         self._paths = paths
         self._days = days
         self._small_batches = small_batches
-        self._thread: threading.Thread | None = None
+        self._process: CommitProcess | None = None
         self._failure: BaseException | None = None
-        self._in_flight: set[int] = set()
+        # For each batch, oldest first: its id hashes, and a function that waits for it.
+        self._in_flight: deque[tuple[set[int], Callable[[], None]]] = deque()
+        if os.path.exists(paths.lock_file(INDEXER)):
+            with locked(paths, INDEXER, wait=10):
+                pass
         self._writable = MessageCatalog(database.open_for_writing(paths), days)
         self.catalog = MessageCatalog(database.connect(self._writable.path), days)
         self._load()
@@ -65,22 +81,66 @@ class IndexWriter:
         `once_durable` runs after the day files are fsynced, and before the commit.
         """
         states = {day: self.day_states[day] for day in days}
-        batch = self._indexer.prepare(records, states, cursors, may_repeat=may_repeat)
-        self.wait()
-        self._in_flight = {record.id_hash for record in records}
+        hashes = {record.id_hash for record in records}
         if may_repeat:
-            self._in_flight.update(id_hash(i) for r in records if (i := r.message.supersedes))
-        self._thread = self._start(lambda: self._commit(batch, list(states), once_durable))
+            hashes.update(id_hash(i) for r in records if (i := r.message.supersedes))
+
+        def make_durable() -> None:
+            self._days.fsync(states)
+            if once_durable:
+                once_durable()
+
+        # The first batch does not wait for the child to start.
+        if self._process and self.batch_size == _FULL_BATCH and self._process.is_ready():
+            self._wait_until(_BATCHES_IN_PROCESS - 1 if self._process.has_begun else 0)
+            wait = self._process.submit(
+                records, states, cursors, may_repeat=may_repeat, make_durable=make_durable
+            )
+        else:
+            batch = self._indexer.prepare(records, states, cursors, may_repeat=may_repeat)
+            self.wait()
+            wait = self._start(partial(self._commit, batch, make_durable)).join
+        self._in_flight.append((hashes, wait))
         if not self._small_batches:
             self.batch_size = _FULL_BATCH
 
     def wait(self, hashes: Iterable[int] | None = None) -> None:
-        """Wait for the batch in flight; given id `hashes`, only if it holds one of them."""
-        if self._thread and (hashes is None or not self._in_flight.isdisjoint(hashes)):
-            self._thread.join()
-            self._thread = None
-        if self._failure:
-            raise self._failure
+        """Wait for the batches in flight; given id `hashes`, only for those that hold one."""
+        remaining = 0
+        if hashes is not None:
+            wanted = list(hashes)
+            for held, _ in reversed(self._in_flight):
+                if not held.isdisjoint(wanted):
+                    break
+                remaining += 1
+        self._wait_until(remaining)
+
+    @contextmanager
+    def appending(self, input_bytes: int) -> Iterator[None]:
+        """Let a child process index the block's batches, if that pays for this much input.
+
+        The block may only submit records that have their `line`, and wait.
+        """
+        if input_bytes >= _LARGE_BACKLOG and not self._small_batches and _usable_cores() > 1:
+            from indexing.index.commit_process import CommitProcess
+
+            with suppress(OSError):
+                self._process = CommitProcess(self._paths)
+        if not (process := self._process):
+            yield
+            return
+        try:
+            yield
+            self.wait()
+            self._indexer = Indexer(self.catalog, self._writable)
+        except BaseException as failure:
+            if process.has_begun:
+                self._failure = failure
+                self._in_flight.clear()
+            raise
+        finally:
+            self._process = None
+            process.close()
 
     def reset(self, cursors: Iterable[CursorRow] = ()) -> None:
         """Replace the index with a new file that holds only these cursors."""
@@ -100,9 +160,9 @@ class IndexWriter:
             self.close()
             database.promote_staged(self._paths)
         finally:
-            if self._thread:
-                self._thread.join()
-            self._thread = self._failure = None
+            while self._in_flight:
+                self._in_flight.popleft()[1]()
+            self._failure = None
             self._disconnect()
             self._connect(database.open_for_writing(self._paths))
 
@@ -145,16 +205,16 @@ class IndexWriter:
         self.catalog.db.close()
         self._writable.db.close()
 
-    def _commit(
-        self, batch: IndexBatch, days: list[int], once_durable: Callable[[], None] | None
-    ) -> None:
+    def _wait_until(self, remaining: int) -> None:
+        """Wait for the oldest batches, until only so many are in flight."""
+        while len(self._in_flight) > remaining:
+            self._in_flight[0][1]()
+            self._in_flight.popleft()
+        if self._failure:
+            raise self._failure
+
+    def _commit(self, batch: IndexBatch, make_durable: Callable[[], None]) -> None:
         """Fsync the day files in parallel with the transaction, and commit once both are done."""
-
-        def make_durable() -> None:
-            self._days.fsync(days)
-            if once_durable:
-                once_durable()
-
         fsync = self._start(make_durable)
 
         def wait_for_fsync() -> None:
@@ -199,3 +259,8 @@ class MemoryIndexWriter:
 
     def wait(self) -> None:
         """Return at once, since nothing is in flight."""
+
+
+def _usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1

@@ -229,19 +229,19 @@ class ArchiveWriter:
             size != state.size and not self._day_indexer.move_torn_line(day, state.size)
         ):
             raise DayChangedError(f"{path} keeps changing while lmem writes to it")
-        encoded = [dumps(record.message) for record in records]
+        encoded = []
         offset, key = state.size, make_key(day, state.lines)
-        for record, length in zip(records, map(len, encoded), strict=True):
-            record.key, record.offset, record.length = key, offset, length + 1
+        sums = []
+        for record in records:  # one pass, while the record is in the processor's cache
+            record.line = line = dumps(record.message)
+            record.key, record.offset, record.length = key, offset, len(line) + 1
             key += 1
-            offset += length + 1
+            offset += record.length
+            encoded.append(line)
+            sums.append(audit.record_sum(record.message, record.id_hash, line))
         data = b"\n".join([*encoded, b""])
         mtime = self._days.append(day, data, durable=False)
         states[day] = DayState(offset, mtime, state.lines + len(records), crc32(data, state.crc))
-        sums = [
-            audit.record_sum(record.message, record.id_hash, line)
-            for record, line in zip(records, encoded, strict=True)
-        ]
         if day in self._damaged_days:
             appended = self._appended.setdefault(day, set())
             appended.update(entry[0] for entry in sums)

@@ -29,6 +29,7 @@ from indexing.sources.spec import SourceFile, SourceSpec
 
 # A hook that is out of time still reads this much, for its originals.
 _MAX_DEFERRED_BYTES = 32 << 20
+_LONG_FILE_BYTES = 1 << 20
 
 
 class WriteSession:
@@ -134,26 +135,42 @@ class WriteSession:
             return 0
         total = sum(file.size for stage in stages for file in stage)
         progress, count = ReadProgress(self.store.progress, total), 0
-        for stage in stages:
-            for file in stage:
-                path = file.path
-                if self.store.out_of_time():
-                    break
-                cursor = cursor_state(self.store.index.catalog, path) if resume else None
-                progress.start_file(file.size)
-                stamp = (file.size, source_changes.file_fingerprint(file)) if resume else None
-                events = self._events(importer, file, cursor, encoding, progress)
-                try:
-                    with closing(events):  # ends the capture of a file that is left half read
-                        count += importer.add_events(
-                            path, events, stamp, resumed=cursor is not None
-                        )
-                except ReaderError as error:
-                    self.report.problem(ReadProblem(path, None, str(error)))
-                if not resume:
-                    importer.remember_import(path)
-            importer.flush()
+        with self.store.index.appending(self._unread_bytes(stages, total) if resume else total):
+            for stage in stages:
+                for file in stage:
+                    if self.store.out_of_time():
+                        break
+                    count += self._read_file(importer, file, resume, encoding, progress)
+                importer.flush()
         progress.finish()
+        return count
+
+    def _unread_bytes(self, stages: Sequence[Sequence[SourceFile]], total: int) -> int:
+        """Return about how much of the files is new: a long one has usually only grown."""
+        long = (file for stage in stages for file in stage if file.size > _LONG_FILE_BYTES)
+        catalog = self.store.index.catalog
+        return total - sum(min(file.size, catalog.archived_size(file.path) or 0) for file in long)
+
+    def _read_file(
+        self,
+        importer: BatchImporter,
+        file: SourceFile,
+        resume: bool,
+        encoding: str | None,
+        progress: ReadProgress,
+    ) -> int:
+        path, count = file.path, 0
+        cursor = cursor_state(self.store.index.catalog, path) if resume else None
+        progress.start_file(file.size)
+        stamp = (file.size, source_changes.file_fingerprint(file)) if resume else None
+        events = self._events(importer, file, cursor, encoding, progress)
+        try:
+            with closing(events):  # ends the capture of a file that is left half read
+                count = importer.add_events(path, events, stamp, resumed=cursor is not None)
+        except ReaderError as error:
+            self.report.problem(ReadProblem(path, None, str(error)))
+        if not resume:
+            importer.remember_import(path)
         return count
 
     def _keep_originals_only(self, requests: dict[str, str]) -> None:

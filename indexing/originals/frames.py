@@ -40,9 +40,12 @@ def compress(chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield frame.flush()
 
 
-def compress_bytes(data: bytes) -> bytes:
-    """Return one frame. Knowing the size lets zstd allocate little for a small file."""
-    return _compressor().compress(data)
+def compress_each(contents: list[bytes]) -> list[bytes]:
+    """Return one frame for each content, releasing the interpreter's lock only once."""
+    if len(contents) > 1 and all(contents):
+        compressed = _compressor().multi_compress_to_buffer(contents)  # type: ignore[arg-type]
+        return [compressed[number].tobytes() for number in range(len(contents))]
+    return list(map(_compressor().compress, contents)) if contents else []
 
 
 def trailer(metadata: bytes, offset: int) -> bytes:
@@ -65,6 +68,15 @@ def last_trailer(file: IO[bytes]) -> tuple[bytes, int] | None:
     except io.UnsupportedOperation:
         file.seek(0)
         return _search_back(file.read(), 0)
+
+
+def seek_to_committed_end(file: IO[bytes]) -> int:
+    """Cut off a torn write, and seek to the end."""
+    found = last_trailer(file)
+    size = file.seek(0, os.SEEK_END)
+    if found and found[1] < size:
+        file.truncate(found[1])
+    return file.seek(0, os.SEEK_END)
 
 
 def decompress(file: IO[bytes], size: int, crc: int, name: str) -> Iterator[bytes]:

@@ -8,7 +8,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING, Literal
+from functools import partial
+from typing import IO, Literal
 from zlib import crc32
 
 import msgspec
@@ -21,16 +22,12 @@ from indexing.message import make_id
 from indexing.originals import frames
 from indexing.originals.frames import DamagedOriginalError
 from indexing.originals.listing import NameListing
+from indexing.originals.write_queue import WriteQueue
 from indexing.records import dumps, loads
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
 
 SUFFIX = ".zst"
 IMPORTED = "imported/"
 """The start of the path of a file that lay outside its assistant's folder."""
-_WRITER_THREADS = 4
-_MAX_QUEUED_BYTES = 32 << 20
 
 OriginalKind = Literal["file", "side", "folder", "rows", "conversation", "layout", "replaced"]
 """A source file; a file beside one; an empty marker for a folder of side files; a session's
@@ -80,14 +77,13 @@ def describe(file: IO[bytes]) -> Original | None:
 
 
 class OriginalStore:
-    """Lists, reads and writes originals. Writes of bytes run in threads until `flush`."""
+    """Lists, reads and writes originals. Writes of bytes are queued until `flush`."""
 
     def __init__(self, paths: ArchivePaths) -> None:
         self.folder = paths.originals
         self._names: dict[str, NameListing] = {}
-        self._pool: ThreadPoolExecutor | None = None
-        self._writes: dict[str, Future[None]] = {}
-        self._queued_bytes = 0
+        self._queue = WriteQueue()
+        self._queued: dict[str, Original] = {}
         self._inventory = FileInventory(paths)
         self._unlisted_sizes: dict[str, int] = {}
         self._changed_folders: set[str] = set()
@@ -102,7 +98,7 @@ class OriginalStore:
 
     def names(self, source: str | None = None) -> list[str]:
         """Return the names of the stored files, including any whose metadata is unreadable."""
-        self._wait()
+        self._write_queued()
         return [
             f"{folder}/{os.path.basename(path)}"
             for folder in self.sources()
@@ -113,7 +109,8 @@ class OriginalStore:
 
     def get(self, name: str) -> Original | None:
         """Return a stored file's metadata, or None if it is missing or has none."""
-        self._wait(name)
+        if name in self._queued:
+            return self._queued[name]
         try:
             with open(self.location(name), "rb", 0) as file:
                 original = describe(file)
@@ -149,7 +146,7 @@ class OriginalStore:
 
     def chunks(self, original: Original) -> Iterator[bytes]:
         """Yield the content. Raises DamagedOriginalError, at the latest before the last chunk."""
-        self._wait(original.name)
+        self._write_queued(original.name)
         path = self.location(original.name)
         try:
             with open(path, "rb") as file:
@@ -172,24 +169,19 @@ class OriginalStore:
 
     def append(self, original: Original, content: bytes | Iterable[bytes] = b"") -> Original:
         """Add content, and record `original` as the metadata. A torn last frame is cut off."""
-        self._wait(original.name)
+        self._write_queued(original.name)
         if not isinstance(content, bytes):
             return self._written(self._append_stream(original, content))
         size, crc = original.size + len(content), crc32(content, original.crc)
         grown = replace(original, size=size, crc=crc)
-        if self._queued_bytes > _MAX_QUEUED_BYTES:
-            self._wait()
-        if self._pool is None:
-            from concurrent.futures import ThreadPoolExecutor
-
-            self._pool = ThreadPoolExecutor(_WRITER_THREADS)
-        self._queued_bytes += len(content)
-        self._writes[grown.name] = self._pool.submit(self._append_bytes, grown, content)
+        framed = content if content or not size else None
+        self._queue.add(self.location(grown.name), framed, partial(_trailer, grown))
+        self._queued[grown.name] = grown
         return self._written(grown)
 
     def rewrite(self, original: Original, content: Iterable[bytes]) -> Original:
         """Replace the content and all metadata, atomically and durably."""
-        self._wait(original.name)
+        self._write_queued(original.name)
         self._before_removal(original)
         with files.replacing(self.location(original.name)) as file:
             empty = replace(original, size=0, crc=0, checkpoint=None)
@@ -200,7 +192,7 @@ class OriginalStore:
     def move(self, original: Original, path: str) -> Original:
         """Record that the source file has a new path."""
         head_key = original.name.rpartition("/")[2].split("-")[1:2]
-        self._wait(original.name)
+        self._write_queued(original.name)
         name = self._new_name(replace(original, path=path), "".join(head_key))
         self._before_removal(original)
         # After a kill between these steps it is found by its new name, and moved again.
@@ -211,7 +203,7 @@ class OriginalStore:
 
     def drop(self, original: Original) -> None:
         """Delete one generation, durably."""
-        self._wait(original.name)
+        self._write_queued(original.name)
         self._before_removal(original)
         files.remove(self.location(original.name))
         files.sync_folder(os.path.dirname(self.location(original.name)))
@@ -237,20 +229,18 @@ class OriginalStore:
 
     def flush(self) -> None:
         """Wait until everything that was written is on disk. Raises WriteError."""
-        self._wait()
+        self._write_queued()
         while self._changed_folders:
             files.sync_folder(self._changed_folders.pop())
         sizes, self._unlisted_sizes = self._unlisted_sizes, {}
         self._inventory.record(sizes)
 
     def close(self) -> None:
-        """Flush, and end the writing threads."""
+        """Flush, and end the compressing threads."""
         try:
             self.flush()
         finally:
-            if self._pool:
-                self._pool.shutdown()
-                self._pool = None
+            self._queue.close()
 
     def _written(self, original: Original) -> Original:
         self._unlisted_sizes[_inventory_key(original)] = original.size
@@ -260,25 +250,11 @@ class OriginalStore:
         self._unlisted_sizes.pop(_inventory_key(original), None)
         self._inventory.record({_inventory_key(original): REMOVED}, durable=True)
 
-    def _wait(self, name: str | None = None) -> None:
-        """Wait for one file's write, or for all. A failure is raised by every later wait."""
-        if name is None:
-            for write in self._writes.values():
-                write.result()
-            self._writes.clear()
-            self._queued_bytes = 0
-        elif name in self._writes:
-            self._writes[name].result()
-
-    def _append_bytes(self, grown: Original, content: bytes) -> None:
-        frame = frames.compress_bytes(content) if content or not grown.size else b""
-        path = self.location(grown.name)
-        if not os.path.exists(path):
-            _create(path, frame + _trailer(grown, len(frame)))
-            return
-        with files.writing(path), open(path, "r+b", 0) as file:
-            end = _seek_to_committed_end(file)
-        files.append(path, frame + _trailer(grown, end + len(frame)))
+    def _write_queued(self, name: str | None = None) -> None:
+        """Write the queue; given a name, only if that file is in it."""
+        if name is None or name in self._queued:
+            self._queue.write()
+            self._queued.clear()
 
     def _append_stream(self, original: Original, content: Iterable[bytes]) -> Original:
         path = self.location(original.name)
@@ -286,7 +262,7 @@ class OriginalStore:
             with files.replacing(path) as file:
                 return _write_frame(file, original, content)
         with files.writing(path), open(path, "r+b") as stored:
-            _seek_to_committed_end(stored)
+            frames.seek_to_committed_end(stored)
             grown = _write_frame(stored, original, content)
             stored.flush()
             os.fsync(stored.fileno())
@@ -337,22 +313,6 @@ def _head_key(head: bytes) -> str:
 
 def _trailer(original: Original, offset: int) -> bytes:
     return frames.trailer(dumps(replace(original, name="")), offset)
-
-
-def _create(path: str, data: bytes) -> None:
-    """Write a new file under a temporary name, so that a stored file always has metadata."""
-    temporary = path + files.TEMPORARY
-    files.append(temporary, data)
-    with files.writing(path):
-        files.rename_over(temporary, path)
-
-
-def _seek_to_committed_end(file: IO[bytes]) -> int:
-    found = frames.last_trailer(file)
-    size = file.seek(0, os.SEEK_END)
-    if found and found[1] < size:
-        file.truncate(found[1])
-    return file.seek(0, os.SEEK_END)
 
 
 def _write_frame(file: IO[bytes], original: Original, content: Iterable[bytes]) -> Original:
