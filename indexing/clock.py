@@ -31,7 +31,8 @@ def parse_stamp(text: str) -> datetime:
 def stamp_ms(text: str) -> int:
     """Parse an ISO-8601 timestamp into epoch milliseconds."""
     moment = datetime.fromisoformat(text)  # parse_stamp is inlined: this runs for every message
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MILLISECOND
+    since = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH
+    return since.days * DAY_MS + since.seconds * 1000 + since.microseconds // 1000
 
 
 def local_day(ms: int, zone: tzinfo) -> date:

@@ -23,6 +23,8 @@ WITHDRAWN = "withdrawn"  # a better reader no longer yields it: kept, never show
 # Opens every block that lmem hands to a model, so that readers can tell it from conversation.
 FENCE_TAG = "lmem-history"
 
+_new_hasher = blake2b(digest_size=10).copy  # a copy costs less than setting one up
+
 
 class TokenUsage(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The tokens of one model request. `input` does not include cached tokens."""
@@ -108,4 +110,6 @@ def make_id(*parts: object) -> str:
 
 def hashed_id(joined: str) -> str:
     """Return the id for parts that are already joined with U+001F."""
-    return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()
+    hasher = _new_hasher()
+    hasher.update(joined.encode("utf-8", "surrogatepass"))
+    return hasher.hexdigest()

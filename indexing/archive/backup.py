@@ -119,7 +119,8 @@ class VerifiedBackup:
             raw.seek(0)
             stream = gzip.GzipFile(fileobj=raw, mode="rb") if zipped else raw
             with tarfile.open(fileobj=stream, mode="r:") as tar:
-                for member in tar:
+                while member := tar.next():
+                    tar.members.clear()  # type: ignore[attr-defined]  # it lists all that it met
                     name = member.name.removeprefix(_FOLDER)
                     known = name in (_FORMAT_FILE, _CHECKSUM_FILE) or re.fullmatch(
                         _MEMBER_NAME, name

@@ -13,6 +13,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from io import BytesIO
 from operator import attrgetter
 from queue import SimpleQueue
 from typing import NoReturn
@@ -32,7 +33,7 @@ from indexing.records import decode_record
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _STOPPED = "the indexing process ended unexpectedly; nothing is lost, so run the command again"
 _SIZE_BYTES = 8
-_sent_fields = attrgetter("line", "ts", "id_hash", "key", "offset", "length")
+_sent_fields = attrgetter("ts", "id_hash", "key", "offset", "length")
 
 
 class CommitProcess:
@@ -66,6 +67,7 @@ class CommitProcess:
     def submit(
         self,
         records: Sequence[PendingRecord],
+        lines: Sequence[bytes],
         days: dict[int, DayState],
         cursors: Sequence[CursorRow],
         *,
@@ -77,8 +79,8 @@ class CommitProcess:
         Those functions must be called in order.
         """
         self.has_begun = True
-        job = [pickle.dumps((list(map(_sent_fields, records)), days, cursors, may_repeat))]
-        sent = self._sender.submit(lambda: self._send(job.pop(), make_durable))
+        header = pickle.dumps((list(map(_sent_fields, records)), days, cursors, may_repeat))
+        sent = self._sender.submit(self._send, [header, *lines], make_durable)
 
         def wait() -> None:
             sent.result()
@@ -93,7 +95,7 @@ class CommitProcess:
         with suppress(OSError), self._child:
             pass
 
-    def _send(self, job: bytes, make_durable: Callable[[], None]) -> None:
+    def _send(self, parts: list[bytes], make_durable: Callable[[], None]) -> None:
         # The index holds a prefix of each day file, so no batch may follow one that failed.
         if self._has_failed:
             return
@@ -101,7 +103,7 @@ class CommitProcess:
         make_durable()
         assert self._child.stdin
         with suppress(OSError):  # the child has ended, and its answer says why
-            self._child.stdin.writelines((len(job).to_bytes(_SIZE_BYTES), job))
+            self._child.stdin.writelines((sum(map(len, parts)).to_bytes(_SIZE_BYTES), *parts))
             self._child.stdin.flush()
             self._has_failed = False
 
@@ -138,6 +140,7 @@ def serve(root: str) -> NoReturn:
             os._exit(1)
         answer(None)
 
+    database.skip_memory_statistics()
     paths = ArchivePaths(root)
     days, path = DayFiles(paths), database.index_path(paths)
     # If the parent is killed, the next writer waits for this lock until we have noticed.
@@ -172,10 +175,10 @@ def _read_jobs(jobs: SimpleQueue[bytes]) -> NoReturn:
 
 
 def _prepare(indexer: Indexer, job: bytes) -> IndexBatch:
-    rows, days, cursors, may_repeat = pickle.loads(job)
-    records = [
-        PendingRecord(decode_record(line), ts, hashed, key, offset, length)
-        for line, ts, hashed, key, offset, length in rows
-    ]
-    del rows
+    stream = BytesIO(job)
+    rows, days, cursors, may_repeat = pickle.load(stream)
+    records = (
+        PendingRecord(decode_record(stream.read(length)), ts, hashed, key, offset, length)
+        for ts, hashed, key, offset, length in rows
+    )
     return indexer.prepare(records, days, cursors, may_repeat=may_repeat)

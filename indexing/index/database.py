@@ -162,6 +162,13 @@ def _unlink_database(path: str) -> None:
             os.unlink(name)
 
 
+def skip_memory_statistics() -> None:
+    """Spare SQLite a lock around each allocation. Only for a process that has no connection yet."""
+    apsw.shutdown()
+    apsw.config(apsw.SQLITE_CONFIG_MEMSTATUS, False)
+    apsw.initialize()
+
+
 def tuned(db: apsw.Connection) -> apsw.Connection:
     """Set up a connection for writing batches, and return it."""
     # The archive is fsynced first, so a commit lost to a power cut is only indexed again.

@@ -9,6 +9,7 @@ from zlib import crc32
 
 import apsw
 import msgspec
+from msgspec.structs import astuple
 
 from indexing.clock import stamp_ms
 from indexing.index.catalog import (
@@ -22,7 +23,7 @@ from indexing.index.database import transaction
 from indexing.index.day_states import DAY_COLUMNS, DayState
 from indexing.index.flags import CALL, HIDDEN, RESULT
 from indexing.index.keys import MAX_LAG_MS, id_hash, id_start, key_day, text_digest
-from indexing.index.record_rows import add_record_rows, pair_number, usage_row
+from indexing.index.record_rows import Tables, add_record_rows, pair_number, usage_row
 from indexing.index.schema import FTS_TEXT, FTS_TOOLS
 from indexing.index.session_rows import MERGE_SESSION, SessionUpdate, rebuild_sessions
 from indexing.message import RECALLED, SHARED, TOOL_CALL, USAGE, WITHDRAWN, Message
@@ -49,11 +50,9 @@ class PendingRecord(msgspec.Struct, gc=False):
     length: int = 0
     paired: set[int] | None = None
     """Shared by a source file's records: id hashes that it holds or has matched as duplicates."""
-    line: bytes = b""
-    """The message as it was appended, for indexing in another process."""
 
 
-# The order of the values in each table's rows. Batches hold tuples, for speed.
+# The order of the values in each table's rows.
 _COLUMNS = {
     "message_attrs": ", ".join(("id", *MessageAttrs.__struct_fields__)),
     "messages": _MESSAGE_COLUMNS,
@@ -75,7 +74,7 @@ _COLUMNS = {
 class IndexBatch(msgspec.Struct):
     """One transaction's worth of rows, by table."""
 
-    tables: dict[str, list[tuple[Any, ...]]]
+    tables: Tables
     repeatable_hashes: list[int]
     """Sorted id hashes of the rows that may be new versions of indexed messages."""
 
@@ -87,27 +86,27 @@ class Indexer:
         self._reader = reader
         self._writer = writer
         self._attr_ids: dict[tuple[Any, ...], int] = {
-            msgspec.structs.astuple(attrs): number
-            for number, attrs in reader.message_attrs().items()
+            astuple(attrs): number for number, attrs in reader.message_attrs().items()
         }
         self._sessions: dict[str, int] = {}
         self._last_session: int = reader.db.execute("SELECT max(id) FROM sessions").get or 0
 
     def prepare(
         self,
-        records: Sequence[PendingRecord],
+        records: Iterable[PendingRecord],
         days: dict[int, DayState],
         cursors: Sequence[CursorRow] = (),
         *,
         may_repeat: bool,
     ) -> IndexBatch:
-        """Build the rows for records. `may_repeat` says that some ids may be indexed already."""
-        tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
+        """Build the rows for records, given in key order. With `may_repeat`, ids may be known."""
+        tables: Tables = {name: [] for name in _COLUMNS}
+        hashes: set[int] = set()
         sessions: dict[str, SessionUpdate] = {}
         origins: set[tuple[int, int]] = set()
         last_place, origin, agent = None, 0, 0
-        messages, attr_ids = tables["messages"], self._attr_ids
-        for record in sorted(records, key=attrgetter("key")):
+        attr_ids = self._attr_ids
+        for record in records:
             message, at, key = record.message, record.ts, record.key
             if message.placed:
                 at = _timeline_position(message.placed, at)
@@ -121,40 +120,41 @@ class Indexer:
                 row = _origin(message.git_branch, message.machine, message.project)
                 if (origin := row[0]) and (session.id, origin) not in origins:
                     origins.add((session.id, origin))
-                    tables["origins"].append((session.id, *row))
+                    tables["origins"] += (session.id, *row)
             flags = add_record_rows(message, key, tables)
             if flags != HIDDEN:
                 session.add(message, at, flags)
             if message.usage and message.kind != WITHDRAWN:
-                tables["usage"].append(usage_row(message, message.usage, key, session.id, at))
+                tables["usage"] += usage_row(message, message.usage, key, session.id, at)
             pair = pair_number(message, session.id) if flags & (CALL | RESULT) else None
             fields = _attr_fields(message)
             attr_id = attr_ids.get(fields) or self._add_attrs(fields, tables["message_attrs"])
-            (tables["hidden_messages"] if flags == HIDDEN else messages).append(
-                (key, at, at - record.ts, session.id, agent, attr_id,
-                 record.offset, record.length, record.id_hash, text_digest(message.text),
-                 flags, pair, origin, id_start(message.id))
+            tables["hidden_messages" if flags == HIDDEN else "messages"] += (
+                key, at, at - record.ts, session.id, agent, attr_id,
+                record.offset, record.length, record.id_hash, text_digest(message.text),
+                flags, pair, origin, id_start(message.id),
             )  # fmt: skip
+            if may_repeat:
+                hashes.add(record.id_hash)
             if table := fts_table(message):
-                tables[table].append((key, fts_text(message)))
+                tables[table] += (key, fts_text(message))
             if message.supersedes and message.supersedes != message.id:
-                tables["replaced"].append((id_hash(message.supersedes), record.id_hash))
-            if message.shares:
-                tables["shared"] += [(session.id, id_hash(other)) for other in message.shares]
-        tables["paths"] = list(set(tables["paths"]))
-        tables["sessions"] = [msgspec.structs.astuple(row) for row in sessions.values()]
-        tables["days"] = [(day, *msgspec.structs.astuple(state)) for day, state in days.items()]
-        tables["cursors"] = [msgspec.structs.astuple(cursor) for cursor in cursors]
-        return IndexBatch(
-            tables, sorted({record.id_hash for record in records}) if may_repeat else []
-        )
+                tables["replaced"] += (id_hash(message.supersedes), record.id_hash)
+            for other in message.shares:
+                tables["shared"] += (session.id, id_hash(other))
+        paths = tables["paths"]
+        tables["paths"] = _flat(set(zip(paths[::2], paths[1::2], strict=True)))
+        tables["sessions"] = _flat(map(astuple, sessions.values()))
+        tables["days"] = _flat((day, *astuple(state)) for day, state in days.items())
+        tables["cursors"] = _flat(map(astuple, cursors))
+        return IndexBatch(tables, sorted(hashes))
 
     def commit(self, batch: IndexBatch, before_commit: Callable[[], None]) -> None:
         """Write a batch in one transaction. `before_commit` runs last, and may wait or raise."""
         db = self._writer.db
         with transaction(db):
-            for table, rows in batch.tables.items():
-                _insert(db, table, rows)
+            for table, values in batch.tables.items():
+                _insert(db, table, values)
             if batch.repeatable_hashes:
                 self._retire_old_versions(batch.repeatable_hashes)
             before_commit()
@@ -166,13 +166,13 @@ class Indexer:
             self._sessions[name] = known.id if known else self._last_session
         return self._sessions[name]
 
-    def _add_attrs(self, fields: tuple[Any, ...], rows: list[tuple[Any, ...]]) -> int:
+    def _add_attrs(self, fields: tuple[Any, ...], rows: list[Any]) -> int:
         stored = tuple(
             escape_surrogates(field) if isinstance(field, str) else field for field in fields
         )
         if stored not in self._attr_ids:
             self._attr_ids[stored] = len(self._attr_ids) + 1
-            rows.append((self._attr_ids[stored], *stored))
+            rows += (self._attr_ids[stored], *stored)
         return self._attr_ids[stored]
 
     def _retire_old_versions(self, hashes: list[int]) -> None:
@@ -229,20 +229,26 @@ def fts_table(message: Message) -> str | None:
     return FTS_TEXT if message.is_speech else FTS_TOOLS
 
 
-def _insert(db: apsw.Connection, table: str, rows: list[tuple[Any, ...]]) -> None:
+def in_key_order(records: Iterable[PendingRecord]) -> list[PendingRecord]:
+    """Sort records for `Indexer.prepare`: FTS5 starts a segment whenever a key steps back."""
+    return sorted(records, key=attrgetter("key"))
+
+
+def _flat(rows: Iterable[tuple[Any, ...]]) -> list[Any]:
+    return list(chain.from_iterable(rows))
+
+
+def _insert(db: apsw.Connection, table: str, values: list[Any]) -> None:
     """Insert many rows per statement: each releases the GIL once and makes one FTS segment."""
-    if not rows:
-        return
-    placeholders = f"({','.join('?' * len(rows[0]))})"
+    width = _COLUMNS[table].count(",") + 1
+    placeholders = f"({','.join('?' * width)})"
     verb = "INSERT" if table in ("sessions", FTS_TEXT, FTS_TOOLS) else "INSERT OR REPLACE"
     conflict = MERGE_SESSION if table == "sessions" else ""
     statement = f"{verb} INTO {table} ({_COLUMNS[table]}) VALUES {{}} {conflict}"
-    step = _MAX_VARIABLES // len(rows[0])
-    for start in range(0, len(rows), step):
-        part = rows[start : start + step]
-        db.execute(
-            statement.format(",".join([placeholders] * len(part))), list(chain.from_iterable(part))
-        )
+    step = _MAX_VARIABLES // width * width
+    for start in range(0, len(values), step):
+        part = values[start : start + step]
+        db.execute(statement.format(",".join([placeholders] * (len(part) // width))), part)
 
 
 def _timeline_position(placed: str, ts: int) -> int:

@@ -42,7 +42,8 @@ from indexing.tool_calls.interpret import (
 from indexing.tool_calls.kinds import tool_kind
 from indexing.tool_calls.shell import runs_git_commit
 
-Tables = dict[str, list[tuple[Any, ...]]]
+Tables = dict[str, list[Any]]
+"""Each table's new rows, as one flat list of values."""
 
 _KINDS_WITH_ROWS = frozenset(("shell", "edit", "write", "read", "search"))
 _MAX_PATH_LENGTH = 4096
@@ -112,8 +113,8 @@ def _add_call_rows(message: Message, key: int, tables: Tables) -> int:
         counts[diff.path] = added + diff.added, removed + diff.removed
     for path in call.paths:
         number = id_hash(path)
-        tables["paths"].append((number, escape_surrogates(path[:_MAX_PATH_LENGTH])))
-        tables["call_paths"].append((key, number, *counts.get(path, (None, None))))
+        tables["paths"] += (number, escape_surrogates(path[:_MAX_PATH_LENGTH]))
+        tables["call_paths"] += (key, number, *counts.get(path, (None, None)))
     flags = EDIT if counts else 0
     if call.command:
         flags |= COMMAND * (call.kind == "shell") | COMMIT * runs_git_commit(call.command)

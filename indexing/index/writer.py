@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 # In bytes. A small first batch puts the newest days on screen; large ones make few FTS segments.
 _FIRST_BATCH, _FULL_BATCH = 1 << 18, 18 << 20
+_BATCH_GROWTH = 16
 # Below this many bytes of input, starting a process costs more than it saves.
 _LARGE_BACKLOG = 48 << 20
 # One is committed, one is prepared, and one waits, since parsing and indexing vary in speed.
@@ -74,11 +75,13 @@ class IndexWriter:
         *,
         may_repeat: bool,
         once_durable: Callable[[], None] | None = None,
+        lines: Sequence[bytes] = (),
     ) -> None:
-        """Start committing records, with their days' states and their sources' cursors.
+        """Start committing records, in key order, with their days' states and sources' cursors.
 
         `may_repeat` says that some of the records may have ids that are already indexed.
         `once_durable` runs after the day files are fsynced, and before the commit.
+        `lines` are the records as they were written, in runs; `appending` needs them.
         """
         states = {day: self.day_states[day] for day in days}
         hashes = {record.id_hash for record in records}
@@ -91,10 +94,10 @@ class IndexWriter:
                 once_durable()
 
         # The first batch does not wait for the child to start.
-        if self._process and self.batch_size == _FULL_BATCH and self._process.is_ready():
+        if self._process and self.batch_size > _FIRST_BATCH and self._process.is_ready():
             self._wait_until(_BATCHES_IN_PROCESS - 1 if self._process.has_begun else 0)
             wait = self._process.submit(
-                records, states, cursors, may_repeat=may_repeat, make_durable=make_durable
+                records, lines, states, cursors, may_repeat=may_repeat, make_durable=make_durable
             )
         else:
             batch = self._indexer.prepare(records, states, cursors, may_repeat=may_repeat)
@@ -102,13 +105,13 @@ class IndexWriter:
             wait = self._start(partial(self._commit, batch, make_durable)).join
         self._in_flight.append((hashes, wait))
         if not self._small_batches:
-            self.batch_size = _FULL_BATCH
+            self.batch_size = min(self.batch_size * _BATCH_GROWTH, _FULL_BATCH)
 
     def wait(self, hashes: Iterable[int] | None = None) -> None:
         """Wait for the batches in flight; given id `hashes`, only for those that hold one."""
         remaining = 0
-        if hashes is not None:
-            wanted = list(hashes)
+        if hashes is not None and self._in_flight:
+            wanted = set(hashes)
             for held, _ in reversed(self._in_flight):
                 if not held.isdisjoint(wanted):
                     break
@@ -119,7 +122,7 @@ class IndexWriter:
     def appending(self, input_bytes: int) -> Iterator[None]:
         """Let a child process index the block's batches, if that pays for this much input.
 
-        The block may only submit records that have their `line`, and wait.
+        The block may only submit and wait.
         """
         if input_bytes >= _LARGE_BACKLOG and not self._small_batches and _usable_cores() > 1:
             from indexing.index.commit_process import CommitProcess

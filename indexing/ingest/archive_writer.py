@@ -98,10 +98,15 @@ class ArchiveWriter:
     def append(self, records: Sequence[PendingRecord], cursors: Sequence[CursorRow]) -> None:
         """Append records to their day files, and start indexing them with their cursors."""
         by_day: dict[int, list[PendingRecord]] = {}
+        blobs: set[str] = set()
+        may_repeat = False
         for record in records:
             by_day.setdefault(record.ts // DAY_MS, []).append(record)
-        sums = {day: self._append_day(day, group) for day, group in by_day.items()}
-        blobs = {f"blobs/{name}" for record in records for name in record.message.blobs}
+            if (message := record.message).blobs or message.supersedes:
+                blobs.update(f"blobs/{name}" for name in message.blobs)
+                may_repeat |= bool(message.supersedes)
+        written = {day: self._append_day(day, by_day[day]) for day in sorted(by_day)}
+        sums = {day: entries for day, (_, entries) in written.items()}
 
         def record_written() -> None:
             for day, entries in sums.items():
@@ -109,9 +114,13 @@ class ArchiveWriter:
             stored = (name for name in blobs if os.path.exists(audit.located(self.paths, name)))
             self.inventory.record(dict.fromkeys(stored, 0))
 
-        may_repeat = any(record.message.supersedes for record in records)
         self.index.submit(
-            records, by_day, cursors, may_repeat=may_repeat, once_durable=record_written
+            [record for day in written for record in by_day[day]],
+            written,
+            cursors,
+            may_repeat=may_repeat,
+            once_durable=record_written,
+            lines=[data for data, _ in written.values()],
         )
 
     def catch_up(self) -> bool:
@@ -219,8 +228,8 @@ class ArchiveWriter:
         with self.index.replacing(cursors):
             self._day_indexer.run(self.out_of_time)
 
-    def _append_day(self, day: int, records: list[PendingRecord]) -> list[LineSum]:
-        """Write records without fsync, set their keys and positions, and return the checksums."""
+    def _append_day(self, day: int, records: list[PendingRecord]) -> tuple[bytes, list[LineSum]]:
+        """Write records without fsync, set their positions, and return the bytes and checksums."""
         states = self.index.day_states
         state, path = states.get(day, DayState()), self._days.path(day)
         check_line_limit(path, state.lines + len(records))
@@ -233,7 +242,7 @@ class ArchiveWriter:
         offset, key = state.size, make_key(day, state.lines)
         sums = []
         for record in records:  # one pass, while the record is in the processor's cache
-            record.line = line = dumps(record.message)
+            line = dumps(record.message)
             record.key, record.offset, record.length = key, offset, len(line) + 1
             key += 1
             offset += record.length
@@ -246,7 +255,7 @@ class ArchiveWriter:
             appended = self._appended.setdefault(day, set())
             appended.update(entry[0] for entry in sums)
             appended.update(id_hash(i) for record in records if (i := record.message.supersedes))
-        return sums
+        return data, sums
 
 
 def altered_folder(paths: ArchivePaths) -> str:

@@ -1,7 +1,7 @@
 """Collecting source readers' events into batches for the archive."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from indexing.archive.paths import store_blob
 from indexing.clock import from_ms, stamp, stamp_ms
 from indexing.index.catalog import ArchiveScope
 from indexing.index.cursors import CursorRow
+from indexing.index.id_set import IdHashSet
 from indexing.index.indexer import PendingRecord
 from indexing.index.keys import MAX_LAG_MS, id_hash
 from indexing.ingest.archive_writer import ArchiveWriter
@@ -22,8 +23,8 @@ from indexing.sources.spec import SourceSpec
 
 # Times that can be shown in every zone: from 0001-01-03 to 9999-12-29.
 _EARLIEST, _TOO_LATE = -62_135_424_000_000, 253_402_041_600_000
-# Estimated bytes of a line besides its text.
-_RECORD_OVERHEAD = 350
+# What a record costs in time and memory besides its text, counted in bytes of text.
+_RECORD_OVERHEAD = 1000
 
 
 class ReaderError(Exception):
@@ -77,7 +78,7 @@ class BatchImporter:
         events = self._without_left_out(events) if self._leave_out else events
         report, count, cursor, failed = self._writer.report, 0, None, False
         latest: dict[tuple[str | None, str | None], int] = {}
-        paired: set[int] = set()
+        paired = IdHashSet()
         source_names: set[str] = set()
         index = self._writer.index
         for event in events:
@@ -98,6 +99,7 @@ class BatchImporter:
                     ts != self._records[-1].ts or self._size >= 2 * index.batch_size
                 ):
                     self.flush()
+                    paired.pack()
                     if self._writer.out_of_time():
                         return count
                 count += 1
@@ -154,7 +156,7 @@ class BatchImporter:
         self._records, self._cursors, self._size = [], [], 0
         if records or cursors:
             self._before_append()
-            self._writer.index.wait([record.id_hash for record in records])
+            self._writer.index.wait(record.id_hash for record in records)
             new = self.deduplicator.filter_new(records, corrects=self._corrects)
             self._writer.append(new, cursors)
 
@@ -228,7 +230,7 @@ class BatchImporter:
         return None
 
 
-def catch_reader_errors(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+def catch_reader_errors(events: Iterable[SourceEvent]) -> Generator[SourceEvent, None, None]:
     """Pass events through, turning a reader's crash into a ReaderError."""
     try:
         yield from events

@@ -11,7 +11,7 @@ from indexing.errors import LmemError
 from indexing.forget.log import ForgetLog
 from indexing.index.catalog import MessageCatalog
 from indexing.index.day_states import DayState
-from indexing.index.indexer import PendingRecord
+from indexing.index.indexer import PendingRecord, in_key_order
 from indexing.index.keys import MAX_LINES_PER_DAY, id_hash, make_key
 from indexing.index.writer import IndexWriter, MemoryIndexWriter
 from indexing.ingest.audit import record_sum
@@ -67,7 +67,7 @@ class DayIndexer:
                 records.append(record)
                 size += record.length
                 if size >= index.batch_size:
-                    index.submit(records, {*finished_days, day}, may_repeat=True)
+                    index.submit(in_key_order(records), {*finished_days, day}, may_repeat=True)
                     self._progress("Indexing", done + record.offset, total)
                     if out_of_time():
                         return False
@@ -75,7 +75,7 @@ class DayIndexer:
             finished_days.add(day)
             done += stamps[day][0]
         if finished_days:
-            index.submit(records, finished_days, may_repeat=True)
+            index.submit(in_key_order(records), finished_days, may_repeat=True)
             self._progress("Indexing", total, total)
         index.wait()
         return True

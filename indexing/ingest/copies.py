@@ -28,12 +28,18 @@ _LONGEST_TURN_MS = 6 * 3_600_000
 
 
 def find_copies(
-    catalog: MessageCatalog, records: Sequence[PendingRecord], same_text: SameText
+    catalog: MessageCatalog,
+    records: Sequence[PendingRecord],
+    sources: set[str],
+    same_text: SameText,
 ) -> dict[int, Message]:
-    """Return, by a record's id hash, the stored or buffered message that says the same."""
+    """Return, by a record's id hash, the stored or buffered message that says the same.
+
+    `sources` are those of the records.
+    """
     pairs = [
         (abs(other.ts - record.ts), record, other)
-        for record, other in _candidates(catalog, records)
+        for record, other in _candidates(catalog, records, sources)
         if _repeats(record, other) and same_text(record.message, other.message)
     ]
     # A row whose twin is stored under this very spelling is no respelling.
@@ -80,17 +86,18 @@ def _repeats(record: PendingRecord, other: PendingRecord) -> bool:
 
 
 def _candidates(
-    catalog: MessageCatalog, records: Sequence[PendingRecord]
+    catalog: MessageCatalog, records: Sequence[PendingRecord], sources: set[str]
 ) -> Iterator[tuple[PendingRecord, PendingRecord]]:
     """Yield each record with the others, near it in time, that may have the same text."""
     attrs_by_id = catalog.message_attrs()
     groups: dict[tuple[str, bool, int], list[PendingRecord]] = {}
+    importers = {attrs.source for attrs in attrs_by_id.values() if _how(attrs.source) == "import"}
+    repeating = {source for source in sources if _how(source) in ("fork", "respelling")}
     for record in records:
         message = record.message
-        groups.setdefault((message.source, is_copy(message), record.ts // DAY_MS), []).append(
-            record
-        )
-    importers = {attrs.source for attrs in attrs_by_id.values() if _how(attrs.source) == "import"}
+        copied = message.extra is not None and is_copy(message)
+        if copied or message.source in repeating or (importers and message.is_speech):
+            groups.setdefault((message.source, copied, record.ts // DAY_MS), []).append(record)
     buffered: dict[str, list[PendingRecord]] = {}
     if any(copied or _how(source) == "respelling" for source, copied, _ in groups):
         for record in sorted(records, key=_time):
@@ -110,9 +117,7 @@ def _candidates(
         )
         before = _LONGEST_TURN_MS if importers - {source} else _SECOND_MS
         after = _LONGEST_TURN_MS if imported else _MINUTE_MS
-        if own is None:
-            group = [record for record in group if record.message.is_speech]
-        if attr_ids and group:
+        if attr_ids:
             yield from _stored_alike(catalog, attr_ids, sorted(group, key=_time), before, after)
         if copied or how == "respelling":
             yield from _buffered_alike(buffered, group, after)

@@ -30,7 +30,8 @@ def find_duplicates(
 
     Matches are one to one, nearest in time first, so that two real "ok"s stay two.
     """
-    pairs = sorted(_candidate_pairs(catalog, forget_log, records), key=lambda pair: pair[0])
+    sources = {record.message.source for record in records}
+    pairs = sorted(_candidate_pairs(catalog, forget_log, records, sources), key=lambda p: p[0])
     duplicates: dict[int, Message] = {}
     displaced: set[int] = set()
     for _, record, ref, stored in pairs:
@@ -46,8 +47,9 @@ def find_duplicates(
             paired.add(claim)
             if source_rank(record.message.source) > source_rank(stored.source):
                 displaced.add(ref.id_hash)
-    others = [record for record in records if record.id_hash not in duplicates]
-    return duplicates | find_copies(catalog, others, partial(_same_text, forget_log))
+    if duplicates:
+        records = [record for record in records if record.id_hash not in duplicates]
+    return duplicates | find_copies(catalog, records, sources, partial(_same_text, forget_log))
 
 
 def outranks(message: Message, duplicate: Message) -> bool:
@@ -58,11 +60,14 @@ def outranks(message: Message, duplicate: Message) -> bool:
 
 
 def _candidate_pairs(
-    catalog: MessageCatalog, forget_log: ForgetLog, records: Sequence[PendingRecord]
+    catalog: MessageCatalog,
+    forget_log: ForgetLog,
+    records: Sequence[PendingRecord],
+    arriving: set[str],
 ) -> Iterator[tuple[tuple[bool, int], PendingRecord, MessageRef, Message]]:
     """Yield each possible match, led by a sort key that puts the best first."""
     attrs_by_id = catalog.message_attrs()
-    sources = {attrs.source for attrs in attrs_by_id.values()} | {x.message.source for x in records}
+    sources = {attrs.source for attrs in attrs_by_id.values()} | arriving
     if len(set(map(source_rank, sources))) < 2:
         return
     records = [record for record in records if not _replaces_duplicate(record.message)]

@@ -50,14 +50,15 @@ class Deduplicator:
 
     def _new_records(self, records: Sequence[PendingRecord], corrects: bool) -> list[PendingRecord]:
         catalog, report = self._catalog, self._writer.report
+        marked = [m for record in records if (m := record.message).supersedes or m.extra]
         # Drop queued prompts whose delivered copy is in this batch.
-        if superseded := {record.message.supersedes for record in records} - {None}:
+        if superseded := {message.supersedes for message in marked} - {None}:
             records = [
                 x for x in records if x.message.kind != QUEUED or x.message.id not in superseded
             ]
         if self._forget_log:
             records = [x for x in records if not self._is_split_from_forgotten(x.message)]
-        self._has_copies = self._has_copies or any(is_copy(x.message) for x in records)
+        self._has_copies = self._has_copies or any(map(is_copy, marked))
         if self._has_copies:  # they are matched by time, against the index
             self._writer.index.wait()
         hashes = {record.id_hash for record in records}
@@ -69,7 +70,9 @@ class Deduplicator:
         for record in records if replaced else ():
             if record.id_hash in replaced and record.paired is not None:
                 record.paired.add(replaced[record.id_hash])
-        unknown = [x for x in records if x.id_hash not in current and x.id_hash not in replaced]
+        unknown = list(records)
+        if current or replaced:
+            unknown = [x for x in records if x.id_hash not in current and x.id_hash not in replaced]
         duplicates = find_duplicates(catalog, self._forget_log, unknown)
         if len(unknown) == len(hashes) == len(records) and not duplicates:
             report.added += sum(record.message.kind != USAGE for record in records)
@@ -115,8 +118,9 @@ class Deduplicator:
                 report.already_there += 1
         if shared:
             self._writer.index.wait()
-        for session, messages in shared.items():
-            accepted += self._shared_record(session, messages, accepted)
+            sharing = [record.message for record in accepted if record.message.shares]
+            for session, messages in shared.items():
+                accepted += self._shared_record(session, messages, sharing)
         return accepted
 
     def _is_split_from_forgotten(self, message: Message) -> bool:
@@ -182,12 +186,10 @@ class Deduplicator:
         return PendingRecord(message, stamp_ms(stored.ts), record.id_hash)
 
     def _shared_record(
-        self, session: str, messages: dict[str, Message], accepted: list[PendingRecord]
+        self, session: str, messages: dict[str, Message], sharing: list[Message]
     ) -> list[PendingRecord]:
         """Return a record that lists the messages a session newly shares with another, if any."""
-        named = {
-            id_hash(i) for x in accepted if x.message.session == session for i in x.message.shares
-        }
+        named = {id_hash(i) for m in sharing if m.session == session for i in m.shares}
         if known := self._catalog.session_named(session):
             named |= shared_hashes(self._catalog, known.id)
         ids = tuple(id for id in messages if id_hash(id) not in named)

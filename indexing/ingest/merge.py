@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from io import BytesIO
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
 from typing import IO
 
+from indexing.archive import files
 from indexing.archive.alerts import read_alerts
 from indexing.archive.backup import VerifiedBackup
 from indexing.archive.backup_encryption import BackupError
@@ -27,6 +29,7 @@ from indexing.originals.store import describe
 from indexing.sources.events import Blob, ReadNote, ReadProblem, SourceEvent
 
 _HASH_LENGTH = 64
+_MAX_HELD_BYTES = 4 << 20
 
 
 def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
@@ -112,19 +115,24 @@ def _backup_events(
                 elif line.strip():
                     yield ReadProblem(f"{path}/{name}", number, f"not a record: {record}")
         elif folder.startswith("originals/"):
-            if reason := _merge_original(writer, content.read()):
+            # Its metadata is at its end, and the backup can only be read forwards.
+            with SpooledTemporaryFile(_MAX_HELD_BYTES, dir=store.paths.root) as stored:
+                with files.writing(store.paths.root):
+                    copyfileobj(content, stored)
+                reason = _merge_original(writer, stored)
+            if reason:
                 yield ReadProblem(f"{path}/{name}", None, reason)
         elif folder == "torn":
             yield ReadNote(f"{path} also holds torn lines, which stay in it; tar can unpack them.")
 
 
-def _merge_original(writer: WriteSession, stored: bytes) -> str | None:
+def _merge_original(writer: WriteSession, stored: IO[bytes]) -> str | None:
     """Merge one stored file of another archive's originals. Return why that failed, if it did."""
-    if (original := describe(BytesIO(stored))) is None:
+    if (original := describe(stored)) is None:
         return "not an original"
 
     def open_content() -> IO[bytes]:
-        return as_file(decompress(BytesIO(stored), original.size, original.crc, "the original"))
+        return as_file(decompress(stored, original.size, original.crc, "the original"))
 
     if writer.store.forget_log:
         for session in original.sessions or ("",):

@@ -22,7 +22,8 @@ Opener = Callable[[], IO[bytes]]
 MAX_LISTED_SESSIONS = 32
 _CHECKED_BYTES = 1 << 16
 # Content up to this size is held in memory, and compressed in a thread.
-_IN_MEMORY_BYTES = 32 << 20
+_IN_MEMORY_BYTES = 8 << 20
+_MAX_RESUMED_BYTES = 32 << 20
 _MAX_LOOKALIKES = 8
 # Shorter files, such as `[]`, are alike by chance.
 _MIN_RECOGNISABLE_BYTES = 64
@@ -35,8 +36,8 @@ class OriginalIntake:
         self.store = OriginalStore(paths)
         self.enabled = settings.config.originals.enabled
         self.leave_out = LeaveOut(settings)
-        self.touched: dict[str, Original] = {}
-        """The originals that gained bytes in this write session, by name."""
+        self.touched: set[str] = set()
+        """The names of the originals that gained bytes in this write session."""
         self._forget_log = forget_log
         self._altered: set[tuple[str, str]] = set()
 
@@ -104,7 +105,7 @@ class OriginalIntake:
     def drop(self, original: Original) -> None:
         """Delete one generation."""
         self.store.drop(original)
-        self.touched.pop(original.name, None)
+        self.touched.discard(original.name)
 
     def _clean(self, data: bytes, original: Original, offset: int = 0) -> bytes:
         """Return whole lines, or a whole document, without what is left out or forgotten."""
@@ -166,7 +167,7 @@ class OriginalIntake:
         if not stored.checkpoint or (taken := stored.checkpoint[0]) < CHUNK:
             return None
         with open() as file:
-            if not file.seekable() or not 0 <= file.seek(0, 2) - taken <= _IN_MEMORY_BYTES:
+            if not file.seekable() or not 0 <= file.seek(0, 2) - taken <= _MAX_RESUMED_BYTES:
                 return None
             if self._checkpoint(file, stored, taken) != stored.checkpoint:
                 return None
@@ -200,7 +201,7 @@ class OriginalIntake:
         """Return `stored`, brought up to date, if it or the content is the start of the other."""
         if content.size < stored.size:
             with suppress(DamagedOriginalError):
-                if _crc_at(self.store.chunks(stored), content.size) == content.crc:
+                if _crc_at(self.store.chunks(stored), content.size) == content.crc_at(content.size):
                     return stored
             return None
         if content.crc_at(stored.size) != stored.crc:
@@ -209,7 +210,7 @@ class OriginalIntake:
             return self._note(self.store.rewrite(_updated(stored, arriving), content.after(0)))
         is_newer = arriving.mtime_ns >= stored.mtime_ns or stored.path.startswith(IMPORTED)
         if stored.path != arriving.path and is_newer and not arriving.path.startswith(IMPORTED):
-            was_touched = self.touched.pop(stored.name, None)
+            was_touched = stored.name in self.touched
             stored = self.store.move(stored, arriving.path)
             if was_touched:
                 self._note(stored)
@@ -275,7 +276,7 @@ class OriginalIntake:
         return self._note(self.store.create(arriving, data, data)) if data else None
 
     def _note(self, original: Original) -> Original:
-        self.touched[original.name] = original
+        self.touched.add(original.name)
         return original
 
 
@@ -284,11 +285,12 @@ class _Content:
 
     def __init__(self, read: Callable[[], Iterator[bytes]]) -> None:
         self._read = read
+        self._crcs: dict[int, int] = {}
         self._held: list[bytes] | None = []
-        self.head, self.size, self.crc = b"", 0, 0
+        self.head, self.size = b"", 0
         for chunk in read():
             self.head = self.head or chunk[:4096]
-            self.size, self.crc = self.size + len(chunk), crc32(chunk, self.crc)
+            self.size += len(chunk)
             if self._held is not None and self.size <= _IN_MEMORY_BYTES:
                 self._held.append(chunk)
             else:
@@ -304,7 +306,9 @@ class _Content:
         return b"".join(self.after(offset)) if is_small else self.after(offset)
 
     def crc_at(self, size: int) -> int:
-        return self.crc if size == self.size else _crc_at(self.after(0), size)
+        if size not in self._crcs:
+            self._crcs[size] = _crc_at(self.after(0), size)
+        return self._crcs[size]
 
 
 def opener(data: bytes) -> Opener:

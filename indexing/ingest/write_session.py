@@ -268,7 +268,7 @@ class WriteSession:
         encoding: str | None,
         progress: ReadProgress,
     ) -> Generator[SourceEvent, None, None]:
-        """Yield a file's events without what was forgotten, keeping its original on the way."""
+        """Return a file's events without what was forgotten, keeping its original on the way."""
         from indexing.sources.detect import read, run_reader
 
         path, format = file.path, file.format
@@ -298,7 +298,7 @@ class WriteSession:
             from indexing.forget.screening import screen_source
 
             events = screen_source(self.store.forget_log, events, None if cursor else path)
-        yield from catch_reader_errors(events)
+        return catch_reader_errors(events)
 
 
 @contextmanager

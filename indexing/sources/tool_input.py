@@ -55,14 +55,22 @@ def decode_input(text: str, shape: Any = None) -> Any:
 
 
 def _plain_lines(fields: dict[str, object]) -> str | None:
-    """Return the text of the commonest input, one-line strings, which `_parse` cannot misread."""
+    """Return the text of the commonest input, named strings, if `_parse` cannot misread it."""
     lines = []
+    is_open = False  # a value of several lines runs on until a field with a usual name
     for name, item in fields.items():
         if not (isinstance(item, str) and name.isascii() and name.isidentifier()):
             return None
-        if "\n" in item or _LITERAL.fullmatch(item):
+        if is_open and not _NEXT_FIELD.match(f"\n{name}: "):
             return None
-        lines.append(f"{name}: {item}")
+        if is_open := "\n" in item:
+            if item[-1] == ":" or _NEXT_FIELD.search(item):
+                return None
+            lines.append(f"{name}:\n{item}")
+        elif _LITERAL.fullmatch(item):
+            return None
+        else:
+            lines.append(f"{name}: {item}")
     return "\n".join(lines)
 
 

@@ -24,11 +24,19 @@ _LONGEST_IDENTIFIER = 64
 # A token that no query has. It keeps a phrase from matching across two identifiers.
 _SEPARATOR = " · "
 _BYTES = [bytes([code]) for code in range(256)]
+# "v" is a class of its own, since it can start a version.
 _CHARACTER_CLASSES = b"".join(
-    b"a" if one.islower() else b"A" if one.isupper() else b" " for one in _BYTES
+    b"A"
+    if one.isupper()
+    else b"0"
+    if one.isdigit()
+    else b"a"
+    if one.islower() and one != b"v"
+    else one
+    for one in _BYTES
 )
 # "aA" or "AAa". Starting at a capital, which is rare, makes the scan several times faster.
-_CASE_CHANGE = re.compile(rb"A(?:(?<=aA)|Aa)").search
+_CASE_CHANGE = re.compile(rb"A(?:(?<=[av]A)|A[av])").search
 _ASCII_BYTES = bytes(range(128))
 _MAX_REPLACED_CHARACTERS = 8
 _BLANK_PUNCTUATION = b"".join(one if one.isalnum() else b" " for one in _BYTES)
@@ -92,8 +100,10 @@ def document_text(text: str) -> str:
     """
     text = indexed_text(text)
     data = text.encode("ascii", "replace")
-    compounds = set(_pattern(r"v(?=[0-9])(?<!\wv)([0-9]+(?:\.[0-9]+)+)").findall(text))  # v1.2: 1.2
     classes = data.translate(_CHARACTER_CLASSES)
+    compounds: set[str] = set()
+    if b"v0" in classes:  # v1.2 is also 1.2
+        compounds.update(_pattern(r"v(?=[0-9])(?<!\wv)([0-9]+(?:\.[0-9]+)+)").findall(text))
     if _CASE_CHANGE(classes):
         words = set(filterfalse(bytes.islower, data.translate(_BLANK_PUNCTUATION).split()))
         compounds.update(map(_spaced_parts, filterfalse(bytes.isdigit, words)))

@@ -1,6 +1,7 @@
 """Deduplication: a message imported twice is stored once; one really sent twice stays two."""
 
 import itertools
+import random
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from indexing.index.id_set import IdHashSet
 from indexing.indexed_archive import IndexedArchive
 from indexing.message import SHARED
 from indexing.records import dumps, loads
@@ -144,3 +146,15 @@ def test_invalid_bytes_survive_the_commands(tmp_path):
     lmem("import", path)
     (record,) = exported()
     assert record["text"].encode("utf-8", "surrogateescape") == b"caf\xe9 \0 \xe2\x80\xa8"
+
+
+def test_packed_id_hashes_are_still_found():
+    chance, ids = random.Random(1), IdHashSet()
+    values = [chance.getrandbits(64) - (1 << 63) for _ in range(60_000)]
+    for number, value in enumerate(values[:50_000], 1):
+        ids.add(value)
+        if number % 7000 == 0:
+            ids.pack()
+    assert len(ids) < 10_000
+    assert all(value in ids for value in values[:50_000])
+    assert not any(value in ids for value in (*values[50_000:], -(1 << 63), (1 << 63) - 1))
