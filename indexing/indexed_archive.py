@@ -72,16 +72,25 @@ class IndexedArchive:
             lambda: source_changes.source_formats(self.settings, self.catalog)
         )
 
-    def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
-        """Update before a read. Takes the lock only if there is work, and never waits for it."""
+    def catch_up(
+        self,
+        *,
+        sync: bool = True,
+        progress: Progress = no_progress,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> SyncReport:
+        """Update before a read. Takes the lock only if there is work, and never waits for it.
+
+        `meanwhile` is called if only an early scan can still find something new.
+        """
         self._index.unwritable = self.layout.read_only()
         if self._index.unwritable and self.refresh() and not self.catalog.path:
             return self.with_alerts(SyncReport(notes=[READ_ONLY_NOTE]))
         try:
             if not sync:
                 return self.sync_files([], wait=0, progress=progress, requests=False)
-            if (scanned := self._scanned_if_behind()) is None:
-                return self.with_alerts(SyncReport())
+            if isinstance(scanned := self._scanned_if_behind(meanwhile), SyncReport):
+                return self.with_alerts(scanned)
             found = list(source_changes.known_sources(self.settings, quick=True, scanned=scanned))
             source_changes.note_large_sources(self.layout, found)
             return self.sync_files(found, wait=0, progress=progress)
@@ -94,8 +103,10 @@ class IndexedArchive:
                 SyncReport(notes=[f"The newest messages may be missing: {error}."])
             )
 
-    def _scanned_if_behind(self) -> dict[str, list["SourceFile"]] | None:
-        """Return the files that the early scan found, if any; None if nothing at all changed."""
+    def _scanned_if_behind(
+        self, meanwhile: Callable[[], object] | None
+    ) -> dict[str, list["SourceFile"]] | SyncReport:
+        """Return the files that the early scan found, if any; a report if nothing changed."""
         scan, self._scan = self._scan, None
         if scan is None:
             return {}
@@ -105,8 +116,11 @@ class IndexedArchive:
             audit.check_changed(self.layout)
             try:
                 behind = self._is_behind(requests=True)
+                version = self.refresh()
+                if meanwhile and not behind:
+                    meanwhile()
                 if source_changes.is_all_read(self.settings, self.catalog, scan) and not behind:
-                    return None
+                    return SyncReport(meanwhile_holds=self.refresh() == version)
             except database.SUSPECT:  # met again, and recovered from, by the ordinary check
                 return {}
             return scan.files()

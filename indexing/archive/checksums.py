@@ -27,7 +27,7 @@ def checksums_folder(paths: ArchivePaths) -> str:
 
 def checksummed_names(paths: ArchivePaths) -> list[str]:
     """Return the days (as `2026-12-16`) and the journals that have checksums."""
-    names = map(os.path.basename, files.listed(checksums_folder(paths)))
+    names = files.names_in(checksums_folder(paths))
     return [name.removesuffix(SUFFIX) for name in names if name.endswith(SUFFIX)]
 
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from zlib import crc32
 
 from indexing.archive import files
@@ -27,6 +27,7 @@ def day_name(day: int) -> str:
     return f"{date.fromordinal(day + _FIRST_ORDINAL).isoformat()}.jsonl"
 
 
+@cache
 def day_of(name: str) -> int | None:
     """Return the day that a file name stands for, or None if it is not a day file's name."""
     if len(name) != len("2026-12-16.jsonl") or not name.endswith(".jsonl") or "W" in name:

@@ -150,8 +150,14 @@ def remove(path: str) -> None:
 
 def listed(folder: str) -> list[str]:
     """Return the sorted paths in a folder, or none if it does not exist."""
+    prefix = os.path.join(folder, "")
+    return [prefix + name for name in names_in(folder)]
+
+
+def names_in(folder: str) -> list[str]:
+    """Return the sorted names in a folder, or none if it does not exist."""
     try:
-        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+        return sorted(os.listdir(folder))
     except FileNotFoundError:
         return []
 

@@ -5,6 +5,7 @@ folder, and a path's last line counts. The files' content has checksums of its o
 """
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ REMOVED = -1
 ACCEPTED = -2
 """In place of a size: the user has accepted that the file is damaged."""
 _SPARE_LINES = 1000
+_ENTRY = r"(?m)^(-?[0-9]+) (.*) \.[ \t\r]*$"
 
 
 class FileInventory:
@@ -43,13 +45,11 @@ class FileInventory:
             files.replace(self.path, [_lines(self.read())])
 
     def _entries(self) -> list[tuple[str, int]]:
-        entries = []
         with suppress(FileNotFoundError), open(self.path, "rb") as file:
-            for line in file:
-                size, _, name = os.fsdecode(line.rstrip()).partition(" ")
-                if name.endswith(" .") and size.removeprefix("-").isdecimal():
-                    entries.append((name[:-2], int(size)))
-        return entries
+            return [
+                (name, int(size)) for size, name in re.findall(_ENTRY, os.fsdecode(file.read()))
+            ]
+        return []
 
 
 def _lines(sizes: Mapping[str, int]) -> bytes:

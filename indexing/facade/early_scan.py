@@ -47,10 +47,10 @@ class EarlyScan:
         return {name: list(map(SourceFile._make, rows)) for name, rows in found.items()}
 
     def close(self) -> None:
-        """Wait for the child, which ends as soon as it finds that nobody reads."""
+        """Leave the child, which ends as soon as it finds that nobody reads."""
         self._pipe.close()
         with suppress(ChildProcessError):  # if SIGCHLD is ignored
-            os.waitpid(self._child, 0)
+            os.waitpid(self._child, os.WNOHANG)
 
     def _receive(self) -> bytes:
         size = int.from_bytes(self._pipe.read(8))

@@ -27,9 +27,18 @@ if TYPE_CHECKING:
 class IngestApi(MemoryArea):
     """Syncs sources, imports files and follows changes."""
 
-    def catch_up(self, *, sync: bool = True, progress: Progress = no_progress) -> SyncReport:
-        """Update the index, and with `sync` read the sources, without waiting for a writer."""
-        return self._archive.catch_up(sync=sync, progress=progress)
+    def catch_up(
+        self,
+        *,
+        sync: bool = True,
+        progress: Progress = no_progress,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> SyncReport:
+        """Update the index, and with `sync` read the sources, without waiting for a writer.
+
+        `meanwhile` may be called while a child process checks the sources for changes.
+        """
+        return self._archive.catch_up(sync=sync, progress=progress, meanwhile=meanwhile)
 
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
         """Read what is new in every source, then repair. Raises BusyError after `wait` seconds."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ParsedQuery", "SearchApi", "SearchHit", "SearchResult", "excerpt", "highlights"]
 
-SemanticMode = Literal["auto", "always", "never"]
+SemanticMode = Literal["auto", "always", "never", "give-up"]
 _MAX_HISTORY = 200
 
 
@@ -47,6 +47,12 @@ class SearchApi(MemoryArea):
             return with_turns(archive.catalog, recall(archive, query, limit=limit, meaning=meaning))
 
         return self._run(search)
+
+    def recall_if_quick(self, text: str, *, limit: int = 20) -> SearchResult | None:
+        """Return what `recall` does, or None if exact matches do not answer the query."""
+        with suppress(LmemError):
+            return self.recall(text, limit=limit, meaning="give-up")
+        return None
 
     def parse(
         self, text: str, *, as_words: bool = False, other_languages: bool = True

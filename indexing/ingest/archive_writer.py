@@ -213,7 +213,7 @@ class ArchiveWriter:
                 self._replace_index([])
             elif not self.index.remove_days(changed):
                 self._replace_index(read_cursors(self.index.catalog))
-        if not self._day_indexer.run(self.out_of_time):
+        if not self._day_indexer.run(self.out_of_time, None if changed else stamps):
             return False
         if self._deadline is None and stamps.keys() - checksummed:
             for day in stamps.keys() - audit.checksummed_days(self.paths):

@@ -109,7 +109,11 @@ def alert_journals(paths: ArchivePaths) -> list[Alert | None]:
 def missing_files(paths: ArchivePaths) -> list[str]:
     """Return the attachments and originals that were stored and are gone, as in the inventory."""
     inventory = FileInventory(paths)
-    gone = [name for name in inventory.read() if not os.path.exists(located(paths, name))]
+    unlisted = set(inventory.read())
+    for folder in {name.rpartition("/")[0] for name in unlisted}:
+        with suppress(OSError):  # a listing costs a tenth of looking for each file
+            unlisted.difference_update(f"{folder}/{n}" for n in os.listdir(located(paths, folder)))
+    gone = [name for name in unlisted if not os.path.exists(located(paths, name))]
     if not gone or is_unfinished(paths):
         return []
     from indexing.forget.log import ForgetLog

@@ -50,12 +50,15 @@ class DayIndexer:
         self._on_scanned = on_scanned
         self._on_forgotten = on_forgotten
 
-    def run(self, out_of_time: Callable[[], bool]) -> bool:
+    def run(
+        self, out_of_time: Callable[[], bool], stamps: dict[int, tuple[int, int]] | None = None
+    ) -> bool:
         """Index all new lines, newest day first. Return False if time ran out.
 
         The index must hold no day whose file was changed other than by appending.
+        `stamps` are the day files', if the caller has just taken them.
         """
-        index, stamps = self._index, self._days.stamps()
+        index, stamps = self._index, stamps or self._days.stamps()
         indexed = {day: state.stamp for day, state in index.day_states.items()}
         stale = [day for day in sorted(stamps, reverse=True) if indexed.get(day) != stamps[day]]
         total = sum(stamps[day][0] for day in stale)

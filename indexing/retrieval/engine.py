@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from indexing.clock import DAY_MS, local_day
+from indexing.errors import LmemError
 from indexing.index.catalog import ArchiveScope, MessageRef
 from indexing.index.search_queries import cancellable, snapshot
 from indexing.index.session_queries import program_sessions
@@ -26,7 +27,7 @@ from indexing.retrieval.selection import (
     SearchLimits,
 )
 
-Meaning = Literal["auto", "always", "never"]
+Meaning = Literal["auto", "always", "never", "give-up"]
 _STEPS_BETWEEN_CHECKS = 5000
 _MAX_OUTSIDE = 20
 _ERROR_TEXT = r'\S\s*\n\s*\S|", line \d|:\d+:\d|(?i:error|exception|warning|fatal|panic)\S*:'
@@ -42,7 +43,8 @@ def recall(
 ) -> SearchResult:
     """Return the best `limit` hits (all for 0) in time order.
 
-    Raises SearchCancelledError once `cancelled` returns True.
+    Raises SearchCancelledError once `cancelled` returns True. With `meaning` "give-up" it raises
+    LmemError where "auto" would go on to anything slower than exact matches.
     """
     with _search_context(
         archive, cancelled, INTERACTIVE_LIMITS if meaning == "never" else DEFAULT_LIMITS
@@ -101,6 +103,7 @@ class _Search:
         selection = ExactSelection(self._context, query)
         found = exact_matches(selection, self._limit)
         if not found.refs:
+            self._check_may_go_on()
             from indexing.embeddings.spec import model_spec
             from indexing.retrieval.spelling import corrected
             from indexing.retrieval.translation import translated
@@ -134,12 +137,17 @@ class _Search:
         precise = all(term.required for term in query.terms)
         if self._meaning != "always" and (settled or precise):
             return [RankedRef(ref, "exact") for ref in found.refs], bool(found.refs)
+        self._check_may_go_on()
         from indexing.retrieval.fallback import loose_matches
 
         archive = None if self._meaning == "never" else self._archive
         blended = loose_matches(selection, found.refs, archive, self._limit, near)
         self.notes += blended.notes
         return blended.ranked, blended.plausible
+
+    def _check_may_go_on(self) -> None:
+        if self._meaning == "give-up":
+            raise LmemError("exact matches do not answer the query")
 
     def _search_outside(self, query: ParsedQuery) -> list[RankedRef]:
         """Return the hits nearest to the query's time range that lie outside it."""

@@ -1,12 +1,15 @@
 """Global CLI options. Imports no click, so that a plain recall can use it."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from lmem_tui.cli.output import progress_bar, warn_about
 
 if TYPE_CHECKING:
     from indexing.memory import Memory, Settings
+
+T = TypeVar("T")
 
 
 class GlobalOptions:
@@ -53,12 +56,22 @@ class GlobalOptions:
 
     def open_synced(self) -> "Memory":
         """Open the memory and update it as far as possible without waiting for another writer."""
+        return self.open_synced_with(lambda _: None)[0]
+
+    def open_synced_with(self, early: "Callable[[Memory], T]") -> "tuple[Memory, T | None]":
+        """Like `open_synced`, but try `early` while the sources are checked for changes.
+
+        Its result is None if there was no such time, or if something did change.
+        """
         from indexing.facade.early_scan import take_early_scan
         from indexing.memory import Memory
 
         memory = Memory(self.settings, early_scan=take_early_scan())
+        results: list[T] = []
         with progress_bar() as progress:
-            report = memory.ingest.catch_up(sync=self.sync, progress=progress)
+            report = memory.ingest.catch_up(
+                sync=self.sync, progress=progress, meanwhile=lambda: results.append(early(memory))
+            )
         self.notes = report.notes
         warn_about(report)
-        return memory
+        return memory, results[0] if report.meanwhile_holds else None

@@ -54,8 +54,14 @@ def print_recall(
 ) -> None:
     """Print a query's hits, each with `around` messages on either side."""
     load_search()
-    with context.open_synced() as memory:
-        answer = run_query(context, memory, text, limit, meaning)
+    memory, answer = context.open_synced_with(
+        lambda memory: None if meaning else memory.search.recall_if_quick(text, limit=limit)
+    )
+    with memory:
+        if answer:
+            answer = replace(answer, notes=[*answer.notes, *context.notes])
+        else:
+            answer = run_query(context, memory, text, limit, meaning)
         if around:
             answer = memory.search.with_context(answer, around)
         if as_json:

@@ -109,3 +109,16 @@ def test_a_command_that_fails_early_does_not_wait_for_the_child(old_session):
     done = subprocess.run([*LMEM, "sessions", "--nonsense"], capture_output=True, timeout=60)
     assert done.returncode == 2
     assert b"Traceback" not in done.stderr
+
+
+def test_an_answer_found_during_the_scan_is_dropped_if_a_source_changed(old_session):
+    with old_session.open("a") as file:
+        file.write(transcript_line("a2", "a second budget", "2026-12-17T10:00:00Z"))
+    assert "a second budget" in lmem("recall", "budget").stdout
+    assert "a second budget" in lmem("recall", "budget").stdout
+
+
+def test_a_filter_may_name_a_project_that_the_scan_is_yet_to_find(old_session, home):
+    write_transcript(home, "s3", transcript_line("c1", "walrus", session="s3", cwd="/srv/zoo"))
+    done = lmem("recall", "project:zoo", "walrus")
+    assert ("walrus" in done.stdout, done.stderr) == (True, "")
