@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import apsw
@@ -23,7 +24,9 @@ from indexing.index.cursors import CursorRow, insert_cursors, read_cursors
 from indexing.index.day_removal import remove_days
 from indexing.index.day_states import DayState, read_day_states
 from indexing.index.indexer import IndexBatch, Indexer, PendingRecord
-from indexing.index.keys import id_hash
+from indexing.index.keys import id_hash, key_day
+from indexing.message import Message
+from indexing.records import decode_record
 
 if TYPE_CHECKING:
     from indexing.index.commit_process import CommitProcess
@@ -35,6 +38,9 @@ _BATCH_GROWTH = 16
 _LARGE_BACKLOG = 48 << 20
 # One is committed, one is prepared, and one waits, since parsing and indexing vary in speed.
 _BATCHES_IN_PROCESS = 3
+
+# By id hash, a record's key, offset and length; None if it replaces another or is replaced.
+_Positions = dict[int, tuple[int, int, int] | None]
 
 
 class IndexWriter:
@@ -51,8 +57,8 @@ class IndexWriter:
         self._small_batches = small_batches
         self._process: CommitProcess | None = None
         self._failure: BaseException | None = None
-        # For each batch, oldest first: its id hashes, and a function that waits for it.
-        self._in_flight: deque[tuple[set[int], Callable[[], None]]] = deque()
+        # For each batch, oldest first: its records, and a function that waits for it.
+        self._in_flight: deque[tuple[_Positions, Callable[[], None]]] = deque()
         if os.path.exists(paths.lock_file(INDEXER)):
             with locked(paths, INDEXER, wait=10):
                 pass
@@ -84,9 +90,12 @@ class IndexWriter:
         `lines` are the records as they were written, in runs; `appending` needs them.
         """
         states = {day: self.day_states[day] for day in days}
-        hashes = {record.id_hash for record in records}
-        if may_repeat:
-            hashes.update(id_hash(i) for r in records if (i := r.message.supersedes))
+        hashes: _Positions = {
+            r.id_hash: (r.key, r.offset, r.length) if lines else None for r in records
+        }
+        for record in records if may_repeat else ():
+            if replaced := record.message.supersedes:
+                hashes[record.id_hash] = hashes[id_hash(replaced)] = None
 
         def make_durable() -> None:
             self._days.fsync(states)
@@ -113,10 +122,31 @@ class IndexWriter:
         if hashes is not None and self._in_flight:
             wanted = set(hashes)
             for held, _ in reversed(self._in_flight):
-                if not held.isdisjoint(wanted):
+                if not wanted.isdisjoint(held):
                     break
                 remaining += 1
         self._wait_until(remaining)
+
+    def uncommitted(self, hashes: set[int]) -> dict[int, Message]:
+        """Return the messages in flight that have these id hashes, from their day files.
+
+        It waits instead for those that have several versions, which the catalog then has.
+        """
+        found = [(x, held[x]) for held, _ in self._in_flight for x in hashes.intersection(held)]
+        if versioned := {hashed for hashed, position in found if position is None}:
+            self.wait(versioned)
+        messages: dict[int, Message] = {}
+        plain = sorted((at, hashed) for hashed, at in found if at and hashed not in versioned)
+        for day, group in groupby(plain, lambda item: key_day(item[0][0])):
+            wanted = list(group)
+            lines = self._days.pieces(day, [at[1:] for at, _ in wanted])
+            for (_, hashed), line in zip(wanted, lines, strict=True):
+                with suppress(ValueError):
+                    if id_hash((message := decode_record(line)).id) == hashed:
+                        messages[hashed] = message
+        if len(messages) < len(plain):  # another program changed a day file
+            self.wait()
+        return messages
 
     @contextmanager
     def appending(self, input_bytes: int) -> Iterator[None]:

@@ -86,6 +86,7 @@ class BatchImporter:
                 if event.source not in source_names:
                     source_names.add(event.source)
                     self._flush_other_ranks(source_rank(event.source))
+                    self.deduplicator.expect(event.source)
                 try:
                     ts = stamp_ms(event.ts)
                 except ValueError:
@@ -156,7 +157,6 @@ class BatchImporter:
         self._records, self._cursors, self._size = [], [], 0
         if records or cursors:
             self._before_append()
-            self._writer.index.wait(record.id_hash for record in records)
             new = self.deduplicator.filter_new(records, corrects=self._corrects)
             self._writer.append(new, cursors)
 

@@ -15,7 +15,7 @@ from indexing.ingest.cross_source import find_duplicates, outranks
 from indexing.message import SHARED, USAGE, WITHDRAWN, Message, make_id
 from indexing.records import dumps, loads
 from indexing.sources.builder import QUEUED, SPLIT_FROM, is_copy
-from indexing.sources.registry import specs
+from indexing.sources.registry import spec_for, specs
 
 
 class Deduplicator:
@@ -31,11 +31,16 @@ class Deduplicator:
         """The sources of which an older reader's records were merged in."""
         self.corrected = 0
         self._has_copies = False
+        self._sharing: set[str | None] = set()
+
+    def expect(self, source: str) -> None:
+        """Note a source whose records are arriving."""
+        self._has_copies |= spec_for(source).repeats == "respelling"
 
     def filter_new(
         self, records: Sequence[PendingRecord], *, corrects: bool = False
     ) -> list[PendingRecord]:
-        """Return the records to append. Anything they could repeat must be indexed already.
+        """Return the records to append. Anything they could repeat must have been submitted.
 
         With `corrects`, a record of a higher revision than the stored one corrects it.
         """
@@ -50,7 +55,10 @@ class Deduplicator:
 
     def _new_records(self, records: Sequence[PendingRecord], corrects: bool) -> list[PendingRecord]:
         catalog, report = self._catalog, self._writer.report
-        marked = [m for record in records if (m := record.message).supersedes or m.extra]
+        marked = [
+            m for record in records if (m := record.message).supersedes or m.extra or m.shares
+        ]
+        self._sharing.update(message.session for message in marked if message.shares)
         # Drop queued prompts whose delivered copy is in this batch.
         if superseded := {message.supersedes for message in marked} - {None}:
             records = [
@@ -62,8 +70,9 @@ class Deduplicator:
         if self._has_copies:  # they are matched by time, against the index
             self._writer.index.wait()
         hashes = {record.id_hash for record in records}
-        found = catalog.read(catalog.by_hashes(hashes))
-        current = {ref.id_hash: message for ref, message in found}
+        current = self._writer.index.uncommitted(hashes)
+        found = catalog.read(catalog.by_hashes(hashes.difference(current) if current else hashes))
+        current.update((ref.id_hash, message) for ref, message in found)
         history = version_history(catalog, hashes)
         versions, replaced = history.retired, history.successors
         blanked = self._apply_forgetting(records) if self._forget_log else set()
@@ -117,7 +126,9 @@ class Deduplicator:
             else:
                 report.already_there += 1
         if shared:
-            self._writer.index.wait()
+            if not self._sharing.isdisjoint(shared):  # its earlier list may be in flight
+                self._writer.index.wait()
+            self._sharing.update(shared)
             sharing = [record.message for record in accepted if record.message.shares]
             for session, messages in shared.items():
                 accepted += self._shared_record(session, messages, sharing)
