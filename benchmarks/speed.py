@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -17,7 +18,7 @@ from benchmarks.heavy_work import HeavyWork, long_message, zip_of_spaces
 from benchmarks.terminal import COLUMNS, Terminal
 
 # Each answer redraws the line that counts its hits.
-_ANSWERED = " exact|searching|nothing found"
+_ANSWERED = " exact| weak|searching|nothing found"
 
 
 class Bench(HeavyWork):
@@ -112,8 +113,8 @@ class Bench(HeavyWork):
             keystrokes = []
             for query in ["the", "budget", "the test", "server error", "deploy schema"] * 2:
                 lmem.press("/").settled(quiet=1)
-                for letter in query:
-                    if letter == " ":  # changes no result
+                for before, letter in pairwise(f"/{query}"):
+                    if " " in (before, letter):  # a space or a stop word changes no result
                         lmem.press(letter).settled(quiet=1)
                     else:
                         keystrokes.append(lmem.press(letter).settled(_ANSWERED))

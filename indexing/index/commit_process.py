@@ -23,6 +23,7 @@ from indexing.archive.lock import INDEXER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.errors import LmemError
 from indexing.index import database
+from indexing.index.allocator import limit_fragmentation
 from indexing.index.catalog import MessageCatalog
 from indexing.index.cursors import CursorRow
 from indexing.index.day_states import DayState
@@ -122,6 +123,7 @@ def serve(root: str) -> NoReturn:
     import gc
 
     gc.set_threshold(100_000)
+    limit_fragmentation()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     answers = os.dup(1)
     os.dup2(2, 1)  # a plug-in may print

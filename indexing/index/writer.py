@@ -19,6 +19,7 @@ from indexing.archive.day_files import DayFiles
 from indexing.archive.lock import INDEXER, locked
 from indexing.archive.paths import ArchivePaths
 from indexing.index import database
+from indexing.index.allocator import limit_fragmentation
 from indexing.index.catalog import MessageCatalog
 from indexing.index.cursors import CursorRow, insert_cursors, read_cursors
 from indexing.index.day_removal import remove_days
@@ -115,6 +116,8 @@ class IndexWriter:
         self._in_flight.append((hashes, wait))
         if not self._small_batches:
             self.batch_size = min(self.batch_size * _BATCH_GROWTH, _FULL_BATCH)
+        if self.batch_size == _FULL_BATCH:
+            limit_fragmentation()
 
     def wait(self, hashes: Iterable[int] | None = None) -> None:
         """Wait for the batches in flight; given id `hashes`, only for those that hold one."""

@@ -1,6 +1,6 @@
 """Classifying incoming messages: new, already stored, a new version, or shared with a fork."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -31,7 +31,8 @@ class Deduplicator:
         """The sources of which an older reader's records were merged in."""
         self.corrected = 0
         self._has_copies = False
-        self._sharing: set[str | None] = set()
+        # By session, the id hashes that this run has listed as shared. They may be in flight.
+        self._listed: dict[str | None, set[int]] = {}
 
     def expect(self, source: str) -> None:
         """Note a source whose records are arriving."""
@@ -58,7 +59,6 @@ class Deduplicator:
         marked = [
             m for record in records if (m := record.message).supersedes or m.extra or m.shares
         ]
-        self._sharing.update(message.session for message in marked if message.shares)
         # Drop queued prompts whose delivered copy is in this batch.
         if superseded := {message.supersedes for message in marked} - {None}:
             records = [
@@ -85,6 +85,7 @@ class Deduplicator:
         duplicates = find_duplicates(catalog, self._forget_log, unknown)
         if len(unknown) == len(hashes) == len(records) and not duplicates:
             report.added += sum(record.message.kind != USAGE for record in records)
+            self._note_listed(marked)
             return unknown
         shared: dict[str, dict[str, Message]] = {}
         accepted: list[PendingRecord] = []
@@ -125,13 +126,9 @@ class Deduplicator:
                 report.added += 1
             else:
                 report.already_there += 1
-        if shared:
-            if not self._sharing.isdisjoint(shared):  # its earlier list may be in flight
-                self._writer.index.wait()
-            self._sharing.update(shared)
-            sharing = [record.message for record in accepted if record.message.shares]
-            for session, messages in shared.items():
-                accepted += self._shared_record(session, messages, sharing)
+        self._note_listed(record.message for record in accepted)
+        for session, messages in shared.items():
+            accepted += self._shared_record(session, messages)
         return accepted
 
     def _is_split_from_forgotten(self, message: Message) -> bool:
@@ -196,11 +193,9 @@ class Deduplicator:
         )
         return PendingRecord(message, stamp_ms(stored.ts), record.id_hash)
 
-    def _shared_record(
-        self, session: str, messages: dict[str, Message], sharing: list[Message]
-    ) -> list[PendingRecord]:
+    def _shared_record(self, session: str, messages: dict[str, Message]) -> list[PendingRecord]:
         """Return a record that lists the messages a session newly shares with another, if any."""
-        named = {id_hash(i) for m in sharing if m.session == session for i in m.shares}
+        named = set(self._listed.get(session, ()))
         if known := self._catalog.session_named(session):
             named |= shared_hashes(self._catalog, known.id)
         ids = tuple(id for id in messages if id_hash(id) not in named)
@@ -221,7 +216,13 @@ class Deduplicator:
             kind=SHARED,
             shares=ids,
         )
+        self._note_listed([record])
         return [PendingRecord(record, stamp_ms(record.ts), id_hash(record.id))]
+
+    def _note_listed(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if message.shares:
+                self._listed.setdefault(message.session, set()).update(map(id_hash, message.shares))
 
 
 def _corrected(record: PendingRecord, stored: Message) -> PendingRecord | None:
