@@ -67,12 +67,14 @@ def create_tables(db: apsw.Connection) -> None:
         db.execute(f"CREATE TABLE {name} {columns}")
     for name, columns in INDEXES.items():
         db.execute(f"CREATE INDEX {name} ON {columns}")
+    # With `deletemerge` on, indexing a large day again would rewrite its neighbours' segments too.
     for name in (FTS_TEXT, FTS_TOOLS):
         db.execute(
             f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', contentless_delete=1,
                 tokenize={TOKENIZER});
             INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {32 << 20});
             INSERT INTO {name} ({name}, rank) VALUES ('automerge', 16);
+            INSERT INTO {name} ({name}, rank) VALUES ('deletemerge', 0);
             INSERT INTO {name} ({name}, rank) VALUES ('pgsz', {PAGE_SIZE // 2 - 32});
             INSERT INTO {name} ({name}, rank) VALUES ('crisismerge', 32)"""
         )
