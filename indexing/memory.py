@@ -12,7 +12,7 @@ from indexing.index.catalog import NO_SESSION, MessageRef, SessionRow
 from indexing.indexed_archive import IndexedArchive
 from indexing.records import dumps, loads
 from indexing.report import Progress, SyncReport
-from indexing.resume.command import ResumeCommand, command_to_resume
+from indexing.resume.command import ResumeCommand
 from indexing.settings import Settings, load_settings, parse_now, parse_zone
 
 if TYPE_CHECKING:
@@ -47,7 +47,6 @@ __all__ = [
     "SessionRow",
     "Settings",
     "SyncReport",
-    "command_to_resume",
     "describe_error",
     "dumps",
     "is_storage_error",

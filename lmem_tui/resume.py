@@ -8,15 +8,10 @@ import subprocess
 from typing import TYPE_CHECKING
 
 from indexing.errors import LmemError
-from indexing.memory import ResumeCommand, SessionRow, command_to_resume
+from indexing.memory import ResumeCommand
 
 if TYPE_CHECKING:
     from indexing.memory import ResumePlan
-
-
-def resume_command(session: SessionRow) -> str:
-    """Return a shell command, or for a web assistant the conversation's address."""
-    return shell_text(command_to_resume(session))
 
 
 def shell_text(command: ResumeCommand, *, powershell: bool = os.name == "nt") -> str:

@@ -3,12 +3,18 @@
 from indexing.errors import LmemError
 from indexing.facade.base import MemoryArea
 from indexing.facade.sessions import SessionsApi
+from indexing.index.catalog import SessionRow
 from indexing.message import Message
-from indexing.resume.plan import ResumePlan, plan_resume
+from indexing.resume.command import ResumeCommand
+from indexing.resume.plan import ResumePlan, plan_resume, usable_command
 
 
 class ResumeApi(MemoryArea):
     """Plans how to resume a session, and puts its files back. Front ends start the program."""
+
+    def command(self, session: SessionRow) -> ResumeCommand:
+        """Return the command that resumes a session. Raises LmemError if no command can."""
+        return usable_command(self._archive.layout, session)
 
     def plan(self, id: str) -> ResumePlan:
         """Return what resuming would take, and anything that prevents it. Changes nothing.

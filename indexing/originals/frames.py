@@ -102,7 +102,7 @@ def decompress(file: IO[bytes], size: int, crc: int, name: str) -> Iterator[byte
 
 def as_file(chunks: Iterable[bytes]) -> IO[bytes]:
     """Return a readable, unseekable file over chunks. Iterating over it gives lines."""
-    return io.BufferedReader(_ChunkReader(chunks), 1 << 16)
+    return io.BufferedReader(ChunkReader(chunks), 1 << 16)
 
 
 def _compressor(threads: int = 0) -> "ZstdCompressor":
@@ -132,7 +132,9 @@ def _search_back(data: bytes | mmap.mmap, base: int) -> tuple[bytes, int] | None
     return None
 
 
-class _ChunkReader(io.RawIOBase):
+class ChunkReader(io.RawIOBase):
+    """A readable stream over chunks."""
+
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks = filter(None, chunks)
         self._rest = memoryview(b"")

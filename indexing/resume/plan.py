@@ -42,17 +42,13 @@ def plan_resume(paths: ArchivePaths, row: SessionRow) -> ResumePlan:
         "saves it to give to a new one."
     )
     try:
-        command = command_to_resume(row)
+        command = usable_command(paths, row)
     except LmemError as error:
         raise LmemError(f"{error}. {instead}") from None
     if command.url:
         advice = f"This is from a {spec.assistant} export: continue it at {command.url}. {instead}"
         return ResumePlan(session, source, command, obstacles=(advice,))
     store = OriginalStore(paths)
-    if spec.editor_only:
-        kept = [original.path for original in of_sessions(store.all(source), source, [session])]
-        if kept and spec.editor_only(kept):
-            raise LmemError(f"{spec.assistant} reopens this session only in the editor. {instead}")
     obstacles = []
     if command.folder and not (os.path.isabs(command.folder) and os.path.isdir(command.folder)):
         obstacles.append(
@@ -72,6 +68,16 @@ def plan_resume(paths: ArchivePaths, row: SessionRow) -> ResumePlan:
     path = os.path.abspath(program) if program else None
     deleted = bool(missing) and missing[0] is own[0]
     return ResumePlan(session, source, command, path, missing, deleted, tuple(obstacles))
+
+
+def usable_command(paths: ArchivePaths, row: SessionRow) -> ResumeCommand:
+    """Return the command that resumes a session. Raises LmemError if no command can."""
+    command, spec = command_to_resume(row), spec_for(row.source)
+    if spec.editor_only:
+        kept = of_sessions(OriginalStore(paths).all(row.source), row.source, [row.name])
+        if (names := [original.path for original in kept]) and spec.editor_only(names):
+            raise LmemError(f"{spec.assistant} reopens this session only in the editor")
+    return command
 
 
 def assistant_folder(spec: SourceSpec) -> str | None:

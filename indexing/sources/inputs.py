@@ -14,6 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 import msgspec
 
+from indexing.originals.frames import ChunkReader
 from indexing.sources.events import ReadProblem
 
 if TYPE_CHECKING:
@@ -317,23 +318,12 @@ class _FileStart(io.RawIOBase):
         return count
 
 
-class _ChunkStream(io.RawIOBase):
+class _ChunkStream(ChunkReader):
     """A readable stream over converted chunks, which closes the underlying file."""
 
     def __init__(self, file: IO[bytes], chunks: Iterator[bytes]) -> None:
+        super().__init__(chunks)
         self._file = file
-        self._chunks = filter(None, chunks)
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size] = self._rest[:size]
-        self._rest = self._rest[size:]
-        return size
 
     def close(self) -> None:
         self._file.close()

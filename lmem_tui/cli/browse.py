@@ -60,6 +60,8 @@ def demo_command(context: GlobalOptions) -> None:
 def _open(context: GlobalOptions, *, query: str = "", chat: bool = False) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise LmemError("the browser needs a terminal; `lmem recall` and `lmem export` print")
+    # At Textual's 60, a key's results wait for the second tick after its echo.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     with context.open_memory(rebuild_index=False) as memory:
         background = BackgroundJobs(memory.settings, context.variables(), sync=context.sync)
         try:

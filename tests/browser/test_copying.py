@@ -2,7 +2,8 @@ import pytest
 
 from indexing.errors import LmemError
 from indexing.index.catalog import SessionRow
-from lmem_tui.resume import resume_command
+from indexing.resume.command import command_to_resume
+from lmem_tui.resume import shell_text
 from tests.browser.driver import browsing, three_days
 from tests.support import message
 
@@ -90,8 +91,10 @@ async def test_a_key_copies_the_command_that_resumes_the_session(copied):
 
 
 def test_names_from_files_never_become_shell():
-    quoted = resume_command(SessionRow(1, "abc", "codex", "/a b/$(x)", None, None, ""))
+    quoted = shell_text(
+        command_to_resume(SessionRow(1, "abc", "codex", "/a b/$(x)", None, None, ""))
+    )
     assert quoted == "cd '/a b/$(x)' && codex resume abc"
     for name in ("a; rm x", "--yolo"):
         with pytest.raises(LmemError):
-            resume_command(SessionRow(1, name, "codex", None, None, None, ""))
+            command_to_resume(SessionRow(1, name, "codex", None, None, None, ""))

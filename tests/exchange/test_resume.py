@@ -7,11 +7,14 @@ import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from zlib import crc32
 
 import pytest
 
+from indexing.errors import LmemError
 from indexing.exchange.packets import Packet, PieceHeader, encode_packet
+from indexing.indexed_archive import IndexedArchive
 from indexing.memory import Memory, ResumeCommand
 from indexing.originals.store import Original
 from lmem_tui.resume import shell_text
@@ -208,3 +211,7 @@ def test_a_chat_of_an_editor_has_no_command(home, write):
     assert ("only in the editor" in result.stderr) == in_editor
     assert (session in result.stdout) != in_editor
     assert "not on this machine" not in result.stderr
+    with Memory() as memory, IndexedArchive() as archive:  # what the browser's `r` copies
+        refusal = pytest.raises(LmemError, match="only in the editor")
+        with refusal if in_editor else nullcontext():
+            assert session in memory.resume.command(archive.catalog.sessions()[0]).arguments[-1]

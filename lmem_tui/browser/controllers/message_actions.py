@@ -72,11 +72,14 @@ class MessageActions:
         self._copy_span(source.day_edges(source.day(item.ref)) if item else None)
 
     def copy_resume_command(self) -> None:
-        from lmem_tui.resume import resume_command
+        from lmem_tui.resume import shell_text
 
         if item := self._view.current_item:
             session = self._view.source.session(item.ref)
-            self._tasks.run(lambda: self.copy_text(resume_command(session), "the resume command"))
+            command = self._memory.resume.command
+            self._tasks.run(
+                lambda: self.copy_text(shell_text(command(session)), "the resume command")
+            )
 
     def copy_bare(self) -> None:
         """Copy a code block, command or path bare, asking if there are several."""
