@@ -6,7 +6,7 @@ import os
 import posixpath
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -93,7 +93,11 @@ class SourceInput(msgspec.Struct, frozen=True):
 
     def modified_ns(self) -> int:
         """Return the modification time in nanoseconds, or 0 if it is unknown."""
-        return modified_ns(self.location) or 0
+        if self.member:
+            return modified_ns(self.member) or 0
+        with suppress(OSError, ValueError):  # not through `location`: building a Path is slow
+            return os.stat(self.name).st_mtime_ns
+        return 0
 
     def head_text(self) -> str:
         """Return the first 64 KB as text, for detection."""

@@ -30,8 +30,10 @@ def subagent_description(source: SourceInput) -> str | None:
 
 def desktop_session(source: SourceInput) -> tuple[str | None, str | None]:
     """Return the title and folder of a Claude Desktop session, whose `cwd` is only a sandbox."""
+    if "local_" not in source.name:
+        return None, None
     folder = source.location
-    for _ in range(8 if "local_" in source.name else 0):
+    for _ in range(8):
         folder = folder_of(folder)
         if folder.name.startswith("local_") and (
             data := side_file(folder_of(folder), f"{folder.name}.json")
