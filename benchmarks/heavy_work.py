@@ -74,9 +74,9 @@ class HeavyWork(Harness):
                 file.write(first)
             new.replace(day)
             seconds = self.run(LMEM, "recall", "budget")[0]
-            report(
-                f"Recall after the {which} day was replaced; a first sync", seconds, first_sync, "s"
-            )
+            share = day.stat().st_size / sum(path.stat().st_size for path in days)
+            work = f"Recall after the {which} day ({share:.0%} of all) was replaced; a first sync"
+            report(work, seconds, first_sync, "s")
 
     def backup(self) -> None:
         from pyrage import x25519
