@@ -28,11 +28,17 @@ class HeavyWork(Harness):
     def newest_week(self) -> None:
         """Measure how soon a first sync has every session of the last week in the index."""
         query = ("--no-sync", "sessions", "last 7 days", "--all", "-n", "0", "--json")
-        whole = self.run(LMEM, *query)[2]
+
+        def sessions() -> str:
+            """Return the list, without the note that a sync is running."""
+            output = self.run(LMEM, *query)[2]
+            return "".join(row for row in output.splitlines() if not row.startswith("lmem:"))
+
+        whole = sessions()
         shutil.rmtree(self.data)
         started = time.perf_counter()
         with subprocess.Popen([LMEM, "sync"], env=self.env, stdout=subprocess.DEVNULL) as sync:
-            while time.sleep(0.5) or (self.run(LMEM, *query)[2] != whole and sync.poll() is None):
+            while time.sleep(0.5) or (sessions() != whole and sync.poll() is None):
                 pass
             listed = time.perf_counter() - started
         whole_sync = time.perf_counter() - started

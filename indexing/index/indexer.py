@@ -248,7 +248,9 @@ def _insert(db: apsw.Connection, table: str, values: list[Any]) -> None:
     step = _MAX_VARIABLES // width * width
     for start in range(0, len(values), step):
         part = values[start : start + step]
-        db.execute(statement.format(",".join([placeholders] * (len(part) // width))), part)
+        sql = statement.format(",".join([placeholders] * (len(part) // width)))
+        # Compiled, these take megabytes each, and the number of rows seldom repeats.
+        db.execute(sql, part, can_cache=False)
 
 
 def _timeline_position(placed: str, ts: int) -> int:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 # In bytes. A small first batch puts the newest days on screen; large ones make few FTS segments.
 _FIRST_BATCH, _FULL_BATCH = 1 << 18, 18 << 20
 _BATCH_GROWTH = 16
+_LEAN_BATCH = 6 << 20
 # Below this many bytes of input, starting a process costs more than it saves.
 _LARGE_BACKLOG = 48 << 20
 # One is committed, one is prepared, and one waits, since parsing and indexing vary in speed.
@@ -52,7 +53,7 @@ class IndexWriter:
     """
 
     def __init__(self, paths: ArchivePaths, days: DayFiles, *, small_batches: bool) -> None:
-        self.batch_size = _FIRST_BATCH
+        self.batch_size, self._largest_batch = _FIRST_BATCH, _FULL_BATCH
         self._paths = paths
         self._days = days
         self._small_batches = small_batches
@@ -115,9 +116,14 @@ class IndexWriter:
             wait = self._start(partial(self._commit, batch, make_durable)).join
         self._in_flight.append((hashes, wait))
         if not self._small_batches:
-            self.batch_size = min(self.batch_size * _BATCH_GROWTH, _FULL_BATCH)
-        if self.batch_size == _FULL_BATCH:
+            self.batch_size = min(self.batch_size * _BATCH_GROWTH, self._largest_batch)
+        if self.batch_size == self._largest_batch:
             limit_fragmentation()
+
+    def save_memory(self) -> None:
+        """Keep the batches from now on small, at some cost in time."""
+        self._largest_batch = min(_LEAN_BATCH, self._largest_batch)
+        self.batch_size = min(self.batch_size, self._largest_batch)
 
     def wait(self, hashes: Iterable[int] | None = None) -> None:
         """Wait for the batches in flight; given id `hashes`, only for those that hold one."""

@@ -41,6 +41,7 @@ def restore(writer: WriteSession, path: str, passphrase: str | None) -> bool:
         writer.report.problem(ReadProblem(path, None, f"{error}; nothing was imported from it"))
         return False
     journals = dict(backup.journals)
+    store.index.save_memory()
     with backup:
         merge_forgetting(writer, journals.pop(FORGET_JOURNAL, b""))
         merge_records(writer, path, _backup_events(backup, path, writer))

@@ -18,7 +18,7 @@ Trailer = Callable[[int], bytes]
 """Returns the metadata frame to write at an offset."""
 
 _GROUP_BYTES = 2 << 20
-_MAX_QUEUED_BYTES = 32 << 20
+_MAX_QUEUED_BYTES = 24 << 20
 _MAX_THREADS = 4
 
 
