@@ -77,11 +77,11 @@ class IndexedArchive:
         *,
         sync: bool = True,
         progress: Progress = no_progress,
-        meanwhile: Callable[[], object] | None = None,
+        during_scan: Callable[[], object] | None = None,
     ) -> SyncReport:
         """Update before a read. Takes the lock only if there is work, and never waits for it.
 
-        `meanwhile` is called if only an early scan can still find something new.
+        `during_scan` is called before waiting for an early scan, if nothing else has changed.
         """
         self._index.unwritable = self.layout.read_only()
         if self._index.unwritable and self.refresh() and not self.catalog.path:
@@ -89,7 +89,7 @@ class IndexedArchive:
         try:
             if not sync:
                 return self.sync_files([], wait=0, progress=progress, requests=False)
-            if isinstance(scanned := self._scanned_if_behind(meanwhile), SyncReport):
+            if isinstance(scanned := self._scanned_if_behind(during_scan), SyncReport):
                 return self.with_alerts(scanned)
             found = list(source_changes.known_sources(self.settings, quick=True, scanned=scanned))
             source_changes.note_large_sources(self.layout, found)
@@ -104,7 +104,7 @@ class IndexedArchive:
             )
 
     def _scanned_if_behind(
-        self, meanwhile: Callable[[], object] | None
+        self, during_scan: Callable[[], object] | None
     ) -> dict[str, list["SourceFile"]] | SyncReport:
         """Return the files that the early scan found, if any; a report if nothing changed."""
         scan, self._scan = self._scan, None
@@ -117,10 +117,10 @@ class IndexedArchive:
             try:
                 behind = self._is_behind(requests=True)
                 version = self.refresh()
-                if meanwhile and not behind:
-                    meanwhile()
+                if during_scan and not behind:
+                    during_scan()
                 if source_changes.is_all_read(self.settings, self.catalog, scan) and not behind:
-                    return SyncReport(meanwhile_holds=self.refresh() == version)
+                    return SyncReport(index_unchanged=self.refresh() == version)
             except database.SUSPECT:  # met again, and recovered from, by the ordinary check
                 return {}
             return scan.files()

@@ -24,8 +24,8 @@ class SyncReport(msgspec.Struct):
     unreadable: int = 0
     problems: list[ReadProblem] = []
     notes: list[str] = []
-    meanwhile_holds: bool = False
-    """The `meanwhile` of a catch-up saw the index as it still is."""
+    index_unchanged: bool = False
+    """A catch-up found nothing new, so what its `during_scan` callback read is still valid."""
 
     def problem(self, problem: ReadProblem) -> None:
         """Count an unreadable line, and list it unless the list is full."""

@@ -71,7 +71,7 @@ def sync_file(path: str) -> None:
 
 
 def sync_files(paths: Sequence[str]) -> None:
-    """Flush files of one file system. Many share the disk's work, instead of each waiting."""
+    """Fsync files of one file system. Many are flushed by one syncfs first, or in threads."""
     if len(paths) < _MANY_FILES or _sync_file_system(paths[0]):
         for path in paths:
             sync_file(path)

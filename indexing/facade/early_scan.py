@@ -47,7 +47,7 @@ class EarlyScan:
         return {name: list(map(SourceFile._make, rows)) for name, rows in found.items()}
 
     def close(self) -> None:
-        """Leave the child, which ends as soon as it finds that nobody reads."""
+        """Close the pipe without waiting for the child, which exits at its next write."""
         self._pipe.close()
         with suppress(ChildProcessError):  # if SIGCHLD is ignored
             os.waitpid(self._child, os.WNOHANG)

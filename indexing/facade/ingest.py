@@ -32,13 +32,13 @@ class IngestApi(MemoryArea):
         *,
         sync: bool = True,
         progress: Progress = no_progress,
-        meanwhile: Callable[[], object] | None = None,
+        during_scan: Callable[[], object] | None = None,
     ) -> SyncReport:
         """Update the index, and with `sync` read the sources, without waiting for a writer.
 
-        `meanwhile` may be called while a child process checks the sources for changes.
+        `during_scan` may be called while a child process checks the sources for changes.
         """
-        return self._archive.catch_up(sync=sync, progress=progress, meanwhile=meanwhile)
+        return self._archive.catch_up(sync=sync, progress=progress, during_scan=during_scan)
 
     def sync(self, *, wait: float = FOREVER, progress: Progress = no_progress) -> SyncReport:
         """Read what is new in every source, then repair. Raises BusyError after `wait` seconds."""

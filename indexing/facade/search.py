@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ParsedQuery", "SearchApi", "SearchHit", "SearchResult", "excerpt", "highlights"]
 
-SemanticMode = Literal["auto", "always", "never", "give-up"]
+SemanticMode = Literal["auto", "always", "never", "exact-only"]
 _MAX_HISTORY = 200
 
 
@@ -48,10 +48,10 @@ class SearchApi(MemoryArea):
 
         return self._run(search)
 
-    def recall_if_quick(self, text: str, *, limit: int = 20) -> SearchResult | None:
+    def recall_if_exact(self, text: str, *, limit: int = 20) -> SearchResult | None:
         """Return what `recall` does, or None if exact matches do not answer the query."""
         with suppress(LmemError):
-            return self.recall(text, limit=limit, meaning="give-up")
+            return self.recall(text, limit=limit, meaning="exact-only")
         return None
 
     def parse(

@@ -38,7 +38,10 @@ _sent_fields = attrgetter("ts", "id_hash", "key", "offset", "length")
 
 
 class CommitProcess:
-    """The parent's end. It must hold the writer's lock, and commit nothing itself meanwhile."""
+    """A child process that commits batches.
+
+    Its parent must hold the writer's lock, and commit nothing itself meanwhile.
+    """
 
     def __init__(self, paths: ArchivePaths) -> None:
         """Start the child. Raises OSError."""

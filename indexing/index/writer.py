@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 # In bytes. A small first batch puts the newest days on screen; large ones make few FTS segments.
 _FIRST_BATCH, _FULL_BATCH = 1 << 18, 18 << 20
 _BATCH_GROWTH = 16
-_LEAN_BATCH = 6 << 20
+_LOW_MEMORY_BATCH = 6 << 20
 # Below this many bytes of input, starting a process costs more than it saves.
 _LARGE_BACKLOG = 48 << 20
 # One is committed, one is prepared, and one waits, since parsing and indexing vary in speed.
@@ -89,7 +89,7 @@ class IndexWriter:
 
         `may_repeat` says that some of the records may have ids that are already indexed.
         `once_durable` runs after the day files are fsynced, and before the commit.
-        `lines` are the records as they were written, in runs; `appending` needs them.
+        `lines` are the records as they were written, in runs; the child process needs them.
         """
         states = {day: self.day_states[day] for day in days}
         hashes: _Positions = {
@@ -106,7 +106,7 @@ class IndexWriter:
 
         # The first batch does not wait for the child to start.
         if self._process and self.batch_size > _FIRST_BATCH and self._process.is_ready():
-            self._wait_until(_BATCHES_IN_PROCESS - 1 if self._process.has_begun else 0)
+            self._wait_until_at_most(_BATCHES_IN_PROCESS - 1 if self._process.has_begun else 0)
             wait = self._process.submit(
                 records, lines, states, cursors, may_repeat=may_repeat, make_durable=make_durable
             )
@@ -122,7 +122,7 @@ class IndexWriter:
 
     def save_memory(self) -> None:
         """Keep the batches from now on small, at some cost in time."""
-        self._largest_batch = min(_LEAN_BATCH, self._largest_batch)
+        self._largest_batch = min(_LOW_MEMORY_BATCH, self._largest_batch)
         self.batch_size = min(self.batch_size, self._largest_batch)
 
     def wait(self, hashes: Iterable[int] | None = None) -> None:
@@ -134,7 +134,7 @@ class IndexWriter:
                 if not wanted.isdisjoint(held):
                     break
                 remaining += 1
-        self._wait_until(remaining)
+        self._wait_until_at_most(remaining)
 
     def uncommitted(self, hashes: set[int]) -> dict[int, Message]:
         """Return the messages in flight that have these id hashes, from their day files.
@@ -158,7 +158,7 @@ class IndexWriter:
         return messages
 
     @contextmanager
-    def appending(self, input_bytes: int) -> Iterator[None]:
+    def using_child_process(self, input_bytes: int) -> Iterator[None]:
         """Let a child process index the block's batches, if that pays for this much input.
 
         The block may only submit and wait.
@@ -247,7 +247,7 @@ class IndexWriter:
         self.catalog.db.close()
         self._writable.db.close()
 
-    def _wait_until(self, remaining: int) -> None:
+    def _wait_until_at_most(self, remaining: int) -> None:
         """Wait for the oldest batches, until only so many are in flight."""
         while len(self._in_flight) > remaining:
             self._in_flight[0][1]()

@@ -95,7 +95,7 @@ def _candidates(
     repeating = {source for source in sources if _how(source) in ("fork", "respelling")}
     for record in records:
         message = record.message
-        copied = message.extra is not None and is_copy(message)
+        copied = is_copy(message)
         if copied or message.source in repeating or (importers and message.is_speech):
             groups.setdefault((message.source, copied, record.ts // DAY_MS), []).append(record)
     buffered: dict[str, list[PendingRecord]] = {}

@@ -32,7 +32,7 @@ class Deduplicator:
         self.corrected = 0
         self._has_copies = False
         # By session, the id hashes that this run has listed as shared. They may be in flight.
-        self._listed: dict[str | None, set[int]] = {}
+        self._shared_in_run: dict[str | None, set[int]] = {}
 
     def expect(self, source: str) -> None:
         """Note a source whose records are arriving."""
@@ -85,7 +85,7 @@ class Deduplicator:
         duplicates = find_duplicates(catalog, self._forget_log, unknown)
         if len(unknown) == len(hashes) == len(records) and not duplicates:
             report.added += sum(record.message.kind != USAGE for record in records)
-            self._note_listed(marked)
+            self._note_shared(marked)
             return unknown
         shared: dict[str, dict[str, Message]] = {}
         accepted: list[PendingRecord] = []
@@ -126,7 +126,7 @@ class Deduplicator:
                 report.added += 1
             else:
                 report.already_there += 1
-        self._note_listed(record.message for record in accepted)
+        self._note_shared(record.message for record in accepted)
         for session, messages in shared.items():
             accepted += self._shared_record(session, messages)
         return accepted
@@ -195,7 +195,7 @@ class Deduplicator:
 
     def _shared_record(self, session: str, messages: dict[str, Message]) -> list[PendingRecord]:
         """Return a record that lists the messages a session newly shares with another, if any."""
-        named = set(self._listed.get(session, ()))
+        named = set(self._shared_in_run.get(session, ()))
         if known := self._catalog.session_named(session):
             named |= shared_hashes(self._catalog, known.id)
         ids = tuple(id for id in messages if id_hash(id) not in named)
@@ -216,13 +216,15 @@ class Deduplicator:
             kind=SHARED,
             shares=ids,
         )
-        self._note_listed([record])
+        self._note_shared([record])
         return [PendingRecord(record, stamp_ms(record.ts), id_hash(record.id))]
 
-    def _note_listed(self, messages: Iterable[Message]) -> None:
+    def _note_shared(self, messages: Iterable[Message]) -> None:
         for message in messages:
             if message.shares:
-                self._listed.setdefault(message.session, set()).update(map(id_hash, message.shares))
+                self._shared_in_run.setdefault(message.session, set()).update(
+                    map(id_hash, message.shares)
+                )
 
 
 def _corrected(record: PendingRecord, stored: Message) -> PendingRecord | None:

@@ -29,6 +29,7 @@ from indexing.sources.spec import SourceFile, SourceSpec
 
 # A hook that is out of time still reads this much, for its originals.
 _MAX_DEFERRED_BYTES = 32 << 20
+# Smaller files count as wholly unread, which saves a query for each.
 _LONG_FILE_BYTES = 1 << 20
 
 
@@ -135,7 +136,9 @@ class WriteSession:
             return 0
         total = sum(file.size for stage in stages for file in stage)
         progress, count = ReadProgress(self.store.progress, total), 0
-        with self.store.index.appending(self._unread_bytes(stages, total) if resume else total):
+        with self.store.index.using_child_process(
+            self._unread_bytes(stages, total) if resume else total
+        ):
             for stage in stages:
                 for file in stage:
                     if self.store.out_of_time():

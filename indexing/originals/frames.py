@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 CHUNK = 1 << 20
 # Level 1 with the window of level 3 and a larger table: half its time, for 3 to 7% more bytes.
 _LEVEL, _WINDOW_BITS, _TABLE_BITS = 1, 21, 16
-_MAX_THREADS = 4
+COMPRESSION_THREADS = min(os.cpu_count() or 1, 4)
 _SKIPPABLE = b"\x5c\x2a\x4d\x18"
 _END = b"lmem"
 # The metadata frame's own offset in the file, its JSON's length and CRC, and `_END`.
@@ -35,7 +35,7 @@ class DamagedOriginalError(LmemError):
 
 def compress(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Yield one frame that holds the chunks."""
-    frame = _compressor(threads=min(os.cpu_count() or 1, _MAX_THREADS)).compressobj()
+    frame = _compressor(threads=COMPRESSION_THREADS).compressobj()
     yield from map(frame.compress, chunks)
     yield frame.flush()
 

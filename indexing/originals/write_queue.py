@@ -19,7 +19,6 @@ Trailer = Callable[[int], bytes]
 
 _GROUP_BYTES = 2 << 20
 _MAX_QUEUED_BYTES = 24 << 20
-_MAX_THREADS = 4
 
 
 class WriteQueue:
@@ -67,7 +66,7 @@ class WriteQueue:
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+            self._pool = ThreadPoolExecutor(frames.COMPRESSION_THREADS)
         self._compressing.append(self._pool.submit(_compressed, self._group))
         self._group, self._group_bytes = {}, 0
 

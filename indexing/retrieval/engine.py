@@ -27,7 +27,7 @@ from indexing.retrieval.selection import (
     SearchLimits,
 )
 
-Meaning = Literal["auto", "always", "never", "give-up"]
+Meaning = Literal["auto", "always", "never", "exact-only"]
 _STEPS_BETWEEN_CHECKS = 5000
 _MAX_OUTSIDE = 20
 _ERROR_TEXT = r'\S\s*\n\s*\S|", line \d|:\d+:\d|(?i:error|exception|warning|fatal|panic)\S*:'
@@ -43,7 +43,7 @@ def recall(
 ) -> SearchResult:
     """Return the best `limit` hits (all for 0) in time order.
 
-    Raises SearchCancelledError once `cancelled` returns True. With `meaning` "give-up" it raises
+    Raises SearchCancelledError once `cancelled` returns True. With `meaning` "exact-only" it raises
     LmemError where "auto" would go on to anything slower than exact matches.
     """
     with _search_context(
@@ -103,7 +103,7 @@ class _Search:
         selection = ExactSelection(self._context, query)
         found = exact_matches(selection, self._limit)
         if not found.refs:
-            self._check_may_go_on()
+            self._raise_if_exact_only()
             from indexing.embeddings.spec import model_spec
             from indexing.retrieval.spelling import corrected
             from indexing.retrieval.translation import translated
@@ -137,7 +137,7 @@ class _Search:
         precise = all(term.required for term in query.terms)
         if self._meaning != "always" and (settled or precise):
             return [RankedRef(ref, "exact") for ref in found.refs], bool(found.refs)
-        self._check_may_go_on()
+        self._raise_if_exact_only()
         from indexing.retrieval.fallback import loose_matches
 
         archive = None if self._meaning == "never" else self._archive
@@ -145,8 +145,8 @@ class _Search:
         self.notes += blended.notes
         return blended.ranked, blended.plausible
 
-    def _check_may_go_on(self) -> None:
-        if self._meaning == "give-up":
+    def _raise_if_exact_only(self) -> None:
+        if self._meaning == "exact-only":
             raise LmemError("exact matches do not answer the query")
 
     def _search_outside(self, query: ParsedQuery) -> list[RankedRef]:

@@ -57,13 +57,13 @@ def decode_input(text: str, shape: Any = None) -> Any:
 def _plain_lines(fields: dict[str, object]) -> str | None:
     """Return the text of the commonest input, named strings, if `_parse` cannot misread it."""
     lines = []
-    is_open = False  # a value of several lines runs on until a field with a usual name
+    is_multiline = False  # a value of several lines runs on until a field with a usual name
     for name, item in fields.items():
         if not (isinstance(item, str) and name.isascii() and name.isidentifier()):
             return None
-        if is_open and not _NEXT_FIELD.match(f"\n{name}: "):
+        if is_multiline and not _NEXT_FIELD.match(f"\n{name}: "):
             return None
-        if is_open := "\n" in item:
+        if is_multiline := "\n" in item:
             if item[-1] == ":" or _NEXT_FIELD.search(item):
                 return None
             lines.append(f"{name}:\n{item}")

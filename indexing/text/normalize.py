@@ -25,15 +25,9 @@ _LONGEST_IDENTIFIER = 64
 _SEPARATOR = " · "
 _BYTES = [bytes([code]) for code in range(256)]
 # "v" is a class of its own, since it can start a version.
-_CHARACTER_CLASSES = b"".join(
-    b"A"
-    if one.isupper()
-    else b"0"
-    if one.isdigit()
-    else b"a"
-    if one.islower() and one != b"v"
-    else one
-    for one in _BYTES
+_CHARACTER_CLASSES = bytes.maketrans(
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ" + b"abcdefghijklmnopqrstuwxyz" + b"0123456789",
+    b"A" * 26 + b"a" * 25 + b"0" * 10,
 )
 # "aA" or "AAa". Starting at a capital, which is rare, makes the scan several times faster.
 _CASE_CHANGE = re.compile(rb"A(?:(?<=[av]A)|A[av])").search

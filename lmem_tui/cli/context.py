@@ -70,8 +70,8 @@ class GlobalOptions:
         results: list[T] = []
         with progress_bar() as progress:
             report = memory.ingest.catch_up(
-                sync=self.sync, progress=progress, meanwhile=lambda: results.append(early(memory))
+                sync=self.sync, progress=progress, during_scan=lambda: results.append(early(memory))
             )
         self.notes = report.notes
         warn_about(report)
-        return memory, results[0] if report.meanwhile_holds else None
+        return memory, results[0] if report.index_unchanged else None

@@ -39,7 +39,10 @@ def run_query(
 ) -> SearchResult:
     """Return a query's results, with the notes of the preceding sync added."""
     mode: SemanticMode = "always" if meaning else "auto"
-    answer = memory.search.recall(text, limit=limit, meaning=mode, now=now)
+    return _with_sync_notes(context, memory.search.recall(text, limit=limit, meaning=mode, now=now))
+
+
+def _with_sync_notes(context: GlobalOptions, answer: SearchResult) -> SearchResult:
     return replace(answer, notes=[*answer.notes, *context.notes])
 
 
@@ -55,11 +58,11 @@ def print_recall(
     """Print a query's hits, each with `around` messages on either side."""
     load_search()
     memory, answer = context.open_synced_with(
-        lambda memory: None if meaning else memory.search.recall_if_quick(text, limit=limit)
+        lambda memory: None if meaning else memory.search.recall_if_exact(text, limit=limit)
     )
     with memory:
         if answer:
-            answer = replace(answer, notes=[*answer.notes, *context.notes])
+            answer = _with_sync_notes(context, answer)
         else:
             answer = run_query(context, memory, text, limit, meaning)
         if around:
