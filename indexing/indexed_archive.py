@@ -20,7 +20,7 @@ from indexing.index.day_states import indexed_stamps
 from indexing.index.reader import IndexReader
 from indexing.ingest import audit, source_changes, upkeep
 from indexing.message import Message
-from indexing.report import Progress, SyncReport, no_progress
+from indexing.report import Progress, SyncReport, UnchangedReport, no_progress
 from indexing.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class IndexedArchive:
                 if during_scan and not behind:
                     during_scan()
                 if source_changes.is_all_read(self.settings, self.catalog, scan) and not behind:
-                    return SyncReport(index_unchanged=self.refresh() == version)
+                    return UnchangedReport() if self.refresh() == version else SyncReport()
             except database.SUSPECT:  # met again, and recovered from, by the ordinary check
                 return {}
             return scan.files()

@@ -1,6 +1,7 @@
 """The progress callback and the result of a sync or import. Kept light for start-up."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import msgspec
 
@@ -24,8 +25,7 @@ class SyncReport(msgspec.Struct):
     unreadable: int = 0
     problems: list[ReadProblem] = []
     notes: list[str] = []
-    index_unchanged: bool = False
-    """A catch-up found nothing new, so what its `during_scan` callback read is still valid."""
+    index_unchanged: ClassVar[bool] = False  # not a field, since `--json` prints every field
 
     def problem(self, problem: ReadProblem) -> None:
         """Count an unreadable line, and list it unless the list is full."""
@@ -48,3 +48,9 @@ class SyncReport(msgspec.Struct):
         """Add a note, once."""
         if text not in self.notes:
             self.notes.append(text)
+
+
+class UnchangedReport(SyncReport):
+    """A catch-up found nothing new, so what its `during_scan` callback read is still valid."""
+
+    index_unchanged: ClassVar[bool] = True

@@ -1,5 +1,6 @@
 """The scan of large sources in a child process must notice all that the ordinary one does."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -122,3 +123,15 @@ def test_a_filter_may_name_a_project_that_the_scan_is_yet_to_find(old_session, h
     write_transcript(home, "s3", transcript_line("c1", "walrus", session="s3", cwd="/srv/zoo"))
     done = lmem("recall", "project:zoo", "walrus")
     assert ("walrus" in done.stdout, done.stderr) == (True, "")
+
+
+def test_only_an_unchanged_index_keeps_what_was_read_during_the_scan(old_session):
+    caught_up()
+    assert caught_up().index_unchanged
+    resume(old_session)
+    assert not caught_up().index_unchanged
+
+
+def test_a_sync_prints_only_its_documented_fields(old_session):
+    printed = json.loads(lmem("sync", "--json").stdout)
+    assert set(printed) == {"added", "already_there", "unreadable", "problems", "notes"}
